@@ -1,0 +1,71 @@
+// Finds or installs the pinned Rust toolchain and wasm-bindgen's CLI.
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { announce, findProgram, isWindows, output, root, run, StepError, succeeds, toolCache } from './shell.mjs';
+
+// Pinned here, because a rust-toolchain.toml breaks plain `cargo` where rustup cannot fetch it.
+export const RUST_VERSION = '1.96.0';
+export const WASM_TARGET = 'wasm32-unknown-unknown';
+const RUSTUP_INSTALL = `toolchain install ${RUST_VERSION} --no-self-update --profile minimal -c rust-src,clippy,rustfmt -t ${WASM_TARGET}`;
+const exe = isWindows ? '.exe' : '';
+
+function fromRustup() {
+  const rustup = findProgram('rustup');
+  if (!rustup || !succeeds(rustup, RUSTUP_INSTALL.split(' '))) return undefined;
+  const cargo = output(rustup, ['which', '--toolchain', RUST_VERSION, 'cargo']);
+  return cargo && dirname(cargo);
+}
+
+/** Installs conda-forge packages, and returns the folder of their programs. @param {string} name @param {string[]} packages */
+export function fromCondaForge(name, packages) {
+  const conda = findProgram('micromamba', 'mamba', 'conda');
+  if (!conda) return undefined;
+  announce(`Installing ${name} from conda-forge`);
+  const prefix = join(toolCache, name);
+  rmSync(prefix, { recursive: true, force: true });
+  if (!succeeds(conda, ['create', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages])) return undefined;
+  return isWindows ? join(prefix, 'Library', 'bin') : join(prefix, 'bin');
+}
+
+function rustPrograms() {
+  // Written last, so that an interrupted install is done again.
+  const record = join(toolCache, `rust-${RUST_VERSION}.path`);
+  const known = existsSync(record) && readFileSync(record, 'utf8');
+  if (known && existsSync(join(known, `cargo${exe}`))) return known;
+
+  announce(`Installing Rust ${RUST_VERSION} for WebAssembly`);
+  const packages = ['rust', 'rust-src', `rust-std-${WASM_TARGET}`].map((name) => `${name}=${RUST_VERSION}`);
+  const folder = fromRustup() ?? fromCondaForge(`rust-${RUST_VERSION}`, packages);
+  if (!folder)
+    throw new StepError(
+      `Rust ${RUST_VERSION} with the ${WASM_TARGET} target could not be installed. ` +
+        'Install rustup, or one of micromamba, mamba and conda, check the network, and run this command again.',
+    );
+  mkdirSync(toolCache, { recursive: true });
+  writeFileSync(record, folder);
+  return folder;
+}
+
+/** @param {string[]} folders @returns {NodeJS.ProcessEnv} */
+const withPath = (folders) => ({ ...process.env, PATH: [...folders, process.env.PATH].join(delimiter) });
+
+/** Runs the pinned cargo. @param {string[]} args @param {NodeJS.ProcessEnv} [env] @param {import('./shell.mjs').SpawnOptions} [options] */
+export function cargo(args, env = {}, options = {}) {
+  const folder = rustPrograms();
+  run(join(folder, `cargo${exe}`), args, { env: { ...withPath([folder]), ...env }, ...options });
+}
+
+/** The path of one of wasm-bindgen's programs, at the crate's own version. @param {string} name */
+export function wasmBindgenProgram(name) {
+  const version = /name = "wasm-bindgen"\s+version = "(.+)"/.exec(readFileSync(join(root, 'Cargo.lock'), 'utf8'))?.[1];
+  const prefix = join(toolCache, `wasm-bindgen-${version}`);
+  const program = join(prefix, 'bin', name + exe);
+  if (!existsSync(program)) {
+    announce(`Compiling wasm-bindgen ${version}, once; this takes a few minutes`);
+    // The tool runs for a moment only, so a light optimisation halves the wait at no cost.
+    cargo(['install', 'wasm-bindgen-cli', '--version', `${version}`, '--root', prefix, '--force'], {
+      CARGO_PROFILE_RELEASE_OPT_LEVEL: '1',
+    });
+  }
+  return program;
+}

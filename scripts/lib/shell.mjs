@@ -1,0 +1,66 @@
+// Running other programs, the same way on every operating system.
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const root = fileURLToPath(new URL('../..', import.meta.url));
+export const isWindows = process.platform === 'win32';
+
+/** Where tools are kept, outside the checkout, so that every clone shares them. */
+export const toolCache =
+  process.env.WASM_POOLING_CACHE ??
+  join(process.env.XDG_CACHE_HOME ?? process.env.LOCALAPPDATA ?? join(homedir(), '.cache'), 'wasm-pooling');
+
+/** A failure whose message says all that the reader needs, so no stack is printed. */
+export class StepError extends Error {}
+
+/** Progress goes to stderr, because `npm pack --json` owns stdout. @param {string} message */
+export const announce = (message) => console.error(`▸ ${message}`);
+
+/** The first of `names` that is on the PATH. @param {...string} names */
+export function findProgram(...names) {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  const endings = isWindows ? ['.exe', '.cmd', '.bat'] : [''];
+  return names
+    .flatMap((name) => folders.flatMap((folder) => endings.map((ending) => join(folder, name + ending))))
+    .find((path) => existsSync(path));
+}
+
+/** @typedef {import('node:child_process').SpawnSyncOptions} SpawnOptions */
+
+/** @param {string} program @param {string[]} args @param {SpawnOptions} options */
+function spawn(program, args, options) {
+  // Windows starts batch files only through a shell.
+  const shell = /\.(cmd|bat)$/.test(program);
+  const quote = (/** @type {string} */ word) => (shell ? `"${word}"` : word);
+  return spawnSync(quote(program), args.map(quote), { cwd: root, shell, stdio: ['ignore', 2, 2], ...options });
+}
+
+/** @param {string} program @param {string[]} args @param {SpawnOptions} [options] */
+export const succeeds = (program, args, options = {}) => spawn(program, args, options).status === 0;
+
+/** @param {string} program @param {string[]} args @param {SpawnOptions} [options] */
+export function run(program, args, options = {}) {
+  if (!succeeds(program, args, options)) throw new StepError(`This command failed: ${program} ${args.join(' ')}`);
+}
+
+/** What a program prints, or undefined if it fails. @param {string} program @param {string[]} args */
+export function output(program, args) {
+  const { status, stdout } = spawn(program, args, { stdio: 'pipe' });
+  return status === 0 ? String(stdout).trim() : undefined;
+}
+
+/** Runs a program that an npm dependency provides. @param {string} name @param {string[]} args */
+export const runTool = (name, args) => run(join(root, 'node_modules', '.bin', name + (isWindows ? '.cmd' : '')), args);
+
+/** Runs a script's steps, and ends the process with one message if a step fails. @param {() => unknown} steps */
+export async function main(steps) {
+  try {
+    await steps();
+  } catch (error) {
+    console.error(error instanceof StepError ? `\n${error.message}` : error);
+    process.exit(1);
+  }
+}

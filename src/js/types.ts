@@ -1,0 +1,181 @@
+/** The order of a tensor's axes: channels before or after the spatial axes, at any rank. */
+export type Layout = 'NCHW' | 'NHWC';
+
+/** A layout as a caller may spell it, in any letter case. */
+export type LayoutName =
+  | Layout
+  | 'NCW'
+  | 'NWC'
+  | 'NCDHW'
+  | 'NDHWC'
+  | 'channelsFirst'
+  | 'channelsLast'
+  | 'channels_first'
+  | 'channels_last'
+  | (string & {});
+
+export type Dtype = 'float32' | 'float64' | 'uint8' | 'int8' | 'int32';
+export type FloatArray = Float32Array | Float64Array;
+export type ByteArray = Uint8Array | Uint8ClampedArray | Int8Array;
+export type TypedArray = FloatArray | ByteArray | Int32Array;
+/** Values that can be pooled. A plain array is float64, or takes the type of the call's other tensor. */
+export type Values = FloatArray | ByteArray | readonly number[];
+export type FloatValues = FloatArray | readonly number[];
+export type IndexArray = Int32Array | Uint32Array | BigInt64Array | readonly number[];
+
+/** The array type of a result that keeps the type of `D`. */
+export type Same<D> = D extends Float32Array
+  ? Float32Array<ArrayBuffer>
+  : D extends Uint8ClampedArray
+    ? Uint8ClampedArray<ArrayBuffer>
+    : D extends Uint8Array
+      ? Uint8Array<ArrayBuffer>
+      : D extends Int8Array
+        ? Int8Array<ArrayBuffer>
+        : D extends Int32Array
+          ? Int32Array<ArrayBuffer>
+          : Float64Array<ArrayBuffer>;
+
+/** The array type of an average or norm of `D`: bytes give float32. */
+export type Real<D> = D extends ByteArray ? Float32Array<ArrayBuffer> : Same<D>;
+
+/** The array type of a gradient: a plain array takes the type of the other tensor. */
+export type Common<A, B> = A extends FloatArray ? Same<A> : Same<B>;
+
+/** A tensor without its values. `dims` is accepted for `shape`. */
+export type Outline =
+  | { readonly shape: readonly number[]; readonly layout?: LayoutName | undefined }
+  | { readonly dims: readonly number[]; readonly layout?: LayoutName | undefined }
+  | { readonly width: number; readonly height: number };
+
+/** A row-major tensor, or an image like `ImageData`, which is `[1, height, width, 4]` in NHWC. */
+export type DenseInput<D = Values> = Outline & { readonly data: D };
+
+/** A sparse tensor, named as in SciPy. A row is one item of `shape[0]`; a column is the flat position in the rest. */
+export type CsrInput<D = Values> = DenseInput<D> & { readonly indices: IndexArray; readonly indptr: IndexArray };
+
+/** A dense, CSR or resident tensor. */
+export type TensorInput<D = Values> = DenseInput<D> | CsrInput<D>;
+
+/** A dense result, which the caller owns. */
+export interface DenseTensor<D = TypedArray> {
+  data: D;
+  shape: number[];
+  layout: Layout;
+}
+
+/** A sparse result: columns are sorted within each row, and no zero is stored. */
+export interface CsrTensor<D = TypedArray> extends DenseTensor<D> {
+  indices: Int32Array<ArrayBuffer>;
+  indptr: Int32Array<ArrayBuffer>;
+}
+
+/** A number for every spatial axis, or a list with one entry an axis. */
+export type PerAxis = number | readonly number[];
+
+export type Padding =
+  | number
+  | readonly (number | readonly number[])[]
+  | 'valid'
+  | 'same'
+  | 'same-upper'
+  | 'same-lower'
+  | (string & {});
+
+/** Where the windows lie. */
+export interface WindowOptions {
+  /** The window size. Required, unless `outputSize` is given. */
+  kernel?: PerAxis | undefined;
+  /** The distance between windows. Defaults to `kernel`. */
+  stride?: PerAxis | undefined;
+  /** The distance between the taps of a window. Defaults to 1. */
+  dilation?: PerAxis | undefined;
+  /** A number, a list of numbers or `[begin, end]` pairs, or a mode. Defaults to 0. */
+  padding?: Padding | undefined;
+  /** Round the output size up. */
+  ceilMode?: boolean | undefined;
+  /** Adaptive pooling to this size. Excludes the other window options. */
+  outputSize?: PerAxis | undefined;
+}
+
+/** How the result is stored. */
+export interface ResultOptions {
+  /** A dense or resident tensor to overwrite and return. */
+  out?: DenseInput<TypedArray> | undefined;
+  /** Return CSR. */
+  sparse?: boolean | undefined;
+}
+
+export interface GlobalMaxOptions extends ResultOptions {
+  /** Pool `max(x, 0)`. */
+  relu?: boolean | undefined;
+}
+
+export interface GlobalAvgOptions extends ResultOptions {
+  /** Count padding in the divisor. */
+  countIncludePad?: boolean | undefined;
+  /** Divide by this instead of the number of taps; 1 gives sum pooling. */
+  divisor?: number | undefined;
+}
+
+export interface MaxOptions extends WindowOptions, GlobalMaxOptions {}
+export interface AvgOptions extends WindowOptions, GlobalAvgOptions {}
+
+export interface LpOptions extends WindowOptions, ResultOptions {
+  /** The order of the norm: any finite number above 0. Defaults to 2. */
+  p?: number | undefined;
+}
+
+export type IndicesInput = DenseInput<Int32Array | readonly number[]>;
+
+export interface MaxBackwardOptions extends MaxOptions {
+  /** The indices of the forward pass. With them, `x` needs only its shape and layout. */
+  indices?: IndicesInput | undefined;
+}
+
+export interface MaxWithIndicesOptions extends Omit<MaxOptions, 'out'> {
+  /** Dense or resident tensors to overwrite and return. */
+  out?: { values: DenseInput<TypedArray>; indices: DenseInput<Int32Array> } | undefined;
+}
+
+export interface UnpoolOptions extends ResultOptions {
+  /** The shape of the result, in the layout of `values`. */
+  shape: readonly number[];
+}
+
+export interface RotateOptions extends ResultOptions {
+  /** Give `[K, N·P·Q]` instead of `[N·P·Q, K]`. */
+  transpose?: boolean | undefined;
+}
+
+/** What a call with options `O` returns: its `out`, or else a fresh CSR or dense tensor of `D`. */
+export type Result<D, O> = O extends { out: infer Out extends object }
+  ? Out
+  : O extends { sparse: true }
+    ? CsrTensor<D>
+    : DenseTensor<D>;
+
+export type ResultWithIndices<D, O> = O extends { out: infer Out extends object }
+  ? Out
+  : { values: Result<D, O>; indices: DenseTensor<Int32Array<ArrayBuffer>> };
+
+export interface PoolOptions {
+  /** How many threads compute, the caller included. Defaults to the machine's cores, up to 8. */
+  threads?: number | undefined;
+  /** Where `threads.wasm` is, if not beside the package's script. */
+  threadsWasmUrl?: string | URL | undefined;
+  /** Where `single.wasm`, the build for one thread, is. */
+  singleWasmUrl?: string | URL | undefined;
+  /** Where `worker.js` is. */
+  workerUrl?: string | URL | undefined;
+  /** The most that wasm memory may grow to. Defaults to 4 GiB, or as much as the engine grants. */
+  maxMemoryBytes?: number | undefined;
+}
+
+export interface Triplets<D = Values> {
+  rows: IndexArray;
+  columns: IndexArray;
+  values: D;
+  shape: readonly number[];
+  layout?: LayoutName | undefined;
+}
