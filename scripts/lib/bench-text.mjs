@@ -1,0 +1,76 @@
+// A benchmark report as text for the terminal, and as Markdown.
+import { conditionsOf, LEGEND, notesOf, tablesOf } from '../../www/bench/tables.mjs';
+
+/** @typedef {import('./bench-browser.mjs').Report} Report */
+/** @typedef {import('../../www/bench/tables.mjs').Table} Table */
+
+const WORD_COLUMNS = 2;
+/** Only the worst rows of a long table, which is a sweep, are printed; `--json` keeps them all. */
+const MOST_PRINTED_ROWS = 60;
+
+/** @param {Report} report */
+const heading = ({ browser, machine, cores, date }) =>
+  `${[browser, machine, `${cores} cores`, date.slice(0, 10)].filter(Boolean).join(', ')}.`;
+
+/** @param {Table} table */
+function alignedTable({ title, head, body }) {
+  const leftOut = body.length - 1 - MOST_PRINTED_ROWS;
+  const lines = [
+    head,
+    ...(leftOut > 0 ? body.toSpliced(MOST_PRINTED_ROWS, leftOut, [`… ${leftOut} better rows`]) : body),
+  ];
+  const widths = head.map((_, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
+  const pad = (/** @type {string} */ cell, /** @type {number} */ column) =>
+    column < WORD_COLUMNS ? cell.padEnd(widths[column]) : cell.padStart(widths[column]);
+  return [title, ...lines.map((cells) => `  ${cells.map(pad).join('  ')}`)].join('\n');
+}
+
+/** Targets of which no row ran are left out. @param {Report} report */
+const judgedTargets = ({ targets }) =>
+  targets.map((target, index) => ({ ...target, number: index + 1 })).filter(({ verdict }) => verdict !== 'not run');
+
+/** @param {Report} report */
+export function terminalText(report) {
+  const targets = judgedTargets(report).flatMap(({ number, title, verdict, checks }) => [
+    `${String(number).padStart(2)}. ${title}: ${verdict.toUpperCase()}`,
+    ...checks.map((check) => `      ${check.verdict.padEnd(7)}  ${check.text}`),
+  ]);
+  return [
+    [heading(report), ...conditionsOf(report)].join('\n'),
+    LEGEND,
+    ...tablesOf(report.rows).map(alignedTable),
+    notesOf(report).join('\n'),
+    targets.join('\n'),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** @param {string[][]} lines */
+const markdownRows = (lines) => lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+
+/** @param {Table} table */
+const markdownTable = ({ title, head, body }) =>
+  `### ${title}\n\n${markdownRows([head, head.map((_, column) => (column < WORD_COLUMNS ? '---' : '--:')), ...body])}`;
+
+/** @param {Report} report */
+export function markdownText(report) {
+  const list = (/** @type {string[]} */ items) => items.map((item) => `- ${item}`).join('\n');
+  const targets = judgedTargets(report).flatMap(({ number, title, checks }) =>
+    checks.map(({ text, verdict }, index) => [
+      ...(index === 0 ? [String(number), title] : ['', '']),
+      text,
+      verdict === 'missed' ? '**missed**' : verdict,
+    ]),
+  );
+  const targetHead = ['#', 'Target', 'Bound and figure', 'Verdict'];
+  return [
+    list([heading(report), ...conditionsOf(report)]),
+    targets.length > 0 && `### Targets\n\n${markdownRows([targetHead, targetHead.map(() => '---'), ...targets])}`,
+    LEGEND,
+    ...tablesOf(report.rows).map(markdownTable),
+    list(notesOf(report)),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

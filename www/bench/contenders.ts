@@ -1,0 +1,70 @@
+// The page's side of the workers. Each contender has its own, so none pays for another's garbage or blocks the page.
+import type { Commands } from './contender.entry';
+import { type Library, siteUrl, type Task } from './task';
+
+export class Contender {
+  readonly #worker = new Worker(siteUrl('bench/contender.entry.js'), { type: 'module' });
+  #interrupt: ((reason: Error) => void) | undefined;
+
+  /** One command at a time: wait for each answer before the next. */
+  ask<Name extends keyof Commands>(name: Name, ...args: Parameters<Commands[Name]>) {
+    return new Promise<Awaited<ReturnType<Commands[Name]>>>((resolve, reject) => {
+      this.#interrupt = reject;
+      this.#worker.onerror = (event) => reject(new Error(event.message || 'a worker of the benchmark did not load'));
+      this.#worker.onmessage = ({ data }) => ('error' in data ? reject(new Error(data.error)) : resolve(data.value));
+      this.#worker.postMessage({ name, args });
+    });
+  }
+
+  stop() {
+    this.#worker.terminate();
+    const stopped = () => Promise.reject(new Error('the benchmark was stopped'));
+    this.#interrupt?.(new Error('the benchmark was stopped'));
+    this.ask = stopped;
+  }
+}
+
+export interface ContenderInfo {
+  library: Library;
+  threadsAsked: number;
+  threads: number;
+  version?: string | undefined;
+}
+
+/** Starts each contender when it is first needed, so that a peer is downloaded only for a row that has it. */
+export class Contenders {
+  readonly #all = new Map<string, { contender: Contender; started: Promise<void>; task: Task }>();
+  readonly #signal: AbortSignal | undefined;
+
+  constructor(signal?: AbortSignal) {
+    this.#signal = signal;
+    signal?.addEventListener('abort', () => this.stop());
+  }
+
+  async for(task: Task) {
+    this.#signal?.throwIfAborted();
+    const key = `${task.library} ${task.threads}`;
+    let entry = this.#all.get(key);
+    if (!entry) {
+      const contender = new Contender();
+      entry = { contender, task, started: contender.ask('start', task.library, task.threads) };
+      this.#all.set(key, entry);
+    }
+    await entry.started;
+    return entry.contender;
+  }
+
+  /** Those that started, with the number of threads that each really has. */
+  async describe() {
+    const infos: ContenderInfo[] = [];
+    for (const { contender, started, task } of this.#all.values()) {
+      const info = await started.then(() => contender.ask('describe')).catch(() => undefined);
+      if (info) infos.push({ library: task.library, threadsAsked: task.threads, ...info });
+    }
+    return infos;
+  }
+
+  stop() {
+    for (const { contender } of this.#all.values()) contender.stop();
+  }
+}

@@ -1,0 +1,113 @@
+// Times a group of tasks against each other: compare, warm up, then batches in turn.
+import type { Contender, Contenders } from './contenders';
+import { wrongShare } from './sample';
+import type { Task } from './task';
+
+export interface Method {
+  batches: number;
+  batchMs: number;
+  warmUpMs: number;
+  /** A task whose batches would take longer than this in all gets fewer, but at least three. */
+  budgetMs: number;
+}
+
+export const METHODS = {
+  full: { batches: 15, batchMs: 10, warmUpMs: 50, budgetMs: 5000 },
+  quick: { batches: 5, batchMs: 4, warmUpMs: 20, budgetMs: 200 },
+  sweep: { batches: 3, batchMs: 2, warmUpMs: 3, budgetMs: 50 },
+} satisfies Record<string, Method>;
+
+const LEAST_BATCHES = 3;
+
+/** Idle threads spin before they sleep, and would take a core from the next contender. */
+const SPIN_DOWN_MS = 15;
+
+/** A peer that is wrong in places is still timed. Past this share of cells, it has not done the work. */
+const MOST_WRONG_PEER = 0.5;
+
+export interface Timing {
+  /** The median time of a call. Absent if the task failed. */
+  ms?: number;
+  batches?: number;
+  /** The share of compared cells that differ from the reference. */
+  wrong?: number;
+  memoryGrowth?: number | undefined;
+  error?: string;
+}
+
+interface Entrant {
+  task: Task;
+  timing: Timing;
+  contender: Contender;
+  job: number;
+  expectedMs: number;
+  times: number[];
+}
+
+const median = (values: number[]) => {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[sorted.length >> 1] + sorted[(sorted.length - 1) >> 1]) / 2;
+};
+
+async function timeBatch({ task, contender, job, expectedMs }: Entrant, leastMs: number) {
+  const ms = await contender.ask('batch', job, leastMs, expectedMs);
+  if (task.threads > 1) await new Promise((resolve) => setTimeout(resolve, SPIN_DOWN_MS));
+  return ms;
+}
+
+/** Returns a function that gives the right answer for a task, computed once for all tasks that share it. */
+function expectations(contenders: Contenders) {
+  const known = new Map<string, Float32Array>();
+  return async (task: Task) => {
+    const key = JSON.stringify([task.problem, task.mode === 'backward']);
+    let expected = known.get(key);
+    if (!expected) {
+      const reference = await contenders.for({ ...task, library: 'reference', threads: 1 });
+      expected = (await reference.ask('sample', await reference.ask('prepare', task))) as Float32Array;
+      known.set(key, expected);
+      await reference.ask('disposeJobs');
+    }
+    return expected;
+  };
+}
+
+/** One timing for each task, in order. A task that fails gets an error, and the others go on. */
+export async function measure(tasks: Task[], contenders: Contenders, method: Method) {
+  const timings = tasks.map((): Timing => ({}));
+  const expectedFor = expectations(contenders);
+  const used = new Set<Contender>();
+  const entrants: Entrant[] = [];
+
+  for (const [index, task] of tasks.entries()) {
+    const timing = timings[index];
+    try {
+      const contender = await contenders.for(task);
+      used.add(contender);
+      const job = await contender.ask('prepare', task);
+      const sample = await contender.ask('sample', job);
+      if (sample) timing.wrong = wrongShare(task, sample, await expectedFor(task));
+      if (timing.wrong && (task.library === 'ours' || timing.wrong > MOST_WRONG_PEER))
+        throw new Error(`wrong in ${(100 * timing.wrong).toPrecision(2)}% of cells`);
+      const entrant = { task, timing, contender, job, expectedMs: Infinity, times: [] };
+      entrant.expectedMs = await timeBatch(entrant, method.warmUpMs);
+      entrants.push(entrant);
+    } catch (error) {
+      timing.error = (error as Error).message;
+    }
+  }
+
+  for (let round = 0; round < method.batches; round++)
+    for (const entrant of entrants) {
+      if (round >= LEAST_BATCHES && (round + 1) * entrant.expectedMs > method.budgetMs) continue;
+      entrant.times.push(await timeBatch(entrant, method.batchMs));
+      entrant.expectedMs = median(entrant.times);
+    }
+
+  for (const { timing, contender, job, times } of entrants) {
+    timing.ms = median(times);
+    timing.batches = times.length;
+    timing.memoryGrowth = await contender.ask('memoryGrowth', job);
+  }
+  for (const contender of used) await contender.ask('disposeJobs');
+  return timings;
+}

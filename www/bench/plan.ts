@@ -1,0 +1,115 @@
+// The rows of the benchmark: for each, our task and what it is set against.
+import {
+  type Case,
+  CNN,
+  DENSITIES,
+  eventFrames,
+  GIBIBYTE,
+  imageFilters,
+  OTHER,
+  SPP,
+  stretched,
+  sweepCases,
+} from './cases';
+import type { SetName } from './sets.mjs';
+import type { Layout, Mode, Problem, Task } from './task';
+
+/** `T` is a task, and after the run a task with its timing. */
+export interface Row<T = Task> {
+  set: SetName;
+  name: string;
+  layout: Layout;
+  /** Rows of one group are timed together, in turn, and share their peers' timings. */
+  group: string;
+  ours: T;
+  /** Ours on two threads. */
+  threaded?: T | undefined;
+  peers: T[];
+  limit?: T | undefined;
+  /** Another task of ours, for rows that bound what one costs in terms of another. */
+  baseline?: T | undefined;
+}
+
+const LAYOUTS: Layout[] = ['NCHW', 'NHWC'];
+
+const taskFor = (problem: Problem, mode: Mode, layout: Layout): Task => ({
+  library: 'ours',
+  threads: 1,
+  problem,
+  mode,
+  layout,
+  dtype: problem.bytes ? 'uint8' : 'float32',
+});
+
+/** Each peer that can solve the problem, in its own layout, on one thread and on all. */
+function peerTasks(problem: Problem, mode: Mode, cores: number) {
+  const tasks: Task[] = [];
+  // TensorFlow.js has no dilated pooling kernel, and ONNX Runtime Web no gradients.
+  if (problem.dilation === 1) tasks.push({ ...taskFor(problem, mode, 'NHWC'), library: 'tfjs', dtype: 'float32' });
+  if (mode !== 'backward') tasks.push({ ...taskFor(problem, mode, 'NCHW'), library: 'onnx', dtype: 'float32' });
+  // Bytes go to a peer as float32, converted beforehand, and also as they are if it takes them.
+  if (problem.bytes) tasks.push({ ...taskFor(problem, mode, 'NCHW'), library: 'onnx' });
+  return tasks.flatMap((task) => (cores > 1 ? [task, { ...task, threads: cores }] : [task]));
+}
+
+function againstPeers(set: SetName, { name, problem }: Case, cores: number, mode: Mode, peerMode = mode): Row[] {
+  const isResident = mode === 'resident' || mode === 'backward';
+  return LAYOUTS.map((layout) => {
+    const ours = taskFor(problem, mode, layout);
+    return {
+      set,
+      name,
+      layout,
+      group: `${name} ${peerMode}`,
+      ours,
+      threaded: cores > 1 ? { ...ours, threads: 2 } : undefined,
+      peers: peerTasks(problem, peerMode, cores),
+      limit: isResident ? { ...ours, library: 'limit', layout: 'NCHW' } : undefined,
+    };
+  });
+}
+
+/** `change` turns the baseline into the task whose cost is bounded. */
+function againstOurselves(set: SetName, { name, problem }: Case, mode: Mode, change: Partial<Task>): Row[] {
+  return LAYOUTS.map((layout) => {
+    const baseline = taskFor(problem, mode, layout);
+    return { set, name, layout, group: `${name} ${mode}`, ours: { ...baseline, ...change }, peers: [], baseline };
+  });
+}
+
+/** `cores` is the number of threads that the page may use. */
+export function benchmarkRows(cores: number): Row[] {
+  const events = DENSITIES.flatMap(eventFrames);
+  const [narrow, broad] = [imageFilters(15), imageFilters(63)];
+  const tenth = { ...GIBIBYTE, problem: stretched(GIBIBYTE.problem, 0.1) };
+  return [
+    CNN.map((each) => againstPeers('cnn', each, cores, 'resident')),
+    CNN.map((each) => againstPeers('plain', each, cores, 'plain')),
+    CNN.map((each) => againstPeers('out', each, cores, 'reused-out', 'plain')),
+    CNN.filter(({ problem }) => !problem.global).map((each) => againstPeers('backward', each, cores, 'backward')),
+    [SPP, ...imageFilters(31)].map((each) => againstPeers('wide', each, cores, 'resident')),
+    broad.map(({ name, problem }, i) => againstOurselves('kernel', { ...narrow[i], name }, 'resident', { problem })),
+    OTHER.map((each) => againstPeers('other', each, cores, 'resident')),
+    CNN.map((each) => againstOurselves('float64', each, 'resident', { dtype: 'float64' })),
+    events.map((each) => againstPeers('sparse', each, cores, 'csr-to-csr', 'densify')),
+    DENSITIES.slice(0, 2)
+      .flatMap(eventFrames)
+      .map((each) => againstOurselves('area', each, 'csr-to-csr', { problem: stretched(each.problem, 10) })),
+    events.map((each) => againstOurselves('dense-out', each, 'densify', { mode: 'csr-to-dense' })),
+    [againstOurselves('memory', tenth, 'own-pool', { problem: GIBIBYTE.problem })],
+  ].flat(2);
+}
+
+/** A cliff is a matter of the kernel, so the sweep gives everyone one thread. */
+export const sweepRows = () => sweepCases().flatMap((each) => againstPeers('sweep', each, 1, 'resident'));
+
+/** A term is the name of a set, or words that must all be in a row's set, name and layout. A row needs one term. */
+export function matches({ set, name, layout }: Row, terms: string[], setNames: string[]) {
+  const words = `${set} ${name} ${layout}`.toLowerCase().split(/[ ,]+/);
+  // A word that ends in a digit is whole, so that `c1` does not find `c17`.
+  const has = (word: string) =>
+    setNames.includes(word)
+      ? word === set
+      : words.some((own) => (/\d$/.test(word) ? own === word : own.startsWith(word)));
+  return terms.some((term) => term.toLowerCase().trim().split(/\s+/).every(has));
+}

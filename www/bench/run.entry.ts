@@ -1,0 +1,77 @@
+// One run of the benchmark, as the page and `npm run bench` both start it.
+import { Contenders } from './contenders';
+import { measureDownloads } from './download';
+import { METHODS, measure, type Timing } from './measure';
+import { benchmarkRows, matches, type Row, sweepRows } from './plan';
+import { SETS } from './sets.mjs';
+import { judge } from './targets';
+import type { Task } from './task';
+
+export type MeasuredRow = Row<Task & Timing>;
+export type Report = Awaited<ReturnType<typeof runBenchmark>>;
+
+export interface RunOptions {
+  /** Sets, `download`, or words of a row's name. Everything runs if this is absent. */
+  only?: string[] | undefined;
+  quick?: boolean | undefined;
+  sweep?: boolean | undefined;
+  signal?: AbortSignal;
+  /** Called before each group of rows, with the rows that are done. */
+  onProgress?: (progress: { done: number; total: number; next: Row; rows: MeasuredRow[] }) => void;
+}
+
+/** TensorFlow.js starts eight workers and cannot use more, and this package's default stops there too. */
+const MOST_THREADS = 8;
+
+export const usableThreads = () => (crossOriginIsolated ? Math.min(navigator.hardwareConcurrency, MOST_THREADS) : 1);
+
+const tasksOf = ({ ours, threaded, baseline, peers, limit }: Row) =>
+  [ours, baseline, threaded, ...peers, limit].filter((task) => task !== undefined);
+
+async function measureGroup(rows: Row[], contenders: Contenders, method: typeof METHODS.full): Promise<MeasuredRow[]> {
+  const tasks = new Map(rows.flatMap(tasksOf).map((task) => [JSON.stringify(task), task]));
+  const keys = [...tasks.keys()];
+  const timings = await measure([...tasks.values()], contenders, method);
+  const timed = (task: Task) => ({ ...task, ...timings[keys.indexOf(JSON.stringify(task))] });
+  return rows.map((row) => ({
+    ...row,
+    ours: timed(row.ours),
+    threaded: row.threaded && timed(row.threaded),
+    baseline: row.baseline && timed(row.baseline),
+    peers: row.peers.map(timed),
+    limit: row.limit && timed(row.limit),
+  }));
+}
+
+export async function runBenchmark({ only, quick, sweep, signal, onProgress }: RunOptions = {}) {
+  const started = performance.now();
+  const method = METHODS[sweep ? 'sweep' : quick ? 'quick' : 'full'];
+  const planned = sweep ? sweepRows() : benchmarkRows(usableThreads());
+  const chosen = planned.filter((row) => !only || matches(row, only, Object.keys(SETS)));
+  const groups = [...new Set(chosen.map(({ group }) => group))];
+  const contenders = new Contenders(signal);
+  try {
+    const rows: MeasuredRow[] = [];
+    for (const [done, group] of groups.entries()) {
+      const members = chosen.filter((row) => row.group === group);
+      onProgress?.({ done, total: groups.length, next: members[0], rows });
+      rows.push(...(await measureGroup(members, contenders, method)));
+      signal?.throwIfAborted();
+    }
+    const downloads = !sweep && (!only || only.includes('download')) ? await measureDownloads() : undefined;
+    return {
+      date: new Date().toISOString(),
+      browser: navigator.userAgent,
+      cores: navigator.hardwareConcurrency,
+      isolated: crossOriginIsolated,
+      method,
+      contenders: await contenders.describe(),
+      rows,
+      downloads,
+      targets: sweep ? [] : judge(rows, planned, downloads),
+      seconds: (performance.now() - started) / 1000,
+    };
+  } finally {
+    contenders.stop();
+  }
+}

@@ -1,0 +1,36 @@
+// The cells of a result that are compared before it is timed.
+import { cellCount, resultShape, type Task } from './task';
+
+/** What the naive reference visits in a fraction of a second. */
+const TAP_BUDGET = 4e7;
+
+/** Every cell is compared, unless the problem is too much for the reference. An odd step reaches every column. */
+export function sampleStep(task: Task) {
+  if (task.mode === 'backward') return 1;
+  const taps = task.problem.kernel ** (task.problem.shape.length - 2);
+  return Math.ceil((cellCount(resultShape(task)) * taps) / TAP_BUDGET) | 1;
+}
+
+/** The compared cells of a task's result, in channels-first order. */
+export function sampleOf(task: Task, result: ArrayLike<number>) {
+  const shape = resultShape(task);
+  if (result.length !== cellCount(shape)) throw new Error(`the result has ${result.length} cells, for shape ${shape}`);
+  const step = sampleStep(task);
+  const area = cellCount(shape.slice(2));
+  const inner = task.layout === 'NCHW' ? 1 : shape[1];
+  const sample = new Float32Array(Math.ceil(result.length / step));
+  for (let i = 0; i < sample.length; i++) {
+    const plane = Math.floor((i * step) / area);
+    const lane = plane % inner;
+    sample[i] = result[(plane - lane) * area + (i * step - plane * area) * inner + lane];
+  }
+  return sample;
+}
+
+/** The share of cells in which two samples differ. Inputs lie between −1 and 1, so the tolerance is absolute. */
+export function wrongShare({ problem, mode }: Task, sample: Float32Array, expected: Float32Array) {
+  const tolerance = problem.op === 'max' && mode !== 'backward' ? 0 : 1e-5;
+  let wrong = 0;
+  for (let i = 0; i < expected.length; i++) if (!(Math.abs(sample[i] - expected[i]) <= tolerance)) wrong++;
+  return wrong / expected.length;
+}

@@ -1,0 +1,134 @@
+// A report as tables and notes of plain text, for the page, the terminal and Markdown alike.
+import {
+  fastestMs,
+  figuresOf,
+  formatKilobytes,
+  formatNumber,
+  formatRatio,
+  formatShare,
+  geometricMean,
+  msOf,
+} from './figures.mjs';
+import { LIBRARY_NAMES, SETS } from './sets.mjs';
+
+/** @typedef {import('./run.entry').MeasuredRow} MeasuredRow */
+/** @typedef {import('./run.entry').Report} Report */
+/** @typedef {{ title: string, head: string[], body: string[][] }} Table The first two columns are words, the rest figures. */
+/** @typedef {{ head: string, value: (row: MeasuredRow) => number, format: (value: number) => string }} Column */
+
+/** @param {string} head @param {Column['value']} value @returns {Column} */
+const time = (head, value) => ({ head, value, format: formatNumber });
+
+/** @param {string} head @param {keyof ReturnType<typeof figuresOf>} name @returns {Column} */
+const figure = (head, name, format = formatRatio) => ({ head, value: (row) => figuresOf(row)[name], format });
+
+/** @param {MeasuredRow[]} rows @returns {Column[]} */
+function peerColumns(rows) {
+  const threadCounts = [...new Set(rows.flatMap(({ peers }) => peers.map(({ threads }) => threads)))];
+  const peerTimes = Object.entries({ tfjs: 'TF.js', onnx: 'ORT' }).flatMap(([library, name]) =>
+    threadCounts.map((threads) =>
+      time(`${name} ${threads}t`, ({ peers }) =>
+        fastestMs(peers.filter((peer) => peer.library === library && peer.threads === threads)),
+      ),
+    ),
+  );
+  return [
+    time('Ours 1t', ({ ours }) => msOf(ours)),
+    time('Ours 2t', ({ threaded }) => msOf(threaded)),
+    ...peerTimes,
+    figure('Ratio', 'ratio'),
+    ...(threadCounts.length > 1 ? [figure('1t ratio', 'oneThreadRatio'), figure('2t ratio', 'threadedRatio')] : []),
+    figure('2t gain', 'threadGain'),
+    figure('Of limit', 'shareOfLimit', formatShare),
+  ];
+}
+
+/** @param {{ subject: string, baseline: string }} set @returns {Column[]} */
+const baselineColumns = (set) => [
+  time(set.subject, ({ ours }) => msOf(ours)),
+  time(set.baseline, ({ baseline }) => msOf(baseline)),
+  figure('Cost', 'cost'),
+  time('Growth, MiB', ({ ours }) => (ours.memoryGrowth ?? NaN) / 2 ** 20),
+];
+
+/** The rows of each set that has any, in the order of the sets. @param {MeasuredRow[]} rows */
+export const bySet = (rows) =>
+  Object.entries(SETS)
+    .map(([name, set]) => ({ name, set, rows: rows.filter((row) => row.set === name) }))
+    .filter((each) => each.rows.length > 0);
+
+/** One table a set. A sweep has its worst rows first. @param {MeasuredRow[]} measured @returns {Table[]} */
+export function tablesOf(measured) {
+  return bySet(measured).map(({ name, set, rows }) => {
+    if (name === 'sweep') rows.sort((a, b) => (figuresOf(a).ratio || 0) - (figuresOf(b).ratio || 0));
+    const columns = ('baseline' in set ? baselineColumns(set) : peerColumns(rows)).filter(({ value }) =>
+      rows.some((row) => Number.isFinite(value(row))),
+    );
+    const cells = rows.map((row) => [row.name, row.layout, ...columns.map(({ value, format }) => format(value(row)))]);
+    const means = columns.map(({ value, format }) =>
+      format === formatNumber ? '' : format(geometricMean(rows.map(value))),
+    );
+    return {
+      title: set.title,
+      head: ['Case', 'Layout', ...columns.map(({ head }) => head)],
+      body: [...cells, ['Mean', '', ...means]],
+    };
+  });
+}
+
+export const LEGEND =
+  'Times are milliseconds a call; 1t and 2t are thread counts. Ratio is the fastest peer at its best thread count ' +
+  'over ours on one thread, and targets are judged by it. 1t ratio holds the peers to one thread too; 2t ratio gives ' +
+  'ours two. 2t gain is ours on one thread over ours on two. Of limit is the time to read the input and write the ' +
+  'output once, over ours on one thread. Means are geometric.';
+
+/** @param {MeasuredRow} row */
+const timingsOf = ({ ours, threaded, baseline, peers, limit }) =>
+  [ours, threaded, baseline, ...peers, limit].filter((timing) => timing !== undefined);
+
+/** @param {MeasuredRow[]} rows */
+export const hasOwnFailure = (rows) =>
+  rows.flatMap(timingsOf).some(({ library, error }) => library === 'ours' && error);
+
+/** Whatever failed, was wrong or had fewer batches than the method asks for. @param {Report} report */
+export function notesOf({ rows, method }) {
+  /** @type {Map<string, Set<string>>} */
+  const notes = new Map();
+  /** @param {string} subject @param {string} detail */
+  const note = (subject, detail) => notes.set(subject, (notes.get(subject) ?? new Set()).add(detail));
+  for (const row of rows)
+    for (const { library, threads, error, wrong, batches = method.batches } of timingsOf(row)) {
+      const who = LIBRARY_NAMES[library];
+      const where = `${row.set} ${row.name}${library === 'ours' ? ` ${row.layout}` : ''}`;
+      if (error) note(`${who} was not timed (${error})`, `${where} ${threads}t`);
+      else if (wrong)
+        note(`${who} was timed, though wrong in some cells`, `${where} (${(100 * wrong).toPrecision(2)}%)`);
+      if (batches < method.batches)
+        note(`${who} was too slow for ${method.batches} batches`, `${where} ${threads}t (${batches})`);
+    }
+  return [...notes].map(([subject, details]) => {
+    const shown = [...details].slice(0, MOST_DETAILS);
+    return `${subject}: ${shown.join('; ')}${details.size > shown.length ? `; and ${details.size - shown.length} more` : ''}.`;
+  });
+}
+
+const MOST_DETAILS = 12;
+
+/** How the run was made, and the threads that each library really had. @param {Report} report */
+export function conditionsOf({ method, contenders, downloads, seconds }) {
+  const libraries = /** @type {const} */ (['ours', 'tfjs', 'onnx']);
+  const threadLines = libraries.flatMap((library) => {
+    const own = contenders.filter((each) => each.library === library);
+    const counts = own.map(({ threads, threadsAsked }) => `${threads} when asked for ${threadsAsked}`).join(', ');
+    return own.length > 0
+      ? [`Threads of ${[LIBRARY_NAMES[library], own[0].version].join(' ').trim()}: ${counts}.`]
+      : [];
+  });
+  const sizes =
+    downloads && libraries.map((library) => `${LIBRARY_NAMES[library]} ${formatKilobytes(downloads[library])}`);
+  return [
+    `Medians of ${method.batches} batches of at least ${method.batchMs} ms. The run took ${Math.round(seconds)} s.`,
+    ...threadLines,
+    ...(sizes ? [`Download, gzipped: ${sizes.join(', ')}.`] : []),
+  ];
+}
