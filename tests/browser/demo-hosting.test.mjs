@@ -1,0 +1,40 @@
+// The demo as static files on other people's hosts, and in another browser.
+import assert from 'node:assert/strict';
+import { basename, dirname } from 'node:path';
+import { describe, test } from 'node:test';
+import { serve } from '../../scripts/lib/server.mjs';
+import { demoOpener, isShown, outputs, site, textOf } from '../support/demo-page.mjs';
+
+async function assertWorks(page, threads) {
+  assert.deepEqual(await outputs(page), [-1, 2, 6, 5, 8, 4, 7, 7, 9]);
+  assert.equal(await textOf(page, '#pooled-size'), '600 × 400');
+  assert.equal(await textOf(page, '#picture-threads'), threads);
+  assert.match(await textOf(page, '#verdict'), /cells hold ink/);
+}
+
+for (const browser of ['chromium', 'firefox'])
+  describe(browser, () => {
+    const open = demoOpener(browser);
+
+    test('under a sub-path it runs on threads, and every link stays inside', async (t) => {
+      const server = await serve(dirname(site));
+      t.after(server.close);
+      const url = `${server.url}${basename(site)}/`;
+      const page = await open(t, { url, query: 'threads=2' });
+      await assertWorks(page, '2');
+      assert.equal(await isShown(page, '#fallback'), false);
+      for (const link of await page.$$eval('a', (links) => links.map(({ href }) => href))) {
+        assert.ok(link.startsWith(url), link);
+        assert.equal((await fetch(link)).status, 200, link);
+      }
+    });
+
+    test('without the isolation headers it runs on one thread and says why', async (t) => {
+      const server = await serve(site, { headers: {} });
+      t.after(server.close);
+      const page = await open(t, { url: server.url, query: 'threads=2' });
+      await assertWorks(page, '1');
+      assert.equal(await isShown(page, '#fallback'), true);
+      assert.match(await textOf(page, '#fallback'), /Cross-Origin-Opener-Policy/);
+    });
+  });

@@ -1,0 +1,49 @@
+// The demo's sparse part.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { assertNear, demoOpener, millisecondsIn, settled, textOf } from '../support/demo-page.mjs';
+
+const open = demoOpener();
+
+async function shownInk(page) {
+  await settled(page);
+  const [, inked] = /^([\d,]+) of 2,400,000 cells/.exec(await textOf(page, '#verdict'));
+  return Number(inked.replaceAll(',', ''));
+}
+
+test('strokes set the density, and both times are shown with their ratio', async (t) => {
+  const page = await open(t, { media: { 'prefers-reduced-motion': 'reduce' } });
+  await page.click('#clear');
+  assert.equal(await shownInk(page), 0);
+  assert.equal(await textOf(page, '#density'), '0%');
+
+  const canvas = await page.$('#sketch');
+  await canvas.scrollIntoView();
+  const { x, y, width, height } = await canvas.boundingBox();
+  await page.mouse.move(x + 0.25 * width, y + height / 2);
+  await page.mouse.down();
+  await page.mouse.move(x + 0.75 * width, y + height / 2, { steps: 5 });
+  await page.mouse.up();
+  await page.mouse.move(x + 5, y + 5);
+
+  const onCanvas = await canvas.evaluate((sketch) => {
+    const { data } = sketch.getContext('2d').getImageData(0, 0, sketch.width, sketch.height);
+    return data.reduce((inked, level, at) => inked + (at % 4 === 3 && level > 0), 0);
+  });
+  // Half the width, at five cells thick and a soft edge. Moving on without a button drew nothing.
+  assert.ok(onCanvas >= 1200 * 5 && onCanvas <= 1210 * 7, `${onCanvas} cells`);
+  assert.equal(await shownInk(page), onCanvas);
+  assertNear(Number.parseFloat(await textOf(page, '#density')), onCanvas / 24_000);
+
+  const times = [await millisecondsIn(page, '#csr-time'), await millisecondsIn(page, '#dense-time')];
+  const [, ratio] = /is ([\d.,]+)× as fast/.exec(await textOf(page, '#verdict'));
+  assertNear(Number(ratio.replaceAll(',', '')), Math.max(...times) / Math.min(...times));
+});
+
+test('a stroke can be added by keyboard', async (t) => {
+  const page = await open(t);
+  const before = await shownInk(page);
+  await page.focus('#add-stroke');
+  await page.keyboard.press('Enter');
+  assert.ok((await shownInk(page)) > before);
+});

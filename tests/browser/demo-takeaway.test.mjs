@@ -1,0 +1,76 @@
+// The demo's code and links.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { test } from 'node:test';
+import { root } from '../../scripts/lib/shell.mjs';
+import { choose, demoOpener, inputCell, inputs, outputs, textOf, untilText } from '../support/demo-page.mjs';
+
+const open = demoOpener();
+
+async function copied(page, what) {
+  await page
+    .browserContext()
+    .overridePermissions(new URL(page.url()).origin, ['clipboard-read', 'clipboard-sanitized-write']);
+  await page.focus(`#copy-${what.toLowerCase()}`);
+  await page.keyboard.press('Enter');
+  await untilText(page, '#copy-status', `${what} copied`);
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+const controls = (page) =>
+  page.$$eval('input[name], select[name]', (all) => all.map(({ name, value, checked }) => [name, value, checked]));
+
+for (const query of [
+  '',
+  'relu=true&kernel=2&dilation=2&backward=true',
+  'operation=avg&countIncludePad=true&ceilMode=true&csr=true',
+  'operation=lp&p=3&padding=0&stride=1&backward=true&csr=true',
+  'kernel=1&stride=4',
+])
+  test(`the copied code runs and prints what the page shows: ${query || 'defaults'}`, async (t) => {
+    const page = await open(t, { query });
+    const program = await copied(page, 'Code');
+    assert.equal(program, await textOf(page, '#snippet'));
+    const { stdout, stderr } = spawnSync(process.execPath, ['--input-type=module'], {
+      cwd: root,
+      input: program,
+      encoding: 'utf8',
+    });
+    assert.equal(stderr, '');
+    assert.equal(stdout.trimEnd(), await textOf(page, '#printed'));
+
+    const printed = stdout.trimEnd().split('\n').at(-1).split(' ').slice(1).map(Number);
+    const onBoard = await (query.includes('backward') ? inputs : outputs)(page);
+    assert.equal(printed.length, onBoard.length);
+    // A cell has room for three digits.
+    for (const [at, value] of printed.entries())
+      assert.ok(value === onBoard[at] || Math.abs(value - onBoard[at]) <= Math.abs(value) / 150, `${value} at ${at}`);
+  });
+
+test('the address and the copied link bring back every setting, and Reset empties them', async (t) => {
+  const page = await open(t);
+  const atFirst = await controls(page);
+  await page.focus(inputCell(7));
+  await page.keyboard.type('-55');
+  await choose(page, { relu: true, countIncludePad: true, operation: 'lp', p: 3, kernel: 2, stride: 3, padding: 2 });
+  await choose(page, { dilation: 2, ceilMode: true, csr: true, backward: true, threads: 1 });
+  const link = await copied(page, 'Link');
+  await page.waitForFunction((address) => location.href === address, {}, link);
+  const sent = [await controls(page), await textOf(page, '#snippet'), await outputs(page)];
+  assert.match(sent[1], /-55/);
+
+  const other = await open(t, { query: new URL(link).search.slice(1) });
+  assert.deepEqual([await controls(other), await textOf(other, '#snippet'), await outputs(other)], sent);
+  await other.click('#reset');
+  await other.waitForFunction(() => location.search === '');
+  assert.deepEqual(await controls(other), atFirst);
+});
+
+test('bad settings in the address take their defaults, and good ones beside them hold', async (t) => {
+  const bad =
+    'operation=<b>&kernel=1e9&padding=-1&dilation=1.5&p=NaN&threads=0&relu=maybe&grid=1_2_x&__proto__=1&%E0%A4';
+  const shown = async (page) => [await controls(page), await inputs(page), await outputs(page)];
+  const expected = await shown(await open(t, { query: 'stride=3' }));
+  assert.deepEqual(await shown(await open(t, { query: `${bad}&stride=3` })), expected);
+  assert.equal(expected[2].length, 4);
+});

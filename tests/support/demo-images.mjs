@@ -1,0 +1,77 @@
+// Makes picture files for the demo's tests, hands them to the page, and reads its canvases back.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { settled, untilText } from './demo-page.mjs';
+
+/** The bytes of a black picture with `boxes`, each `[colour, x, y, width, height]`, painted on it. */
+export async function encodeImage(page, type, width, height, boxes) {
+  const address = await page.evaluate(
+    (type, width, height, boxes) => {
+      const canvas = Object.assign(document.createElement('canvas'), { width, height });
+      const pen = canvas.getContext('2d');
+      for (const [colour, ...box] of [['black', 0, 0, width, height], ...boxes]) {
+        pen.fillStyle = colour;
+        pen.fillRect(...box);
+      }
+      return canvas.toDataURL(type);
+    },
+    type,
+    width,
+    height,
+    boxes,
+  );
+  return Buffer.from(address.split(',')[1], 'base64');
+}
+
+/** Marks a JPEG as a phone held upright does: EXIF orientation 6, to be turned a quarter clockwise. */
+export function withQuarterTurn(jpeg) {
+  const marker = 'ffe1 0022';
+  const exifHeader = '457869660000 4d4d002a 00000008';
+  const orientationEntry = '0001 0112 0003 00000001 00060000 00000000';
+  const segment = Buffer.from(`${marker}${exifHeader}${orientationEntry}`.replaceAll(' ', ''), 'hex');
+  return Buffer.concat([jpeg.subarray(0, 2), segment, jpeg.subarray(2)]);
+}
+
+/** Picks a file with the page's own button, and waits for the result. */
+export async function chooseFile(t, page, name, bytes) {
+  const folder = mkdtempSync(join(tmpdir(), 'wasm-pooling-demo-'));
+  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  writeFileSync(join(folder, name), bytes);
+  const [chooser] = await Promise.all([
+    page.waitForFileChooser(),
+    page.$eval('#choose-file', (button) => button.focus()).then(() => page.keyboard.press('Enter')),
+  ]);
+  await chooser.accept([join(folder, name)]);
+  await untilText(page, '#source-name', name);
+  await settled(page);
+}
+
+export async function dropFile(page, name, bytes) {
+  await page.evaluate(
+    (name, bytes) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
+      document.querySelector('#picture').dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
+    },
+    name,
+    [...bytes],
+  );
+  await settled(page);
+}
+
+/** Copies a canvas first, because Chromium warns when one canvas is read often. */
+export const pixelsOf = (page, selector) =>
+  page.$eval(selector, (canvas) => {
+    const { width, height } = canvas;
+    const copy = new OffscreenCanvas(width, height).getContext('2d');
+    copy.drawImage(canvas, 0, 0);
+    return { width, height, data: [...copy.getImageData(0, 0, width, height).data] };
+  });
+
+/** The name of the primary colour that is strongest at a place, given in fractions. */
+export function primaryAt({ width, height, data }, x, y) {
+  const start = 4 * (Math.floor(y * height) * width + Math.floor(x * width));
+  const levels = data.slice(start, start + 3);
+  return ['red', 'green', 'blue'][levels.indexOf(Math.max(...levels))];
+}

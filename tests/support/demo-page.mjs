@@ -1,0 +1,96 @@
+// Opens the built demo in a browser, and reads and works its controls.
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { after, before } from 'node:test';
+import { launchBrowser } from '../../scripts/lib/browser.mjs';
+import { serve } from '../../scripts/lib/server.mjs';
+import { root } from '../../scripts/lib/shell.mjs';
+
+export const site = process.env.SITE_FOLDER ?? join(root, 'build', 'site');
+export const WIDE = { width: 1280, height: 800 };
+export const NARROW = { width: 390, height: 844 };
+
+/** Waits until the worker has answered for both of its parts. */
+export async function settled(page) {
+  await page.waitForFunction(() => document.querySelectorAll('section[aria-busy="false"]').length === 2);
+}
+
+/**
+ * Starts a browser and a server for the tests of one file, and returns the function that opens the demo.
+ * Every test that opens it fails if the page logs anything, throws, or asks another origin for something.
+ */
+export function demoOpener(browserName = 'chromium', flags = []) {
+  let browser;
+  let server;
+  before(async () => {
+    server = await serve(site);
+    browser = await launchBrowser(browserName, flags);
+  });
+  after(async () => {
+    server?.close();
+    await browser?.close();
+  });
+
+  return async (t, { query = '', url = server.url, viewport = WIDE, media, prepare } = {}) => {
+    const page = await browser.newPage();
+    page.setDefaultTimeout(120_000);
+    const complaints = [];
+    page.on('console', (message) => complaints.push(`console: ${message.text()}`));
+    page.on('pageerror', (error) => complaints.push(`thrown: ${error}`));
+    page.on('request', (request) => {
+      const address = request.url().replace(/^blob:/, '');
+      if (!address.startsWith(url) && !address.startsWith('data:')) complaints.push(`outside the site: ${address}`);
+    });
+    t.after(async () => {
+      await page.close();
+      assert.deepEqual(complaints, []);
+    });
+    await page.setViewport(viewport);
+    if (media) await page.emulateMediaFeatures(Object.entries(media).map(([name, value]) => ({ name, value })));
+    if (prepare) await page.evaluateOnNewDocument(prepare);
+    await page.goto(url + (query && `?${query}`));
+    await settled(page);
+    return page;
+  };
+}
+
+export const textOf = (page, selector) => page.$eval(selector, (found) => found.textContent);
+
+export const isShown = (page, selector) =>
+  page.$eval(selector, (found) => found.checkVisibility({ visibilityProperty: true }));
+
+export const untilText = (page, selector, text) =>
+  page.waitForFunction((where, what) => document.querySelector(where).textContent === what, {}, selector, text);
+
+/** The numbers that the matching cells show. */
+export const numbersIn = (page, selector) =>
+  page.$$eval(selector, (cells) =>
+    cells.map((cell) => Number((cell.querySelector('input')?.value ?? cell.textContent).replace('∞', 'Infinity'))),
+  );
+
+export const inputs = (page) => numbersIn(page, '#input-cells .cell');
+export const outputs = (page) => numbersIn(page, '#output-board .cell');
+export const inputCell = (at) => `#input-cells .cell:nth-child(${at + 1}) input`;
+export const outputCell = (at) => `#output-board .cell:nth-child(${at + 1})`;
+
+/** Sets controls by name, as a visitor's input would. */
+export const choose = (page, settings) =>
+  page.evaluate((wanted) => {
+    for (const [name, value] of Object.entries(wanted)) {
+      const control = document.querySelector(`[name="${name}"]${name === 'operation' ? `[value="${value}"]` : ''}`);
+      if (control.type === 'checkbox' || control.type === 'radio') control.checked = Boolean(value);
+      else control.value = value;
+      control.dispatchEvent(new Event('input', { bubbles: true }));
+    }
+  }, settings);
+
+/** A time such as "12.5 µs", in milliseconds. */
+export async function millisecondsIn(page, selector) {
+  const [, amount, unit] = /^([\d.,]+) (µs|ms)$/.exec(await textOf(page, selector));
+  return Number(amount.replaceAll(',', '')) / (unit === 'µs' ? 1000 : 1);
+}
+
+/** Two figures that were each rounded for display agree. */
+export function assertNear(shown, expected) {
+  assert.ok(Math.abs(shown - expected) <= 0.02 * expected, `${shown} is not near ${expected}`);
+}

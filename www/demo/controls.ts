@@ -1,0 +1,46 @@
+// Keeps each named control and its setting in step.
+import { byId, setText } from './dom';
+import { DEFAULTS, parseSetting, RANGES, type Settings } from './settings';
+import { settings, update, watch } from './store';
+
+type Control = (HTMLInputElement | HTMLSelectElement) & { name: keyof Settings };
+
+function setUp(control: Control) {
+  if (control.name in RANGES) {
+    const [min, max] = RANGES[control.name as keyof typeof RANGES];
+    if (control instanceof HTMLInputElement) Object.assign(control, { min, max });
+    else for (let value = min; value <= max; value++) control.add(new Option(String(value)));
+  }
+  control.addEventListener('input', () => {
+    const text = control.type === 'checkbox' ? String(control.checked) : control.value;
+    update({ [control.name]: parseSetting(control.name, text) });
+  });
+}
+
+function show(control: Control) {
+  const value = String(settings[control.name]);
+  if (control.type === 'checkbox') control.checked = value === 'true';
+  else if (control.type === 'radio') control.checked = value === control.value;
+  else control.value = value;
+  if (control.type === 'range') control.previousElementSibling?.replaceChildren(value);
+}
+
+export function startControls() {
+  const controls = document.querySelectorAll<Control>('input[name], select[name]');
+  controls.forEach(setUp);
+  byId('reset').addEventListener('click', () => update(DEFAULTS));
+
+  watch(() => {
+    controls.forEach(show);
+    for (const part of document.querySelectorAll<HTMLElement>('[data-operation]'))
+      part.hidden = part.dataset.operation !== settings.operation;
+    const { operation, kernel, stride, padding } = settings;
+    setText('settings-summary', `${operation}, kernel ${kernel}, stride ${stride}, padding ${padding}`);
+  });
+
+  // The panel is a drawer on a narrow screen, and always open on a wide one.
+  const narrow = matchMedia('(width < 1000px)');
+  const fitPanel = () => byId('settings').toggleAttribute('open', !narrow.matches);
+  narrow.addEventListener('change', fitPanel);
+  fitPanel();
+}

@@ -1,0 +1,25 @@
+// The grid as its three CSR arrays.
+import { toCsr } from 'wasm-pooling';
+import { mark } from './cells';
+import { byId, element } from './dom';
+import { gridTensor, type PoolWindow, placeOf } from './lesson-model';
+import { settings } from './store';
+
+export function drawCsrArrays(window: PoolWindow | undefined) {
+  byId('csr').hidden = !settings.csr;
+  if (!settings.csr) return;
+  const csr = toCsr(gridTensor(settings));
+  const places = window?.taps.map((tap) => placeOf(tap, settings)) ?? [];
+  const inWindow = (entry: number) => places.includes(csr.indices[entry]);
+
+  for (const name of ['data', 'indices', 'indptr'] as const) {
+    const cells = [...csr[name]].map((value, entry) => {
+      const cell = element('span', 'cell', String(value));
+      // Every window lies in the one row, so both of its bounds are read.
+      if (name === 'indptr') mark(cell, Boolean(window), false);
+      else mark(cell, inWindow(entry), csr.indices[entry] === window?.winner);
+      return cell;
+    });
+    byId(`csr-${name}`).replaceChildren(...cells);
+  }
+}

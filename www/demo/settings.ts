@@ -1,0 +1,72 @@
+// What a visitor can set, and how it is written in the URL.
+
+export const GRID_SIDE = 6;
+const OPERATIONS = ['max', 'avg', 'lp'] as const;
+const cores = navigator.hardwareConcurrency || 1;
+
+/** The least and greatest value of each numeric setting. */
+export const RANGES = {
+  kernel: [1, 12],
+  stride: [1, 8],
+  padding: [0, 4],
+  dilation: [1, 4],
+  p: [1, 8],
+  threads: [1, Math.max(2, Math.min(cores, 16))],
+} as const;
+
+export const DEFAULTS = {
+  operation: 'max' as (typeof OPERATIONS)[number],
+  kernel: 3,
+  stride: 2,
+  padding: 1,
+  dilation: 1,
+  ceilMode: false,
+  relu: false,
+  countIncludePad: false,
+  p: 2,
+  backward: false,
+  csr: false,
+  threads: Math.min(cores, 8),
+  grid: [
+    [-3, -1, 0, 2, 0, 6],
+    [-2, -4, 0, 0, 1, 0],
+    [0, 3, 8, 0, 0, 4],
+    [5, 0, 1, 2, 0, -2],
+    [0, 0, 0, -1, 9, 0],
+    [1, 7, 0, 0, 3, 0],
+  ].flat(),
+};
+
+export type Settings = typeof DEFAULTS;
+
+export const isCellValue = (text: string) => /^-?\d{1,2}$/.test(text);
+
+/** The value that `text` gives a setting, or undefined if that is not one of its values. */
+export function parseSetting(name: keyof Settings, text: string) {
+  if (name === 'operation') return OPERATIONS.find((operation) => operation === text);
+  if (name === 'grid') {
+    const cells = text.split('_');
+    return cells.length === GRID_SIDE ** 2 && cells.every(isCellValue) ? cells.map(Number) : undefined;
+  }
+  if (name in RANGES) {
+    const [least, most] = RANGES[name as keyof typeof RANGES];
+    return /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined;
+  }
+  return text === 'true';
+}
+
+const NAMES = Object.keys(DEFAULTS) as (keyof Settings)[];
+// Unlike a comma, an underscore needs no escaping.
+const textOf = (value: Settings[keyof Settings]) => (Array.isArray(value) ? value.join('_') : String(value));
+
+/** A setting that is absent or bad takes its default, so that a damaged link still opens. */
+export function fromQuery(query: string): Settings {
+  const given = new URLSearchParams(query);
+  const entries = NAMES.map((name) => [name, parseSetting(name, given.get(name) ?? '') ?? DEFAULTS[name]]);
+  return Object.fromEntries(entries);
+}
+
+export function toQuery(settings: Settings) {
+  const changed = NAMES.filter((name) => textOf(settings[name]) !== textOf(DEFAULTS[name]));
+  return String(new URLSearchParams(changed.map((name) => [name, textOf(settings[name])])));
+}

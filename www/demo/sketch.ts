@@ -1,0 +1,75 @@
+// "Sparse": a canvas to draw on, and the race between CSR and dense pooling.
+import { byId, contextOf, type Point, pointIn, setText, setVariables } from './dom';
+import { ask, taskOf } from './engine';
+import { formatCount, formatMeasure, formatTime } from './numbers';
+import { refresher } from './refresher';
+import { settings, watch } from './store';
+
+const canvas = byId<HTMLCanvasElement>('sketch');
+const pen = Object.assign(contextOf(canvas), {
+  strokeStyle: '#ffb648',
+  lineWidth: 5,
+  lineCap: 'round',
+  lineJoin: 'round',
+});
+
+const refresh = refresher('sparse', async () => {
+  const { cells, inked, csrMs, denseMs } = await ask('poolSketch', taskOf(settings), await createImageBitmap(canvas));
+  const slower = Math.max(csrMs, denseMs);
+  setText('density', `${formatMeasure((100 * inked) / cells)}%`);
+  for (const [id, ms] of Object.entries({ 'csr-time': csrMs, 'dense-time': denseMs })) {
+    setText(id, formatTime(ms));
+    setVariables(byId(id), { share: (ms / slower).toFixed(4) });
+  }
+  const lead = `${csrMs < denseMs ? 'CSR' : 'Dense'} is ${formatMeasure(slower / Math.min(csrMs, denseMs))}× as fast`;
+  setText('verdict', `${formatCount(inked)} of ${formatCount(cells)} cells hold ink. ${lead} with these settings.`);
+});
+
+function stroke(points: Point[]) {
+  pen.beginPath();
+  for (const { x, y } of points) pen.lineTo(x * canvas.width, y * canvas.height);
+  pen.stroke();
+}
+
+/** A looping line that differs with `variant`, for a start and for those who have no pointer. */
+function flourish(variant: number) {
+  return Array.from({ length: 200 }, (_, step) => {
+    const along = step / 199;
+    const turn = along * Math.PI * (4 + (variant % 3)) + variant * 2.4;
+    return { x: 0.22 + 0.56 * along + 0.08 * Math.sin(turn), y: 0.5 + (0.2 + 0.05 * (variant % 5)) * Math.cos(turn) };
+  });
+}
+
+export function startSketch() {
+  let tip: Point | undefined;
+  const drawTo = (event: PointerEvent) => {
+    if (!tip) return;
+    const next = pointIn(canvas, event);
+    // A line of no length leaves no dot.
+    stroke([tip, { x: next.x + 1e-4, y: next.y }]);
+    tip = next;
+    refresh();
+  };
+  canvas.addEventListener('pointerdown', (event) => {
+    if (event.button !== 0 || !event.isPrimary) return;
+    canvas.setPointerCapture(event.pointerId);
+    tip = pointIn(canvas, event);
+    drawTo(event);
+  });
+  canvas.addEventListener('pointermove', (event) => event.isPrimary && drawTo(event));
+  canvas.addEventListener('lostpointercapture', () => {
+    tip = undefined;
+  });
+
+  let flourishes = 0;
+  byId('add-stroke').addEventListener('click', () => {
+    stroke(flourish(++flourishes));
+    refresh();
+  });
+  byId('clear').addEventListener('click', () => {
+    pen.clearRect(0, 0, canvas.width, canvas.height);
+    refresh();
+  });
+  stroke(flourish(flourishes));
+  watch(refresh, taskOf);
+}

@@ -1,0 +1,40 @@
+// Times calls of the library.
+import { type DenseTensor, outputShape, type Pooling } from 'wasm-pooling';
+import { type Call, forward } from './operation';
+
+const BATCH_MS = 5;
+const BATCHES = 5;
+const BUDGET_MS = 100;
+
+/** Milliseconds a call: the median of a few batches, since a browser's clock is too coarse for one quick call. */
+export function timeCall(call: () => unknown) {
+  call();
+  const deadline = performance.now() + BUDGET_MS;
+  const times: number[] = [];
+  do {
+    const start = performance.now();
+    let calls = 0;
+    for (; calls === 0 || performance.now() - start < BATCH_MS; calls++) call();
+    times.push((performance.now() - start) / calls);
+  } while (times.length < BATCHES && performance.now() < deadline);
+  return times.sort((a, b) => a - b)[times.length >> 1];
+}
+
+/** Pools between tensors in wasm memory, so that no copy or allocation is timed. `y` is a copy of the result. */
+export function timeDense(pool: Pooling, call: Call, input: DenseTensor<Uint8Array | Float32Array>) {
+  const { layout } = input;
+  const shape = outputShape(input, call.window);
+  const keepsBytes = call.method === 'maxPool' && input.data instanceof Uint8Array;
+  const x = pool.tensor(input);
+  try {
+    const out = pool.tensor({ shape, layout, dtype: keepsBytes ? 'uint8' : 'float32' });
+    try {
+      const ms = timeCall(() => forward(pool, call, x, { out }));
+      return { ms, y: { data: out.data.slice(), shape, layout } };
+    } finally {
+      out.dispose();
+    }
+  } finally {
+    x.dispose();
+  }
+}
