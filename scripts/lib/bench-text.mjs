@@ -37,7 +37,7 @@ export function terminalText(report) {
   ]);
   return [
     [heading(report), ...conditionsOf(report)].join('\n'),
-    LEGEND,
+    LEGEND.join('\n'),
     ...tablesOf(report.rows).map(alignedTable),
     notesOf(report).join('\n'),
     targets.join('\n'),
@@ -67,7 +67,7 @@ export function markdownText(report) {
   return [
     list([heading(report), ...conditionsOf(report)]),
     targets.length > 0 && `### Targets\n\n${markdownRows([targetHead, targetHead.map(() => '---'), ...targets])}`,
-    LEGEND,
+    list(LEGEND),
     ...tablesOf(report.rows).map(markdownTable),
     list(notesOf(report)),
   ]

@@ -16,7 +16,7 @@ export function figuresOf({ ours, threaded, peers, limit, baseline }) {
   return {
     /** The fastest peer at its best thread count over ours on one thread. Targets are judged by this, the strictest. */
     ratio: fastestMs(peers) / msOf(ours),
-    oneThreadRatio: fastestMs(peers.filter(({ threads }) => threads === 1)) / msOf(ours),
+    oneThreadRatio: fastestMs(peers.filter(({ threadsUsed }) => threadsUsed === 1)) / msOf(ours),
     /** The fastest peer at its best thread count over ours on two threads. */
     threadedRatio: fastestMs(peers) / msOf(threaded),
     threadGain: msOf(ours) / msOf(threaded),

@@ -12,15 +12,18 @@ export interface Method {
 }
 
 export const METHODS = {
-  full: { batches: 15, batchMs: 10, warmUpMs: 50, budgetMs: 5000 },
+  full: { batches: 15, batchMs: 10, warmUpMs: 50, budgetMs: 15_000 },
   quick: { batches: 5, batchMs: 4, warmUpMs: 20, budgetMs: 200 },
   sweep: { batches: 3, batchMs: 2, warmUpMs: 3, budgetMs: 50 },
 } satisfies Record<string, Method>;
 
 const LEAST_BATCHES = 3;
 
-/** Idle threads spin before they sleep, and would take a core from the next contender. */
-const SPIN_DOWN_MS = 15;
+/**
+ * Idle threads spin before they sleep, and would take a core from the next contender, so the page waits for them.
+ * Those of ONNX Runtime were seen to spin for 50 ms, and cannot be told to stop.
+ */
+const spinDownMs = ({ library }: Task) => (library === 'onnx' ? 80 : 10);
 
 /** A peer that is wrong in places is still timed. Past this share of cells, it has not done the work. */
 const MOST_WRONG_PEER = 0.5;
@@ -29,6 +32,8 @@ export interface Timing {
   /** The median time of a call. Absent if the task failed. */
   ms?: number;
   batches?: number;
+  /** May be fewer than the task asks for: TensorFlow.js takes at most half of the logical cores. */
+  threadsUsed?: number;
   /** The share of compared cells that differ from the reference. */
   wrong?: number;
   memoryGrowth?: number | undefined;
@@ -49,9 +54,9 @@ const median = (values: number[]) => {
   return (sorted[sorted.length >> 1] + sorted[(sorted.length - 1) >> 1]) / 2;
 };
 
-async function timeBatch({ task, contender, job, expectedMs }: Entrant, leastMs: number) {
+async function timeBatch({ task, timing, contender, job, expectedMs }: Entrant, leastMs: number) {
   const ms = await contender.ask('batch', job, leastMs, expectedMs);
-  if (task.threads > 1) await new Promise((resolve) => setTimeout(resolve, SPIN_DOWN_MS));
+  if (timing.threadsUsed !== 1) await new Promise((resolve) => setTimeout(resolve, spinDownMs(task)));
   return ms;
 }
 
@@ -84,6 +89,7 @@ export async function measure(tasks: Task[], contenders: Contenders, method: Met
       const contender = await contenders.for(task);
       used.add(contender);
       const job = await contender.ask('prepare', task);
+      timing.threadsUsed = (await contender.ask('describe')).threads;
       const sample = await contender.ask('sample', job);
       if (sample) timing.wrong = wrongShare(task, sample, await expectedFor(task));
       if (timing.wrong && (task.library === 'ours' || timing.wrong > MOST_WRONG_PEER))

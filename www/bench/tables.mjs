@@ -26,11 +26,12 @@ const figure = (head, name, format = formatRatio) => ({ head, value: (row) => fi
 function peerColumns(rows) {
   const threadCounts = [...new Set(rows.flatMap(({ peers }) => peers.map(({ threads }) => threads)))];
   const peerTimes = Object.entries({ tfjs: 'TF.js', onnx: 'ORT' }).flatMap(([library, name]) =>
-    threadCounts.map((threads) =>
-      time(`${name} ${threads}t`, ({ peers }) =>
-        fastestMs(peers.filter((peer) => peer.library === library && peer.threads === threads)),
-      ),
-    ),
+    threadCounts.map((asked) => {
+      const own = (/** @type {MeasuredRow} */ row) =>
+        row.peers.filter((peer) => peer.library === library && peer.threads === asked);
+      const used = rows.flatMap(own)[0]?.threadsUsed ?? asked;
+      return time(`${name} ${used === asked ? asked : `${asked}→${used}`}t`, (row) => fastestMs(own(row)));
+    }),
   );
   return [
     time('Ours 1t', ({ ours }) => msOf(ours)),
@@ -76,11 +77,12 @@ export function tablesOf(measured) {
   });
 }
 
-export const LEGEND =
-  'Times are milliseconds a call; 1t and 2t are thread counts. Ratio is the fastest peer at its best thread count ' +
-  'over ours on one thread, and targets are judged by it. 1t ratio holds the peers to one thread too; 2t ratio gives ' +
-  'ours two. 2t gain is ours on one thread over ours on two. Of limit is the time to read the input and write the ' +
-  'output once, over ours on one thread. Means are geometric.';
+export const LEGEND = [
+  'Times are milliseconds a call, and means are geometric. 2t is two threads; 2→1t asked for two and used one.',
+  'Ratio: the fastest peer at its best thread count, over ours on one thread. Targets are judged by it.',
+  '1t ratio: everyone on one thread. 2t ratio: as Ratio, with ours on two. 2t gain: ours on one thread over ours on two.',
+  'Of limit: the time to read the input and write the output once, over ours on one thread.',
+];
 
 /** @param {MeasuredRow} row */
 const timingsOf = ({ ours, threaded, baseline, peers, limit }) =>
@@ -89,6 +91,8 @@ const timingsOf = ({ ours, threaded, baseline, peers, limit }) =>
 /** @param {MeasuredRow[]} rows */
 export const hasOwnFailure = (rows) =>
   rows.flatMap(timingsOf).some(({ library, error }) => library === 'ours' && error);
+
+const MOST_DETAILS = 12;
 
 /** Whatever failed, was wrong or had fewer batches than the method asks for. @param {Report} report */
 export function notesOf({ rows, method }) {
@@ -111,8 +115,6 @@ export function notesOf({ rows, method }) {
     return `${subject}: ${shown.join('; ')}${details.size > shown.length ? `; and ${details.size - shown.length} more` : ''}.`;
   });
 }
-
-const MOST_DETAILS = 12;
 
 /** How the run was made, and the threads that each library really had. @param {Report} report */
 export function conditionsOf({ method, contenders, downloads, seconds }) {

@@ -1,0 +1,43 @@
+// The targets, tables and notes of a finished run.
+import { element } from '../demo/dom';
+import type { Report } from './run.entry';
+import { conditionsOf, LEGEND, notesOf, type Table, tablesOf } from './tables.mjs';
+
+export const targetCards = ({ targets }: Report) =>
+  targets
+    .filter(({ verdict }) => verdict !== 'not run')
+    .map(({ title, verdict, checks }) => {
+      const heading = element('h3', '', `${title} `);
+      heading.append(element('span', `verdict ${verdict}`, verdict));
+      const card = element('li', 'card');
+      const ran = checks.filter((check) => check.verdict !== 'not run');
+      card.append(heading, ...ran.map(({ text }) => element('p', 'muted', text[0].toUpperCase() + text.slice(1))));
+      return card;
+    });
+
+function list(items: string[]) {
+  const bullets = element('ul', 'muted');
+  bullets.append(...items.map((item) => element('li', '', item)));
+  return bullets;
+}
+
+function scrollingTable({ title, head, body }: Table) {
+  const table = element('table');
+  table.createCaption().textContent = title;
+  table
+    .createTHead()
+    .insertRow()
+    .append(...head.map((cell) => element('th', '', cell)));
+  const rows = table.createTBody();
+  for (const cells of body) rows.insertRow().append(...cells.map((cell) => element('td', '', cell)));
+  // It takes focus, so that a keyboard can scroll it on a narrow screen.
+  const scroller = Object.assign(element('div', 'scroller'), { tabIndex: 0, role: 'region', ariaLabel: title });
+  scroller.append(table);
+  return scroller;
+}
+
+export const everyFigure = (report: Report) => [
+  list([...conditionsOf(report), ...LEGEND]),
+  ...tablesOf(report.rows).map(scrollingTable),
+  list(notesOf(report)),
+];
