@@ -62,6 +62,7 @@ export function drawInputBoard(solution: Solution | undefined) {
   const values = gradients ?? settings.grid;
   const name = gradients ? 'Input gradient' : 'Input';
   setText('input-title', `${name} · ${GRID_SIDE} × ${GRID_SIDE}`);
+  byId('corner-key').hidden = !gradients;
   tint(valueCells, values);
   for (const [at, field] of fields.entries()) {
     // Rewriting the cell that is being typed in would turn "-0" into "0" and move the caret.
