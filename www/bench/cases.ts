@@ -36,12 +36,21 @@ export const imageFilters = (kernel: number) => [
   named(`Dilation ${kernel}`, [1, 1, 512, 512], windowOf('max', kernel, 1, kernel >> 1)),
 ];
 
+export const VOLUME = named('Volume, 3-D', [1, 32, 32, 64, 64], windowOf('max', 2));
+export const TINY = named('Tiny', [1, 8, 8, 8], windowOf('max', 2));
+
 export const OTHER = [
   named('Video frame, bytes', [1, 4, 1080, 1920], { ...windowOf('max', 2), bytes: true }),
   named('Audio, 1-D', [1, 64, 48000], windowOf('max', 4)),
-  named('Volume, 3-D', [1, 32, 32, 64, 64], windowOf('max', 2)),
-  named('Tiny', [1, 8, 8, 8], windowOf('max', 2)),
+  VOLUME,
+  TINY,
 ];
+
+/** Only the shape counts. Convolution on the cpu backend is so slow that it gets a smaller batch. */
+export const TRAINING = {
+  wasm: named('Batch 32', [32, 1, 28, 28], windowOf('max', 3, 2, 1)),
+  cpu: named('Batch 4', [4, 1, 28, 28], windowOf('max', 3, 2, 1)),
+};
 
 export const DENSITIES = [0.001, 0.01, 0.1, 0.5];
 

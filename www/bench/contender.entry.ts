@@ -4,6 +4,7 @@ import type { Job, Library, Runtime, Task } from './task';
 const LIBRARIES: Record<Library, () => Promise<{ start(threads: number): Promise<Runtime> }>> = {
   ours: () => import('./libraries/ours'),
   tfjs: () => import('./libraries/tfjs'),
+  plugin: () => import('./libraries/plugin'),
   onnx: () => import('./libraries/onnx'),
   limit: () => import('./libraries/limit'),
   reference: () => import('./libraries/reference'),

@@ -1,6 +1,7 @@
 // Times a group of tasks against each other: compare, warm up, then batches in turn.
 import type { Contender, Contenders } from './contenders';
 import { wrongShare } from './sample';
+import { isOurs } from './sets.mjs';
 import type { Task } from './task';
 
 export interface Method {
@@ -92,8 +93,8 @@ export async function measure(tasks: Task[], contenders: Contenders, method: Met
       timing.threadsUsed = (await contender.ask('describe')).threads;
       const sample = await contender.ask('sample', job);
       if (sample) timing.wrong = wrongShare(task, sample, await expectedFor(task));
-      if (timing.wrong && (task.library === 'ours' || timing.wrong > MOST_WRONG_PEER))
-        throw new Error(`wrong in ${(100 * timing.wrong).toPrecision(2)}% of cells`);
+      if (timing.wrong && (isOurs(task.library) || timing.wrong > MOST_WRONG_PEER))
+        throw new Error(`wrong in ${Number((100 * timing.wrong).toPrecision(2))}% of cells`);
       const entrant = { task, timing, contender, job, expectedMs: Infinity, times: [] };
       entrant.expectedMs = await timeBatch(entrant, method.warmUpMs);
       entrants.push(entrant);

@@ -10,6 +10,9 @@ import {
   SPP,
   stretched,
   sweepCases,
+  TINY,
+  TRAINING,
+  VOLUME,
 } from './cases';
 import type { SetName } from './sets.mjs';
 import type { Layout, Mode, Problem, Task } from './task';
@@ -26,7 +29,7 @@ export interface Row<T = Task> {
   threaded?: T | undefined;
   peers: T[];
   limit?: T | undefined;
-  /** Another task of ours, for rows that bound what one costs in terms of another. */
+  /** Another task, for rows that bound what one costs in terms of another. */
   baseline?: T | undefined;
 }
 
@@ -77,6 +80,33 @@ function againstOurselves(set: SetName, { name, problem }: Case, mode: Mode, cha
   });
 }
 
+function withPlugin(set: SetName, { name, problem }: Case, mode: Mode, backend: 'wasm' | 'cpu'): Row {
+  const baseline: Task = { ...taskFor(problem, mode, 'NHWC'), library: 'tfjs', backend };
+  const title = `${name}${mode === 'backward' ? ', gradient' : ''}, on ${backend}`;
+  return {
+    set,
+    name: title,
+    layout: 'NHWC',
+    group: title,
+    ours: { ...baseline, library: 'plugin' },
+    peers: [],
+    baseline,
+  };
+}
+
+/** Every forward case on wasm, where the race is close, and a few of each other kind. */
+function pluginRows() {
+  const maxAndAverage = CNN.filter(({ name }) => name === 'ResNet stem' || name === 'Inception');
+  return [
+    ...[...CNN, VOLUME, TINY].map((each) => withPlugin('plugin', each, 'resident', 'wasm')),
+    ...maxAndAverage.map((each) => withPlugin('plugin', each, 'backward', 'wasm')),
+    ...[...maxAndAverage, TINY].map((each) => withPlugin('plugin', each, 'resident', 'cpu')),
+    ...maxAndAverage.map((each) => withPlugin('plugin', each, 'backward', 'cpu')),
+    withPlugin('training', TRAINING.wasm, 'train', 'wasm'),
+    withPlugin('training', TRAINING.cpu, 'train', 'cpu'),
+  ];
+}
+
 /** `cores` is the number of threads that the page may use. */
 export function benchmarkRows(cores: number): Row[] {
   const events = DENSITIES.flatMap(eventFrames);
@@ -97,6 +127,7 @@ export function benchmarkRows(cores: number): Row[] {
       .map((each) => againstOurselves('area', each, 'csr-to-csr', { problem: stretched(each.problem, 10) })),
     events.map((each) => againstOurselves('dense-out', each, 'densify', { mode: 'csr-to-dense' })),
     [againstOurselves('memory', tenth, 'own-pool', { problem: GIBIBYTE.problem })],
+    pluginRows(),
   ].flat(2);
 }
 

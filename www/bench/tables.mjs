@@ -9,7 +9,7 @@ import {
   geometricMean,
   msOf,
 } from './figures.mjs';
-import { LIBRARY_NAMES, SETS } from './sets.mjs';
+import { isOurs, LIBRARY_NAMES, SETS } from './sets.mjs';
 
 /** @typedef {import('./run.entry').MeasuredRow} MeasuredRow */
 /** @typedef {import('./run.entry').Report} Report */
@@ -89,8 +89,7 @@ const timingsOf = ({ ours, threaded, baseline, peers, limit }) =>
   [ours, threaded, baseline, ...peers, limit].filter((timing) => timing !== undefined);
 
 /** @param {MeasuredRow[]} rows */
-export const hasOwnFailure = (rows) =>
-  rows.flatMap(timingsOf).some(({ library, error }) => library === 'ours' && error);
+export const hasOwnFailure = (rows) => rows.flatMap(timingsOf).some(({ library, error }) => isOurs(library) && error);
 
 const MOST_DETAILS = 12;
 

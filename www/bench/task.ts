@@ -31,9 +31,12 @@ export type Mode =
   | 'csr-to-csr'
   | 'csr-to-dense'
   /** CSR expanded to a plain array, then `plain`. */
-  | 'densify';
+  | 'densify'
+  /** A training step of a small network, on images of the problem's shape. */
+  | 'train';
 
-export type Library = 'ours' | 'tfjs' | 'onnx' | 'limit' | 'reference';
+/** `plugin` is TensorFlow.js with this package's kernels. */
+export type Library = 'ours' | 'tfjs' | 'plugin' | 'onnx' | 'limit' | 'reference';
 
 export interface Task {
   library: Library;
@@ -42,6 +45,8 @@ export interface Task {
   mode: Mode;
   layout: Layout;
   dtype: 'float32' | 'float64' | 'uint8';
+  /** Of TensorFlow.js; wasm unless it is given. */
+  backend?: 'wasm' | 'cpu';
 }
 
 /** A task with its inputs in place. */

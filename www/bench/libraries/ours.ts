@@ -73,6 +73,8 @@ async function prepare(pool: Pooling, task: Task): Promise<Job> {
       const [run, x] = [forward(pool, task), csrInput(task)];
       return job(task, () => run(toDense(x)), x);
     }
+    case 'train':
+      throw new Error('training needs TensorFlow.js');
   }
 }
 

@@ -2,8 +2,9 @@
 import type { NamedAttrMap, Tensor } from '@tensorflow/tfjs-core';
 import { denseInput, outputGradient, plainInputSource } from '../inputs';
 import { sampleOf } from '../sample';
-import { inLayout, type Job, type Runtime, type Task } from '../task';
+import { inLayout, type Job, type Mode, type Runtime, type Task } from '../task';
 import { loadTfjs, type Tf } from './load-tfjs';
+import { trainer } from './network.mjs';
 
 /** It has no 1-D pooling, so a signal is an image of one row. */
 function kernelCall({ problem: { shape, op, kernel, stride, padding } }: Task) {
@@ -44,11 +45,25 @@ function plainJob(tf: Tf, task: Task): Job {
   return { call, sample: () => sampleOf(task, call()) };
 }
 
-export async function start(threads: number): Promise<Runtime> {
-  const tf = await loadTfjs(threads);
-  return {
-    threads: tf.wasm.getThreadsCount(),
-    version: tf.version_core,
-    prepare: (task) => (task.mode === 'resident' || task.mode === 'backward' ? residentJob : plainJob)(tf, task),
-  };
+function trainingJob(tf: Tf, { problem }: Task): Job {
+  const { step, dispose } = trainer(tf, inLayout(problem.shape, 'NHWC'));
+  return { call: step, dispose };
 }
+
+const JOBS: Partial<Record<Mode, typeof plainJob>> = {
+  resident: residentJob,
+  backward: residentJob,
+  train: trainingJob,
+};
+
+export const runtimeOf = (tf: Tf): Runtime => ({
+  threads: tf.wasm.getThreadsCount(),
+  version: tf.version_core,
+  async prepare(task) {
+    // The tasks of one group share a backend, so this holds until the job is done.
+    await tf.setBackend(task.backend ?? 'wasm');
+    return (JOBS[task.mode] ?? plainJob)(tf, task);
+  },
+});
+
+export const start = async (threads: number) => runtimeOf(await loadTfjs(threads));
