@@ -15,8 +15,18 @@ const PROGRAMS = {
     debian: 'chromium',
     download: Browser.CHROME,
   },
-  chromedriver: { setting: 'CHROMEDRIVER', names: ['chromedriver'], debian: 'chromium-driver', download: Browser.CHROMEDRIVER },
-  firefox: { setting: 'FIREFOX_PATH', names: ['firefox-esr', 'firefox'], debian: 'firefox-esr', download: Browser.FIREFOX },
+  chromedriver: {
+    setting: 'CHROMEDRIVER',
+    names: ['chromedriver'],
+    debian: 'chromium-driver',
+    download: Browser.CHROMEDRIVER,
+  },
+  firefox: {
+    setting: 'FIREFOX_PATH',
+    names: ['firefox-esr', 'firefox'],
+    debian: 'firefox-esr',
+    download: Browser.FIREFOX,
+  },
 };
 
 export const CHROMIUM_FLAGS = [
@@ -50,13 +60,18 @@ export async function browserProgram(name) {
   const { setting, names, debian, download: browser } = PROGRAMS[name];
   const downloaded = existsSync(cacheDir) ? await getInstalledBrowsers({ cacheDir }) : [];
   const found =
-    process.env[setting] ?? findProgram(...names) ?? downloaded.find((each) => each.browser === browser)?.executablePath;
+    process.env[setting] ??
+    findProgram(...names) ??
+    downloaded.find((each) => each.browser === browser)?.executablePath;
   if (found) return found;
 
   announce(`Installing ${name}`);
-  const installed = (installFromDebian(debian) && findProgram(...names)) || (await download(browser).catch(() => undefined));
+  const installed =
+    (installFromDebian(debian) && findProgram(...names)) || (await download(browser).catch(() => undefined));
   if (installed) return installed;
-  throw new StepError(`${name} could not be installed. Install it (Debian's package is ${debian}), or set ${setting} to its path.`);
+  throw new StepError(
+    `${name} could not be installed. Install it (Debian's package is ${debian}), or set ${setting} to its path.`,
+  );
 }
 
 /** Starts a headless browser. @param {'chromium' | 'firefox'} [name] @param {string[]} [flags] */

@@ -23,7 +23,8 @@ export function fromCondaForge(name, packages) {
   announce(`Installing ${name} from conda-forge`);
   const prefix = join(toolCache, name);
   rmSync(prefix, { recursive: true, force: true });
-  if (!succeeds(conda, ['create', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages])) return undefined;
+  if (!succeeds(conda, ['create', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages]))
+    return undefined;
   return isWindows ? join(prefix, 'Library', 'bin') : join(prefix, 'bin');
 }
 

@@ -32,7 +32,8 @@ const CONTENT_TYPES = {
 export async function serve(folder, { port = 0, headers = ISOLATION_HEADERS, intercept } = {}) {
   const base = resolve(folder);
   const server = createServer(async (request, response) => {
-    for (const [name, value] of Object.entries({ 'Cache-Control': 'no-cache', ...headers })) response.setHeader(name, value);
+    for (const [name, value] of Object.entries({ 'Cache-Control': 'no-cache', ...headers }))
+      response.setHeader(name, value);
     try {
       const path = decodeURIComponent(new URL(request.url ?? '/', 'http://localhost').pathname);
       if (intercept?.(path, response)) return;
@@ -44,7 +45,9 @@ export async function serve(folder, { port = 0, headers = ISOLATION_HEADERS, int
       response.writeHead(404).end('Not found');
     }
   });
-  await new Promise((listening, failed) => server.once('error', failed).listen(port, '127.0.0.1', () => listening(undefined)));
+  await new Promise((listening, failed) =>
+    server.once('error', failed).listen(port, '127.0.0.1', () => listening(undefined)),
+  );
   const address = /** @type {import('node:net').AddressInfo} */ (server.address());
   return {
     url: `http://127.0.0.1:${address.port}/`,

@@ -74,13 +74,7 @@ export interface CsrTensor<D = TypedArray> extends DenseTensor<D> {
 export type PerAxis = number | readonly number[];
 
 export type Padding =
-  | number
-  | readonly (number | readonly number[])[]
-  | 'valid'
-  | 'same'
-  | 'same-upper'
-  | 'same-lower'
-  | (string & {});
+  number | readonly (number | readonly number[])[] | 'valid' | 'same' | 'same-upper' | 'same-lower' | (string & {});
 
 /** Where the windows lie. */
 export interface WindowOptions {
@@ -147,6 +141,9 @@ export interface RotateOptions extends ResultOptions {
   /** Give `[K, N·P·Q]` instead of `[N·P·Q, K]`. */
   transpose?: boolean | undefined;
 }
+
+/** Options `O`, of which any that `Known` does not have is a type error. */
+export type Only<O, Known> = O & Known & { [Name in Exclude<keyof O, keyof Known>]: undefined };
 
 /** What a call with options `O` returns: its `out`, or else a fresh CSR or dense tensor of `D`. */
 export type Result<D, O> = O extends { out: infer Out extends object }

@@ -1,0 +1,102 @@
+// Compiles the crate into the two wasm builds, each with its JavaScript glue.
+import { createHash } from 'node:crypto';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { cargo, WASM_TARGET, wasmBindgenProgram } from './rust.mjs';
+import { announce, root, run, runTool } from './shell.mjs';
+
+const LINK = ['--import-memory', '--max-memory=4294967296', '-zstack-size=262144'];
+const THREAD_EXPORTS = ['__wasm_init_tls', '__tls_size', '__tls_align', '__tls_base'];
+
+/** Threads need shared memory, which a page without cross-origin isolation cannot have. */
+export const BUILDS = {
+  single: { features: '+simd128', link: LINK },
+  threads: {
+    features: '+simd128,+atomics,+bulk-memory',
+    link: [...LINK, '--shared-memory', ...THREAD_EXPORTS.map((name) => `--export=${name}`)],
+  },
+};
+
+/** @typedef {keyof typeof BUILDS} BuildName */
+
+const targetFolder = (/** @type {BuildName} */ name) => join(root, 'target', name);
+
+/** Runs a cargo command on one of the builds. @param {BuildName} name @param {string} command @param {string[]} args */
+export function cargoForWasm(name, command, args) {
+  const flags = [
+    `-Ctarget-feature=${BUILDS[name].features}`,
+    ...BUILDS[name].link.map((argument) => `-Clink-arg=${argument}`),
+    // The kernels are unrolled by hand, and the engine unrolls again.
+    '-Cllvm-args=-unroll-runtime=false',
+    // Panic messages name their file, and should not name the folder it was built in.
+    '-Zlocation-detail=none',
+  ];
+  // The shipped standard library has no atomics, and is not built for size. Rebuilding it needs unstable flags.
+  const std = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size'];
+  cargo([command, '--locked', '--target', WASM_TARGET, '--target-dir', targetFolder(name), ...std, ...args], {
+    RUSTC_BOOTSTRAP: '1',
+    CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f'),
+  });
+}
+
+/**
+ * wasm-bindgen's glue holds one instance in module state, and imports wasm-bindgen-rayon's own `startWorkers`.
+ * This wraps it in a function, so that each pool has its own state and supplies its own `startWorkers`.
+ * @param {string} glue @param {string} outfile
+ */
+async function wrapGlue(glue, outfile) {
+  await build({
+    entryPoints: [glue],
+    outfile,
+    bundle: true,
+    format: 'iife',
+    globalName: 'glue',
+    banner: { js: 'export default function createGlue(hooks) {' },
+    footer: { js: 'return glue;\n}' },
+    plugins: [
+      {
+        name: 'own-workers',
+        setup(plugin) {
+          plugin.onLoad({ filter: /workerHelpers\.js$/ }, () => ({
+            contents: 'export const startWorkers = (...args) => hooks.startWorkers(...args);',
+          }));
+        },
+      },
+    ],
+    // A finalizer that called into a disposed instance could wait for ever on a lock that a stopped worker held.
+    define: { FinalizationRegistry: 'undefined' },
+  });
+}
+
+/** Writes dist/NAME.wasm, and its glue to build/glue/NAME.js. @param {BuildName} name */
+export async function buildWasm(name) {
+  announce(`Compiling the ${name} build`);
+  cargoForWasm(name, 'build', ['--release']);
+  const compiled = join(targetFolder(name), WASM_TARGET, 'release', 'wasm_pooling.wasm');
+  const folder = join(root, 'build', name);
+  const [optimised, stamp] = [join(folder, 'optimised.wasm'), join(folder, 'stamp')];
+
+  const inputs = [compiled, new URL(import.meta.url), join(root, 'package-lock.json')];
+  const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
+  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== digest) {
+    announce(`Optimising the ${name} build`);
+    run(wasmBindgenProgram('wasm-bindgen'), [
+      compiled,
+      '--target',
+      'web',
+      '--out-dir',
+      folder,
+      '--out-name',
+      'kernels',
+      '--omit-default-module-path',
+    ]);
+    runTool('wasm-opt', ['-O2', '--strip-producers', join(folder, 'kernels_bg.wasm'), '-o', optimised]);
+    writeFileSync(stamp, digest);
+  }
+  await wrapGlue(join(folder, 'kernels.js'), join(root, 'build', 'glue', `${name}.js`));
+  const signature = `export default function createGlue(hooks?: object): typeof import('../${name}/kernels.js');\n`;
+  writeFileSync(join(root, 'build', 'glue', `${name}.d.ts`), signature);
+  mkdirSync(join(root, 'dist'), { recursive: true });
+  copyFileSync(optimised, join(root, 'dist', `${name}.wasm`));
+}

@@ -1,0 +1,264 @@
+//! What JavaScript sees. The only user of wasm-bindgen, js-sys and console_error_panic_hook.
+//!
+//! A call sets the axes, the reduction and the tensors, then names an operation. Passing numbers one by one costs
+//! less than passing objects. src/js/kernels.ts is the other side, and promises that all of it is consistent.
+
+mod host;
+
+use crate::Error;
+use crate::geometry::{Axis, Plan, Sliding};
+use crate::memory::Allocation;
+use crate::operations::{Call, OnCollision, Planes, Reduction};
+use crate::sparse::{Csr, OwnedCsr, Winners};
+use crate::staging::{Dtype, Runner, Tensor};
+use host::JsHost;
+use std::slice::from_raw_parts;
+use wasm_bindgen::prelude::*;
+
+#[cfg(target_feature = "atomics")]
+#[allow(unused_imports, reason = "naming it links the crate, whose exports start the workers")]
+pub use wasm_bindgen_rayon::init_thread_pool;
+
+impl From<Error> for JsValue {
+    fn from(error: Error) -> Self {
+        let cause = match error {
+            Error::OutOfMemory => "OutOfMemory",
+            Error::BadIndex => "BadIndex",
+            Error::WorkerLost => "WorkerLost",
+        };
+        js_sys::RangeError::new(cause).into()
+    }
+}
+
+/// Returns the address of `bytes` of memory, or 0 if there is no room.
+#[wasm_bindgen]
+pub fn allocate(bytes: f64) -> usize {
+    Allocation::new(bytes as u64).map_or(0, Allocation::into_address)
+}
+
+/// # Safety
+/// `allocate(bytes)` returned `address`, which nothing uses any more.
+#[wasm_bindgen]
+pub unsafe fn release(address: usize, bytes: usize) {
+    // SAFETY: the caller's promise.
+    drop(unsafe { Allocation::from_address(address, bytes) });
+}
+
+#[wasm_bindgen]
+pub struct Engine {
+    runner: Runner,
+    host: JsHost,
+    plan: Plan,
+    reduction: Reduction,
+    /// Two inputs, then two outputs.
+    tensors: [Tensor; 4],
+    sparse_inputs: [Option<Csr<'static>>; 2],
+    sparse_result: OwnedCsr,
+}
+
+#[wasm_bindgen]
+impl Engine {
+    /// With more than one thread, `initThreadPool` must have made a worker for each of the others.
+    #[wasm_bindgen(constructor)]
+    pub fn new(threads: usize, host: JsHost) -> Self {
+        console_error_panic_hook::set_once();
+        Self {
+            runner: Runner::new(threads),
+            host,
+            plan: Plan { outer: 1, axes: [Axis::identity(1); 3], inner: 1 },
+            reduction: Reduction::Max { relu: false },
+            tensors: [Tensor::hosted(0, 0, Dtype::Float32); 4],
+            sparse_inputs: [None; 2],
+            sparse_result: OwnedCsr::default(),
+        }
+    }
+
+    #[wasm_bindgen(js_name = lostFlag)]
+    pub fn lost_flag(&self) -> usize {
+        self.runner.team.lost_flag() as usize
+    }
+
+    #[wasm_bindgen(js_name = retireWorkers)]
+    pub fn retire_workers(&self) {
+        self.runner.team.retire();
+    }
+
+    #[wasm_bindgen(js_name = tilesDoneByWorkers)]
+    pub fn tiles_done_by_workers(&self) -> f64 {
+        self.runner.tiles_done_by_workers() as f64
+    }
+
+    #[wasm_bindgen(js_name = releaseWorkspace)]
+    pub fn release_workspace(&mut self) {
+        self.runner.release_workspace();
+    }
+
+    /// Also makes every axis a unit one.
+    #[wasm_bindgen(js_name = setPlanes)]
+    pub fn set_planes(&mut self, outer: usize, inner: usize) {
+        self.plan = Plan { outer, axes: [Axis::identity(1); 3], inner };
+    }
+
+    /// A kernel of 0 means adaptive windows.
+    #[wasm_bindgen(js_name = setAxis)]
+    #[allow(clippy::too_many_arguments)]
+    pub fn set_axis(
+        &mut self,
+        axis: usize,
+        in_size: usize,
+        out_size: usize,
+        kernel: usize,
+        stride: usize,
+        dilation: usize,
+        pad_start: usize,
+        pad_end: usize,
+    ) {
+        self.plan.axes[axis] = match kernel {
+            0 => Axis::adaptive(in_size, out_size),
+            _ => Axis::sliding(in_size, out_size, Sliding { kernel, stride, dilation, pad_start, pad_end }),
+        };
+    }
+
+    /// Kind 0 is max, with ReLU if `flag`. Kind 1 is average, with a divisor unless `number` is 0, and counting
+    /// padding if `flag`. Kind 2 is the norm of order `number`.
+    #[wasm_bindgen(js_name = setReduction)]
+    pub fn set_reduction(&mut self, kind: u32, flag: bool, number: f64) {
+        self.reduction = match kind {
+            0 => Reduction::Max { relu: flag },
+            1 => Reduction::Average { divisor: (number != 0.0).then_some(number), count_padding: flag },
+            _ => Reduction::Norm { p: number },
+        };
+    }
+
+    /// `address` is in wasm memory if `is_resident`, and else in the array that the host has in this slot.
+    ///
+    /// # Safety
+    /// As for `Tensor::resident`.
+    #[wasm_bindgen(js_name = setTensor)]
+    pub unsafe fn set_tensor(&mut self, slot: usize, dtype: usize, is_resident: bool, address: usize) {
+        let dtype = Dtype::ALL[dtype];
+        // SAFETY: the caller's promise.
+        self.tensors[slot] = if is_resident {
+            unsafe { Tensor::resident(address as *mut u8, dtype) }
+        } else {
+            Tensor::hosted(slot, address, dtype)
+        };
+    }
+
+    /// The values, the columns and the row starts lie one after another at `address`.
+    ///
+    /// # Safety
+    /// They are there, aligned, and stay there until `clearSparse`.
+    #[wasm_bindgen(js_name = setSparse)]
+    pub unsafe fn set_sparse(&mut self, slot: usize, is_float32: bool, address: usize, rows: usize, entries: usize) {
+        // SAFETY: the caller's promise.
+        self.sparse_inputs[slot] = Some(unsafe {
+            let indices = (address as *const f64).add(entries).cast::<u32>();
+            Csr {
+                values: from_raw_parts(address as *const f64, entries),
+                indices: from_raw_parts(indices, entries),
+                indptr: from_raw_parts(indices.add(entries), rows + 1),
+                is_float32,
+            }
+        });
+    }
+
+    pub fn forward(&mut self) -> Result<(), Error> {
+        let (plan, reduction, [x, _, y, _]) = (self.plan, self.reduction, self.tensors);
+        self.call().forward(&plan, reduction, x, y)
+    }
+
+    #[wasm_bindgen(js_name = maxWithIndices)]
+    pub fn max_with_indices(&mut self) -> Result<(), Error> {
+        let (plan, relu, [x, _, y, indices]) = (self.plan, self.reduction.has_relu(), self.tensors);
+        self.call().max_with_indices(&plan, relu, x, [y, indices])
+    }
+
+    pub fn backward(&mut self) -> Result<(), Error> {
+        let (plan, reduction, [x, dy, dx, _]) = (self.plan, self.reduction, self.tensors);
+        self.call().backward(&plan, reduction, x, dy, dx)
+    }
+
+    pub fn scatter(
+        &mut self,
+        outer: usize,
+        pooled: usize,
+        positions: usize,
+        inner: usize,
+        adds: bool,
+    ) -> Result<(), Error> {
+        let [indices, values, result, _] = self.tensors;
+        let mode = if adds { OnCollision::Add } else { OnCollision::KeepLater };
+        self.call().scatter(Planes { outer, pooled, positions, inner }, mode, values, indices, result)
+    }
+
+    #[wasm_bindgen(js_name = swapAxes)]
+    pub fn swap_axes(&mut self, batch: usize, rows: usize, columns: usize, inner: usize) -> Result<(), Error> {
+        let [x, _, y, _] = self.tensors;
+        self.call().swap_axes([batch, rows, columns, inner], x, y)
+    }
+
+    #[wasm_bindgen(js_name = countNonZeros)]
+    pub fn count_non_zeros(&mut self, cells: usize) -> Result<usize, Error> {
+        let x = self.tensors[0];
+        self.call().count_non_zeros(cells, x)
+    }
+
+    #[wasm_bindgen(js_name = sparseForward)]
+    pub fn sparse_forward(&mut self) -> Result<(), Error> {
+        self.sparse_result = self.runner.sparse_forward(&self.plan, self.reduction, self.sparse_input(0))?;
+        Ok(())
+    }
+
+    /// For max, slot 0 has x, or the saved indices if `has_indices`.
+    #[wasm_bindgen(js_name = sparseBackward)]
+    pub fn sparse_backward(&mut self, has_indices: bool) -> Result<(), Error> {
+        let (plan, reduction, dy) = (self.plan, self.reduction, self.sparse_input(1));
+        let winners = match self.sparse_inputs[0] {
+            Some(x) => Winners::InSparse(x),
+            None if has_indices => Winners::Saved(self.tensors[0]),
+            None => Winners::InDense(self.tensors[0]),
+        };
+        self.sparse_result = match reduction {
+            Reduction::Max { relu } => self.call().sparse_max_backward(&plan, relu, winners, dy)?,
+            _ => self.runner.sparse_average_backward(&plan, reduction, dy)?,
+        };
+        Ok(())
+    }
+
+    #[wasm_bindgen(js_name = sparseSwapAxes)]
+    pub fn sparse_swap_axes(
+        &mut self,
+        batch: usize,
+        rows: usize,
+        columns: usize,
+        inner: usize,
+        dst_rows: usize,
+    ) -> Result<(), Error> {
+        self.sparse_result =
+            self.runner.sparse_swap_axes([batch, rows, columns, inner], self.sparse_input(0), dst_rows)?;
+        Ok(())
+    }
+
+    /// The address of the result's row starts (0), columns (1) or values (2).
+    #[wasm_bindgen(js_name = sparseResult)]
+    pub fn sparse_result(&self, array: usize) -> usize {
+        let OwnedCsr { indptr, indices, values } = &self.sparse_result;
+        [indptr.as_ptr() as usize, indices.as_ptr() as usize, values.as_ptr() as usize][array]
+    }
+
+    #[wasm_bindgen(js_name = clearSparse)]
+    pub fn clear_sparse(&mut self) {
+        (self.sparse_inputs, self.sparse_result) = Default::default();
+    }
+}
+
+impl Engine {
+    fn call(&mut self) -> Call<'_> {
+        Call { runner: &mut self.runner, host: &self.host }
+    }
+
+    fn sparse_input(&self, slot: usize) -> Csr<'static> {
+        self.sparse_inputs[slot].unwrap_throw()
+    }
+}

@@ -1,0 +1,125 @@
+//! Max pooling with indices, and its gradient.
+//!
+//! Each cell gets a label, and a window's winner brings its label along. For indices the label is the cell's spatial
+//! position. For the gradient it is the cell's place in the tile of dx, or none if another tile owns the cell.
+
+use super::elementwise::{fill, update_with};
+use super::max::rectify;
+use super::reduce::{self, reduce_labelled};
+use super::reducer::{ArgMax, NO_WINNER};
+use super::route::route;
+use crate::geometry::{Pass, Region, WindowTile};
+use crate::memory::Scratch;
+use crate::simd::{self, Float};
+
+pub const BUFFERS: usize = 2 * reduce::BUFFERS + 3;
+
+/// Where the indices of a tile's cells come from.
+pub enum Positions<'a> {
+    /// The cells lie in this region of the input.
+    In(&'a Region),
+    /// The cells are winners of an earlier pass, at these indices.
+    Given(&'a [i32]),
+}
+
+pub fn with_indices<T: Float>(
+    pass: &Pass,
+    relu: bool,
+    (x, positions): (&[T], Positions),
+    (y, indices): (&mut [T], &mut [i32]),
+    mut scratch: Scratch,
+) {
+    let labels = scratch.take::<T>(x.len());
+    match positions {
+        Positions::In(region) => label_positions(labels, region),
+        Positions::Given(given) => {
+            labels.iter_mut().zip(given).for_each(|(label, &index)| *label = T::from_label(index))
+        }
+    }
+    let winners = find_winners(pass, relu, [x, labels], y, scratch);
+    indices.iter_mut().zip(winners).for_each(|(index, winner)| *index = winner.label());
+    if relu {
+        rectify(y);
+    }
+}
+
+/// `pass` goes forward, from the tile's x to its y.
+pub fn backward<T: Float>(
+    pass: &Pass,
+    relu: bool,
+    tile: &WindowTile,
+    [x, dy]: [&[T]; 2],
+    dx: &mut [T],
+    mut scratch: Scratch,
+) {
+    if tile.x == tile.dx && route(pass, relu, x, dy, dx) {
+        return;
+    }
+    let (labels, greatest) = (scratch.take::<T>(x.len()), scratch.take::<T>(dy.len()));
+    label_places(labels, &tile.x, &tile.dx);
+    let winners = find_winners(pass, relu, [x, labels], greatest, scratch);
+    dx.fill(T::default());
+    for (winner, &gradient) in winners.iter().zip(dy) {
+        if let Some(cell) = dx.get_mut(winner.label() as usize) {
+            *cell += gradient;
+        }
+    }
+}
+
+fn find_winners<'a, T: Float>(
+    pass: &Pass,
+    relu: bool,
+    cells: [&[T]; 2],
+    y: &mut [T],
+    mut scratch: Scratch<'a>,
+) -> &'a [T] {
+    let winners = scratch.take::<T>(y.len());
+    reduce_labelled::<ArgMax<T>>(pass, cells, [y, winners], scratch);
+    if relu {
+        let none = T::from_label(NO_WINNER).splat();
+        update_with(winners, y, |winner, greatest| simd::select(T::at_most(greatest, simd::zeros()), none, winner));
+    }
+    winners
+}
+
+fn label_positions<T: Float>(labels: &mut [T], region: &Region) {
+    let inner = region.size[4];
+    let mut plane = *region;
+    for dimension in [0, 4] {
+        (plane.shape[dimension], plane.start[dimension], plane.size[dimension]) = (1, 0, 1);
+    }
+    for labels in labels.chunks_exact_mut((plane.cells() * inner).max(1)) {
+        plane.for_each_run(&mut |first, pixels| {
+            let run = &mut labels[pixels.start * inner..pixels.end * inner];
+            if inner == 1 {
+                return count_from(run, first as i32);
+            }
+            run.chunks_exact_mut(inner)
+                .zip(first as i32..)
+                .for_each(|(pixel, position)| fill(pixel, T::from_label(position)));
+        });
+    }
+}
+
+fn label_places<T: Float>(labels: &mut [T], region: &Region, owned: &Region) {
+    if region != owned {
+        fill(labels, T::from_label(NO_WINNER));
+    }
+    owned.within(region).for_each_run(&mut |offset, places| {
+        count_from(&mut labels[offset as usize..][..places.len()], places.start as i32)
+    });
+}
+
+fn count_from<T: Float>(labels: &mut [T], first: i32) {
+    let whole = labels.len() - labels.len() % T::LANES;
+    let (vectors, rest) = labels.split_at_mut(whole);
+    let ramp = [0, 1, 2, 3].map(T::from_label);
+    // SAFETY: four floats are at least a vector.
+    let mut next = simd::add_i32(unsafe { simd::load(ramp.as_ptr()) }, T::from_label(first).splat());
+    for vector in vectors.chunks_exact_mut(T::LANES) {
+        // SAFETY: the chunk is a vector long.
+        unsafe { simd::store(vector.as_mut_ptr(), next) };
+        next = simd::add_i32(next, T::from_label(T::LANES as i32).splat());
+    }
+    rest.iter_mut().enumerate().for_each(|(i, label)| *label = T::from_label(first + (whole + i) as i32));
+}

@@ -1,0 +1,25 @@
+//! Kernels for one dense tile. They take a pass and slices, and know nothing of threads or JavaScript.
+//!
+//! From the top: `max`, `argmax`, `average` and `norm` are the operations. Each calls `reduce`, which picks passes:
+//! `direct` reads every tap, and `scan` costs the same for any window. `direct` cuts its pass into `block`s, and runs
+//! the loop in `sweep` with a `window` and `lanes` that suit each. A `reducer` says how two cells combine.
+
+pub mod argmax;
+pub mod average;
+mod block;
+mod direct;
+pub mod elementwise;
+mod lanes;
+pub mod max;
+pub mod norm;
+mod reduce;
+mod reducer;
+mod route;
+mod scan;
+pub mod scatter;
+mod sweep;
+pub mod transpose;
+mod window;
+
+pub use reduce::sums_need_float64;
+pub use scan::BYTES_PER_POSITION;

@@ -1,0 +1,236 @@
+//! The geometry of one tile, as kernels see it: each destination cell reduces some source cells.
+//!
+//! Forward, those are the cells of a window. Backward, they are the outputs whose windows cover the cell, so the
+//! same kernels gather a gradient and no two threads write to one place.
+
+use super::{Axis, Plan, Region, Shape, Span};
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+/// Part of an axis, with positions counted from the start of the tile.
+#[derive(Clone, Copy)]
+pub struct AxisView<'a> {
+    pub axis: &'a Axis,
+    direction: Direction,
+    src_start: usize,
+    pub src_len: usize,
+    dst_start: usize,
+    pub dst_len: usize,
+}
+
+/// Destinations that reduce equally many taps: `len` groups, each of `width` adjacent ones that share their taps.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub dst: usize,
+    /// Of the first group.
+    pub taps: Span,
+    pub len: usize,
+    pub src_step: usize,
+    pub dst_step: usize,
+    pub width: usize,
+}
+
+impl AxisView<'_> {
+    fn identity(len: usize) -> Self {
+        let axis = &const { Axis::identity(i32::MAX as usize) };
+        Self { axis, direction: Direction::Forward, src_start: 0, src_len: len, dst_start: 0, dst_len: len }
+    }
+
+    pub fn is_identity(&self) -> bool {
+        self.axis.is_identity() && (self.src_start, self.src_len) == (self.dst_start, self.dst_len)
+    }
+
+    /// The sources of a destination, `tap_step` apart.
+    pub fn taps(&self, dst: usize) -> Span {
+        let Span { first, count } = match self.direction {
+            Direction::Forward => self.axis.window(self.dst_start + dst),
+            Direction::Backward => self.axis.cover(self.dst_start + dst),
+        };
+        let first = if count == 0 { 0 } else { first - self.src_start };
+        // Kernels read through raw pointers on the strength of this.
+        assert!(count == 0 || (first < self.src_len && (count - 1) * self.tap_step() < self.src_len - first));
+        Span { first, count }
+    }
+
+    pub fn tap_step(&self) -> usize {
+        match self.direction {
+            Direction::Forward => self.axis.windows.dilation,
+            Direction::Backward => self.axis.cover_step(),
+        }
+    }
+
+    pub fn most_taps(&self) -> usize {
+        match self.direction {
+            Direction::Forward => self.axis.most_taps(),
+            Direction::Backward => self.axis.most_cover(),
+        }
+    }
+
+    /// Destinations this far apart draw on the same residue class of sources.
+    pub fn period(&self) -> usize {
+        match self.direction {
+            Direction::Forward => self.axis.cover_step(),
+            Direction::Backward => self.axis.windows.dilation,
+        }
+    }
+
+    /// The destinations away from the edges, whose taps follow one pattern.
+    pub fn interior(&self) -> Range<usize> {
+        let whole = match self.direction {
+            Direction::Forward => self.axis.inner_outputs(),
+            Direction::Backward => self.axis.inner_cells(),
+        };
+        let local = |position: usize| position.saturating_sub(self.dst_start).min(self.dst_len);
+        local(whole.start)..local(whole.end.max(whole.start))
+    }
+
+    /// Visits runs that together hold each destination once. The interior comes first, as it streams best.
+    pub fn for_each_run(&self, visit: &mut dyn FnMut(Run)) {
+        let interior = self.interior();
+        let (len, stride) = (interior.len(), self.axis.windows.stride);
+        if self.direction == Direction::Forward && len > 0 {
+            let taps = self.taps(interior.start);
+            visit(Run { dst: interior.start, taps, len, src_step: stride, dst_step: 1, width: 1 });
+        } else if len > 0 {
+            // The cover repeats with the stride. The first `len % stride` phases come round once more.
+            let (rounds, longer) = (len / stride, interior.start + len % stride);
+            self.visit_groups(interior.start..longer, rounds + 1, visit);
+            if rounds > 0 {
+                self.visit_groups(longer..interior.start + stride, rounds, visit);
+            }
+        }
+        self.visit_groups(0..interior.start, 1, visit);
+        self.visit_groups(interior.end..self.dst_len, 1, visit);
+    }
+
+    fn visit_groups(&self, Range { start: mut dst, end }: Range<usize>, len: usize, visit: &mut dyn FnMut(Run)) {
+        while dst < end {
+            let taps = self.taps(dst);
+            let width = self.sharing_taps(dst).min(end - dst);
+            visit(Run { dst, taps, len, src_step: 1, dst_step: self.axis.windows.stride, width });
+            dst += width;
+        }
+    }
+
+    /// How many destinations from `dst` on are known to have its taps: until a window ends or another begins.
+    fn sharing_taps(&self, dst: usize) -> usize {
+        if self.direction == Direction::Forward || self.axis.windows.dilation > 1 {
+            return 1;
+        }
+        let cell = self.dst_start + dst;
+        let cover = self.axis.outputs_over(cell..cell + 1);
+        let mut change = self.axis.in_size as i64;
+        if !cover.is_empty() {
+            change = change.min(self.axis.bounds(cover.start).end);
+        }
+        if cover.end < self.axis.out_size {
+            change = change.min(self.axis.bounds(cover.end).start);
+        }
+        change as usize - cell
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Pass<'a> {
+    pub outer: usize,
+    pub views: [AxisView<'a>; 3],
+    pub inner: usize,
+    pub direction: Direction,
+}
+
+impl<'a> Pass<'a> {
+    /// `src` must hold every tap of `dst`.
+    pub fn new(plan: &'a Plan, direction: Direction, src: &Region, dst: &Region) -> Self {
+        let views = std::array::from_fn(|i| AxisView {
+            axis: &plan.axes[i],
+            direction,
+            src_start: src.start[i + 1],
+            src_len: src.size[i + 1],
+            dst_start: dst.start[i + 1],
+            dst_len: dst.size[i + 1],
+        });
+        Self { outer: dst.size[0], views, inner: dst.size[4], direction }
+    }
+
+    pub fn src_shape(&self) -> Shape {
+        [self.outer, self.views[0].src_len, self.views[1].src_len, self.views[2].src_len, self.inner]
+    }
+
+    pub fn dst_shape(&self) -> Shape {
+        [self.outer, self.views[0].dst_len, self.views[1].dst_len, self.views[2].dst_len, self.inner]
+    }
+
+    pub fn src_cells(&self) -> usize {
+        self.src_shape().iter().product()
+    }
+
+    pub fn dst_cells(&self) -> usize {
+        self.dst_shape().iter().product()
+    }
+
+    /// Enough for the tile at any stage between source and destination.
+    pub fn most_cells(&self) -> usize {
+        self.outer * self.inner * self.views.iter().map(|view| view.src_len.max(view.dst_len)).product::<usize>()
+    }
+
+    /// Returns the pass that reduces `axis` alone, and leaves in `self` what remains to be done after it.
+    pub fn split_off(&mut self, axis: usize) -> Self {
+        let mut alone = *self;
+        for i in 0..3 {
+            if i == axis {
+                self.views[i] = AxisView::identity(self.views[i].dst_len);
+            } else {
+                alone.views[i] = AxisView::identity(self.views[i].src_len);
+            }
+        }
+        alone
+    }
+
+    /// The sources of one destination, for work that goes cell by cell.
+    pub fn window(&self, dst: usize) -> Window {
+        let mut window = Window { first: dst % self.inner, counts: [0; 3], steps: [0; 3] };
+        let (mut rest, mut pitch) = (dst / self.inner, self.inner);
+        for (i, view) in self.views.iter().enumerate().rev() {
+            let Span { first, count } = view.taps(rest % view.dst_len);
+            window.first += first * pitch;
+            (window.counts[i], window.steps[i]) = (count, view.tap_step().wrapping_mul(pitch));
+            (rest, pitch) = (rest / view.dst_len, pitch * view.src_len);
+        }
+        window.first += rest * pitch;
+        window
+    }
+}
+
+/// The offsets of a window's cells, in row-major order.
+pub struct Window {
+    first: usize,
+    counts: [usize; 3],
+    steps: [usize; 3],
+}
+
+impl Window {
+    pub fn cells(&self) -> usize {
+        self.counts.iter().product()
+    }
+
+    pub fn offset(&self, tap: usize) -> usize {
+        let [_, rows, columns] = self.counts;
+        let row = tap / columns;
+        self.first + row / rows * self.steps[0] + row % rows * self.steps[1] + tap % columns * self.steps[2]
+    }
+
+    #[inline(never)]
+    pub fn for_each(&self, visit: &mut dyn FnMut(usize)) {
+        for z in 0..self.counts[0] {
+            for y in 0..self.counts[1] {
+                (0..self.counts[2])
+                    .for_each(|x| visit(self.first + z * self.steps[0] + y * self.steps[1] + x * self.steps[2]));
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The geometry of one call.
+
+use super::{Axis, Shape, Sliding};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub outer: usize,
+    pub axes: [Axis; 3],
+    pub inner: usize,
+}
+
+impl Plan {
+    pub fn in_shape(&self) -> Shape {
+        let [d, h, w] = &self.axes;
+        [self.outer, d.in_size, h.in_size, w.in_size, self.inner]
+    }
+
+    pub fn out_shape(&self) -> Shape {
+        let [d, h, w] = &self.axes;
+        [self.outer, d.out_size, h.out_size, w.out_size, self.inner]
+    }
+
+    /// The product of a size over the axes, as a float, since some of these do not fit an integer.
+    pub fn product(&self, size: fn(&Axis) -> usize) -> f64 {
+        self.axes.iter().map(|axis| size(axis) as f64).product()
+    }
+
+    /// The same pooling with trailing global axes as one, which makes a small plane a single run of cells.
+    pub fn merged(mut self) -> Self {
+        while self.inner == 1 && self.axes[2].is_global() && self.axes[1].is_global() {
+            let [d, h, w] = self.axes;
+            if d.in_size * h.in_size == 1 && d.is_global() {
+                break;
+            }
+            self.axes = [Axis::identity(1), d, Axis::adaptive(h.in_size * w.in_size, 1)];
+        }
+        self
+    }
+
+    /// Splits pooling with vast windows in two: one plan pools pieces of about `piece_taps` of each window, and
+    /// the other pools those results. Threads can then share a window, and no tile need hold one.
+    pub fn in_pieces(&self, piece_taps: usize) -> Option<[Plan; 2]> {
+        let mut taps = self.product(Axis::most_taps);
+        let overlap = taps * self.product(|axis| axis.out_size) / self.product(|axis| axis.in_size);
+        if taps <= 4.0 * piece_taps as f64 || overlap > 4.0 {
+            return None;
+        }
+        let (mut first, mut second) = (*self, *self);
+        for (i, axis) in self.axes.iter().enumerate() {
+            // An axis is cut only once those before it are down to single taps, so pieces stay in row-major order.
+            taps /= axis.most_taps() as f64;
+            let piece = ((piece_taps as f64 / taps) as usize).max(1);
+            let pieces = axis.most_taps().div_ceil(piece);
+            first.axes[i] = axis.in_pieces(pieces);
+            second.axes[i] = Axis::sliding(axis.out_size * pieces, axis.out_size, Sliding::blocks(pieces));
+        }
+        Some([first, second])
+    }
+}

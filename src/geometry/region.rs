@@ -1,0 +1,76 @@
+//! A box within a tensor.
+
+use std::ops::Range;
+
+/// `[outer, D, H, W, inner]`.
+pub type Shape = [usize; 5];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    /// Of the whole tensor.
+    pub shape: Shape,
+    pub start: Shape,
+    pub size: Shape,
+}
+
+impl Region {
+    pub fn whole(shape: Shape) -> Self {
+        Self { shape, start: [0; 5], size: shape }
+    }
+
+    /// This box, as part of a tensor that holds only `outer`.
+    pub fn within(&self, outer: &Region) -> Self {
+        Self { shape: outer.size, start: std::array::from_fn(|i| self.start[i] - outer.start[i]), size: self.size }
+    }
+
+    pub fn range(&self, dimension: usize) -> Range<usize> {
+        self.start[dimension]..self.start[dimension] + self.size[dimension]
+    }
+
+    pub fn set_range(&mut self, dimension: usize, range: Range<usize>) {
+        (self.start[dimension], self.size[dimension]) = (range.start, range.len());
+    }
+
+    /// The same box in the tensor with dimensions `a` and `b` swapped.
+    pub fn swapped(mut self, a: usize, b: usize) -> Self {
+        for values in [&mut self.shape, &mut self.start, &mut self.size] {
+            values.swap(a, b);
+        }
+        self
+    }
+
+    pub fn cells(&self) -> usize {
+        self.size.iter().product()
+    }
+
+    /// The flat position of the first cell. A CSR tensor can have more cells than 32 bits count.
+    pub fn offset(&self) -> u64 {
+        (0..5).fold(0, |offset, i| offset * self.shape[i] as u64 + self.start[i] as u64)
+    }
+
+    /// The outermost dimension from which the box is one run of cells.
+    fn run_dimension(&self) -> usize {
+        (0..5).rfind(|&i| self.size[i] != self.shape[i]).unwrap_or(0)
+    }
+
+    pub fn is_contiguous(&self) -> bool {
+        self.size[..self.run_dimension()].iter().all(|&size| size == 1)
+    }
+
+    /// Visits each run of adjacent cells, in order, with its offset in the tensor and its place in the box.
+    pub fn for_each_run(&self, visit: &mut dyn FnMut(u64, Range<usize>)) {
+        let outside = self.run_dimension();
+        let len: usize = self.size[outside..].iter().product();
+        let mut run = *self;
+        for packed in (0..self.cells()).step_by(len.max(1)) {
+            visit(run.offset(), packed..packed + len);
+            for i in (0..outside).rev() {
+                run.start[i] += 1;
+                if run.start[i] < self.range(i).end {
+                    break;
+                }
+                run.start[i] = self.start[i];
+            }
+        }
+    }
+}

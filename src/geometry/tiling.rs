@@ -1,0 +1,189 @@
+//! Cuts a tensor into tiles that fit the cache. A tile is the unit of staging and of threading.
+//!
+//! The cuts never depend on the number of threads, which is why results have the same bits for any.
+
+use super::{Axis, Plan, Region, Shape};
+use std::ops::Range;
+
+/// Tile sizes, in cells.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub cells: usize,
+    /// A tile may grow to this before it is cut in a way that makes it many runs, which costs a copy.
+    pub contiguous_cells: usize,
+    /// Whether tiles are copied in, so that what neighbours share is copied twice.
+    pub staged: bool,
+}
+
+/// One dimension to cut. A chunk of `n` positions touches `n·scale + halo` cells, or `limit` if that is less.
+#[derive(Clone, Copy)]
+pub struct Dimension {
+    pub size: usize,
+    pub scale: usize,
+    pub halo: usize,
+    pub limit: usize,
+    /// The shortest chunk worth having.
+    pub least: usize,
+    /// Chunks are multiples of this.
+    pub granule: usize,
+}
+
+impl Dimension {
+    pub fn plain(size: usize) -> Self {
+        Self { size, scale: 1, halo: 0, limit: size, least: 1, granule: 1 }
+    }
+
+    fn cells(&self, chunk: usize) -> f64 {
+        (chunk as f64 * self.scale as f64 + self.halo as f64).min(self.limit as f64)
+    }
+}
+
+/// A grid of boxes that covers a tensor.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    shape: Shape,
+    pub chunk: Shape,
+    pub counts: Shape,
+}
+
+impl Grid {
+    /// Cuts the outermost dimensions first, so that a tile is one run of memory where possible.
+    pub fn new(dimensions: [Dimension; 5], budget: Budget) -> Self {
+        let shape = dimensions.map(|dimension| dimension.size);
+        let (mut chunk, mut counts) = (shape, [1; 5]);
+        let mut volume: f64 = dimensions.iter().map(|dimension| dimension.cells(dimension.size)).product();
+        let mut allowed = budget.cells;
+        for (i, dimension) in dimensions.iter().enumerate() {
+            if volume <= allowed as f64 {
+                break;
+            }
+            let rest = volume / dimension.cells(dimension.size);
+            let fitting = ((budget.cells as f64 / rest - dimension.halo as f64) / dimension.scale as f64) as usize;
+            let even = dimension.size.div_ceil(dimension.size.div_ceil(fitting.max(dimension.least).max(1)));
+            chunk[i] = even.next_multiple_of(dimension.granule).min(dimension.size);
+            counts[i] = dimension.size.div_ceil(chunk[i]);
+            volume = rest * dimension.cells(chunk[i]);
+            if dimension.cells(chunk[i]) > 1.0 {
+                allowed = budget.contiguous_cells;
+            }
+        }
+        Self { shape, chunk, counts }
+    }
+
+    pub fn tiles(&self) -> usize {
+        self.counts.iter().product()
+    }
+
+    fn range(&self, dimension: usize, index: usize) -> Range<usize> {
+        let start = index * self.chunk[dimension];
+        start..self.shape[dimension].min(start + self.chunk[dimension])
+    }
+
+    pub fn region(&self, mut tile: usize) -> Region {
+        let mut region = Region::whole(self.shape);
+        for i in (0..5).rev().filter(|&i| self.counts[i] > 1) {
+            region.set_range(i, self.range(i, tile % self.counts[i]));
+            tile /= self.counts[i];
+        }
+        region
+    }
+}
+
+/// What is cut, and what else each tile then needs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tiling {
+    /// Outputs, with the cells under them.
+    Forward,
+    /// Cells, with the outputs over them.
+    Backward,
+    /// Cells, with the outputs over them, and the cells under those: for a gradient that depends on the input.
+    BackwardWithInput,
+}
+
+#[derive(Clone, Copy)]
+pub struct WindowTile {
+    pub x: Region,
+    /// Of the output, or of its gradient.
+    pub y: Region,
+    pub dx: Region,
+}
+
+/// The tiles of a pooling operation.
+pub struct WindowTiling<'a> {
+    plan: &'a Plan,
+    tiling: Tiling,
+    pub grid: Grid,
+}
+
+impl<'a> WindowTiling<'a> {
+    pub fn new(plan: &'a Plan, tiling: Tiling, budget: Budget) -> Self {
+        let [d, h, w] = [0, 1, 2].map(|i| Self::dimension(&plan.axes[i], tiling, budget));
+        // Short runs of channels copy slowly.
+        let channels = Dimension { least: budget.cells / 32, ..Dimension::plain(plan.inner) };
+        Self { plan, tiling, grid: Grid::new([Dimension::plain(plan.outer), d, h, w, channels], budget) }
+    }
+
+    fn dimension(axis: &Axis, tiling: Tiling, budget: Budget) -> Dimension {
+        let limit = axis.in_size.max(axis.out_size);
+        let extent = (axis.most_taps() - 1) * axis.windows.dilation + 1;
+        let stride = if axis.is_in_pieces() { extent } else { axis.windows.stride.min(axis.in_size) };
+        let shared = extent.saturating_sub(stride);
+        // Chunks several times as long as what neighbours share keep the repeated work small.
+        let least_cells = if budget.staged { shared.saturating_mul(2).max(8 * shared.min(4)) } else { shared };
+        if tiling == Tiling::Forward {
+            let least = least_cells.div_ceil(stride);
+            return Dimension { size: axis.out_size, scale: stride, halo: shared, limit, least, granule: 1 };
+        }
+        let scale = axis.out_size.div_ceil(axis.in_size);
+        let cells =
+            Dimension { size: axis.in_size, scale, halo: shared / stride, limit, least: least_cells, granule: 1 };
+        if tiling == Tiling::Backward {
+            return cells;
+        }
+        let least = shared.saturating_mul(4).max(8 * shared.min(4)).max(extent);
+        Dimension { halo: 2 * shared, least, granule: stride.min(2 * extent), ..cells }
+    }
+
+    /// The ranges of x, y and dx on one axis, for a chunk of it.
+    fn ranges(&self, axis: &Axis, chunk: Range<usize>) -> [Range<usize>; 3] {
+        if self.tiling == Tiling::Forward {
+            let under = axis.cells_under(chunk.clone());
+            // Taking along the few cells that no window holds keeps the tile contiguous.
+            let whole = chunk.len() == axis.out_size && under.len() >= axis.in_size / 2;
+            return [if whole { 0..axis.in_size } else { under }, chunk, 0..0];
+        }
+        let over = axis.outputs_over(chunk.clone());
+        let mut x = chunk.clone();
+        if self.tiling == Tiling::BackwardWithInput && !over.is_empty() {
+            let under = axis.cells_under(over.clone());
+            x = under.start.min(x.start)..under.end.max(x.end);
+        }
+        [x, over, chunk]
+    }
+
+    pub fn tile(&self, tile: usize) -> WindowTile {
+        let cut = self.grid.region(tile);
+        let of_input = Region { shape: self.plan.in_shape(), ..cut };
+        let mut regions = [of_input, Region { shape: self.plan.out_shape(), ..cut }, of_input];
+        for (i, axis) in self.plan.axes.iter().enumerate() {
+            for (region, range) in regions.iter_mut().zip(self.ranges(axis, cut.range(i + 1))) {
+                region.set_range(i + 1, range);
+            }
+        }
+        let [x, y, dx] = regions;
+        WindowTile { x, y, dx }
+    }
+
+    /// The size of a box that holds any tile at any stage.
+    pub fn extents(&self) -> Shape {
+        let mut extents = self.grid.chunk;
+        for (i, axis) in self.plan.axes.iter().enumerate() {
+            for index in 0..self.grid.counts[i + 1] {
+                for range in self.ranges(axis, self.grid.range(i + 1, index)) {
+                    extents[i + 1] = extents[i + 1].max(range.len());
+                }
+            }
+        }
+        extents
+    }
+}

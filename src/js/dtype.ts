@@ -1,0 +1,55 @@
+import { typedArrayName, wrongKind } from './errors.js';
+import type { Dtype, TypedArray } from './types.js';
+
+export interface ArrayClass {
+  new (length: number): TypedArray;
+  new (values: ArrayLike<number>): TypedArray;
+  new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): TypedArray;
+  readonly name: string;
+}
+
+/** A class of typed array. Two of them have the dtype `uint8`. */
+export interface CellType {
+  readonly Class: ArrayClass;
+  readonly dtype: Dtype;
+  /** Its place in the kernels' list of types. */
+  readonly code: number;
+  readonly bytes: number;
+}
+
+export const FLOAT32: CellType = { Class: Float32Array, dtype: 'float32', code: 0, bytes: 4 };
+export const FLOAT64: CellType = { Class: Float64Array, dtype: 'float64', code: 1, bytes: 8 };
+export const INT32: CellType = { Class: Int32Array, dtype: 'int32', code: 4, bytes: 4 };
+
+export const FLOATS = [FLOAT32, FLOAT64];
+export const POOLABLE: CellType[] = [
+  FLOAT32,
+  FLOAT64,
+  { Class: Uint8Array, dtype: 'uint8', code: 2, bytes: 1 },
+  { Class: Uint8ClampedArray, dtype: 'uint8', code: 2, bytes: 1 },
+  { Class: Int8Array, dtype: 'int8', code: 3, bytes: 1 },
+];
+export const ALL_TYPES = /* @__PURE__ */ POOLABLE.concat(INT32);
+
+/** The type of an average or a norm. */
+export const realType = (type: CellType): CellType => (type === FLOAT64 ? type : FLOAT32);
+
+/** The type of `data`, which must be one of `allowed`; or undefined for a plain array. */
+export function readCellType(name: string, data: unknown, allowed: readonly CellType[]): CellType | undefined {
+  for (const type of allowed) if (data instanceof type.Class) return type;
+  if (Array.isArray(data)) return undefined;
+  const foreign = allowed.find((type) => type.Class.name === typedArrayName(data));
+  if (foreign) return foreign;
+  throw wrongKind(name, data, `one of ${allowed.map((type) => type.Class.name).join(', ')} or an array of numbers`);
+}
+
+/** A zeroed array. A lack of memory is a RangeError in every engine. */
+export function newArray(type: CellType, length: number): TypedArray {
+  try {
+    return new type.Class(length);
+  } catch (cause) {
+    throw new RangeError(`out of memory for an array of ${length * type.bytes} bytes`, { cause });
+  }
+}
+
+export const newIndexArray = (length: number) => newArray(INT32, length) as Int32Array<ArrayBuffer>;

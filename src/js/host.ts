@@ -1,0 +1,55 @@
+// Lends a call's plain and CSR tensors to the kernels, which copy them a tile at a time.
+import type { Csr } from './csr.js';
+import { type CsrBuilder, expand } from './csr-cells.js';
+import type { CellType } from './dtype.js';
+import type { Heap } from './heap.js';
+import type { TypedArray } from './types.js';
+
+export interface Hosted {
+  readonly type: CellType;
+  readonly data?: TypedArray;
+  readonly csr?: Csr | undefined;
+  readonly builder?: CsrBuilder;
+}
+
+/** The kernels call these methods, which must not throw: workers would be left running. */
+export class Host {
+  readonly slots: (Hosted | undefined)[] = [undefined, undefined, undefined, undefined];
+  /** What a method would have thrown. */
+  failure: unknown;
+
+  constructor(readonly heap: Heap) {}
+
+  read(slot: number, offset: number, address: number, bytes: number): void {
+    try {
+      const { type, data, csr } = this.slots[slot] as Required<Hosted>;
+      const cells = this.heap.view(type, address, bytes / type.bytes);
+      if (csr) expand(csr, offset, cells.fill(0));
+      else cells.set(new type.Class(data.buffer, data.byteOffset + offset * type.bytes, cells.length));
+    } catch (error) {
+      this.failure = error;
+    }
+  }
+
+  write(slot: number, offset: number, address: number, bytes: number): boolean {
+    try {
+      const { type, data, builder } = this.slots[slot] as Required<Hosted>;
+      const cells = this.heap.view(type, address, bytes / type.bytes);
+      if (builder) builder.append(offset, cells);
+      else data.set(cells, offset);
+    } catch (error) {
+      this.failure = error;
+    }
+    return this.failure === undefined;
+  }
+
+  cell(slot: number, offset: number): number {
+    return this.slots[slot]?.data?.[offset] ?? 0;
+  }
+
+  /** Lets go of the caller's arrays. */
+  clear(): void {
+    for (let slot = 0; slot < this.slots.length; slot++) this.slots[slot] = undefined;
+    this.failure = undefined;
+  }
+}

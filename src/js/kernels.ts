@@ -1,0 +1,149 @@
+// One wasm instance: hands it checked tensors and numbers, and turns its failures into errors.
+import type createGlue from '#glue/single';
+import type { Csr } from './csr.js';
+import { type CellType, FLOAT64, INT32, newArray, newIndexArray } from './dtype.js';
+import { reasonOf } from './errors.js';
+import { Heap } from './heap.js';
+import { Host, type Hosted } from './host.js';
+import type { Reduction } from './options.js';
+import { innerOf, outerOf } from './shape.js';
+import type { Windows } from './windows.js';
+
+export type Glue = Pick<ReturnType<typeof createGlue>, 'allocate' | 'release' | 'Engine'>;
+export type Engine = InstanceType<Glue['Engine']>;
+
+/** The kernels found an index outside its plane. The caller knows its name, and finds it again for the message. */
+export class BadIndex extends Error {}
+
+const KINDS = ['max', 'avg', 'lp'];
+
+export class Kernels {
+  readonly heap: Heap;
+  readonly engine: Engine;
+  readonly #host: Host;
+  /** Addresses and sizes of the CSR tensors of the current call. */
+  readonly #uploads: [number, number][] = [];
+  /** Ends the workers. */
+  stop: (isHealthy: boolean) => void = () => {};
+  disposed = false;
+  /** Why the instance can no longer be used. */
+  #crash: unknown;
+
+  constructor(
+    readonly glue: Glue,
+    memory: WebAssembly.Memory,
+    readonly maxBytes: number,
+    readonly threads: number,
+  ) {
+    this.heap = new Heap(memory);
+    this.#host = new Host(this.heap);
+    this.engine = new glue.Engine(threads, this.#host);
+  }
+
+  get isUsable(): boolean {
+    return !this.disposed && this.#crash === undefined;
+  }
+
+  checkUsable(): void {
+    if (this.disposed) throw new TypeError('this pool has been disposed');
+    if (this.#crash !== undefined)
+      throw new Error(
+        `this pool has crashed (${reasonOf(this.#crash)}). Its resident tensors can still be read; create a new pool to go on`,
+        { cause: this.#crash },
+      );
+  }
+
+  dispose(): void {
+    if (this.isUsable) this.stop(true);
+    this.disposed = true;
+  }
+
+  #outOfMemory(what: string): RangeError {
+    const { byteLength } = this.heap.buffer;
+    return new RangeError(
+      `out of memory for ${what}: wasm memory has ${byteLength} bytes and may have ${this.maxBytes}. Dispose of resident tensors, or raise maxMemoryBytes`,
+    );
+  }
+
+  allocate(bytes: number): number {
+    let address = this.glue.allocate(bytes);
+    if (address === 0) {
+      this.engine.releaseWorkspace();
+      address = this.glue.allocate(bytes);
+    }
+    if (address === 0) throw this.#outOfMemory(`${bytes} more bytes`);
+    return address >>> 0;
+  }
+
+  release(address: number, bytes: number): void {
+    if (this.isUsable) this.glue.release(address, bytes);
+  }
+
+  setWindows({ input, axes }: Windows, { kind, flag, number }: Reduction): void {
+    const { engine } = this;
+    engine.setPlanes(outerOf(input), innerOf(input));
+    for (let i = 0; i < axes.length; i++) {
+      const { size, outputs, kernel, stride, dilation, padStart, padEnd } = axes[i];
+      engine.setAxis(3 - axes.length + i, size, outputs, kernel, stride, dilation, padStart, padEnd);
+    }
+    engine.setReduction(KINDS.indexOf(kind), flag, number);
+  }
+
+  /** Slots 0 and 1 are inputs, and 2 and 3 outputs. A view of wasm memory is used in place. */
+  setTensor(slot: number, tensor: Hosted): void {
+    const data = tensor.csr ? undefined : tensor.data;
+    const isResident = data !== undefined && this.heap.holds(data);
+    if (data?.length === 0) throw new TypeError('a buffer was detached while the arguments were read');
+    if (!isResident) this.#host.slots[slot] = tensor;
+    this.engine.setTensor(slot, tensor.type.code, isResident, data?.byteOffset ?? 0);
+  }
+
+  /** Copies a CSR tensor into wasm memory for the current call. */
+  setSparse(slot: number, { data, indices, indptr }: Csr, type: CellType): void {
+    const bytes = 12 * data.length + 4 * indptr.length;
+    const address = this.allocate(bytes);
+    this.#uploads.push([address, bytes]);
+    this.heap.view(FLOAT64, address, data.length).set(data);
+    this.heap.view(INT32, address + 8 * data.length, data.length).set(indices);
+    this.heap.view(INT32, address + 12 * data.length, indptr.length).set(indptr);
+    this.engine.setSparse(slot, type !== FLOAT64, address, indptr.length - 1, data.length);
+  }
+
+  sparseResult(type: CellType, rows: number, width: number): Csr {
+    const view = (array: number, of: CellType, cells: number) =>
+      this.heap.view(of, this.engine.sparseResult(array), cells);
+    const indptr = newIndexArray(rows + 1);
+    indptr.set(view(0, INT32, rows + 1));
+    const [indices, data] = [newIndexArray(indptr[rows]), newArray(type, indptr[rows])];
+    indices.set(view(1, INT32, data.length));
+    data.set(view(2, FLOAT64, data.length));
+    return { data, indices, indptr, width };
+  }
+
+  /** Runs one of the engine's operations. */
+  run<T>(operation: (engine: Engine) => T): T {
+    let result: T;
+    try {
+      result = operation(this.engine);
+    } catch (error) {
+      const cause = error instanceof RangeError && error.message;
+      if (cause === 'OutOfMemory') throw this.#host.failure ?? this.#outOfMemory('this call');
+      if (cause === 'BadIndex') throw new BadIndex();
+      // Anything else has left the instance half way through a call.
+      this.#crash = cause === 'WorkerLost' ? new Error('a worker trapped') : error;
+      this.stop(false);
+      this.checkUsable();
+      throw error;
+    }
+    if (this.#host.failure !== undefined) throw this.#host.failure;
+    return result;
+  }
+
+  /** Lets go of everything that the current call has set. */
+  endCall(): void {
+    this.#host.clear();
+    if (this.#uploads.length === 0 || !this.isUsable) return;
+    this.engine.clearSparse();
+    for (const [address, bytes] of this.#uploads.splice(0)) this.release(address, bytes);
+  }
+}

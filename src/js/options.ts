@@ -1,0 +1,85 @@
+// Which options each method takes, and what to say about any other.
+import { type Fields, readFlag, readObject, show, wrongKind, wrongValue } from './errors.js';
+
+export const WINDOW_OPTIONS = ['kernel', 'stride', 'dilation', 'padding', 'ceilMode', 'outputSize'];
+export const RESULT_OPTIONS = ['out', 'sparse'];
+export const REDUCTION_OPTIONS = { max: ['relu'], avg: ['countIncludePad', 'divisor'], lp: ['p'] };
+
+/** What other libraries call our options, in lower case and without underscores. */
+const OTHER_NAMES: [RegExp, string][] = [
+  [/^(k$|ksize|kernel|filter|pools|window|size$)/, 'kernel'],
+  [/^(s$|strid|step)/, 'stride'],
+  [/^(dilat|rate)/, 'dilation'],
+  [/^(pad|autopad)/, 'padding'],
+  [/ceil|round/, 'ceilMode'],
+  [/^outp?u?t?(size|shape)/, 'outputSize'],
+  [/includep|countp/, 'countIncludePad'],
+  [/^div/, 'divisor'],
+  [/norm/, 'p'],
+  [/^(activ|fused)/, 'relu'],
+  [/^(output|dst|result)/, 'out'],
+  [/thread|worker(s|count)/, 'threads'],
+  [/memory/, 'maxMemoryBytes'],
+];
+
+function suggest(name: string, allowed: readonly string[]): string | undefined {
+  const plain = name.toLowerCase().replace(/[_-]/g, '');
+  const letters = (word: string) => [...new Set(word.toLowerCase())].sort().join('');
+  return (
+    allowed.find((option) => letters(option) === letters(plain)) ??
+    OTHER_NAMES.find(([pattern, option]) => pattern.test(plain) && allowed.includes(option))?.[1] ??
+    allowed.find((option) => option.slice(0, 3) === plain.slice(0, 3))
+  );
+}
+
+function unknownOption(method: string, name: string, allowed: readonly string[]): TypeError {
+  const suggestion = WINDOW_OPTIONS.includes(name) ? undefined : suggest(name, allowed);
+  const hint = /^(layout|data_?format)$/i.test(name)
+    ? 'The layout belongs to the tensor: { data, shape, layout }'
+    : `${suggestion ? `Did you mean '${suggestion}'? ` : ''}It takes ${allowed.join(', ')}`;
+  return new TypeError(`${method} has no option ${show(name)}. ${hint}`);
+}
+
+const NO_OPTIONS: Fields = {};
+
+export function readOptions(method: string, given: unknown, allowed: readonly string[]): Fields {
+  if (given === undefined) return NO_OPTIONS;
+  const options = readObject('options', given, 'an object');
+  for (const name in options)
+    if (!allowed.includes(name) && options[name] !== undefined) throw unknownOption(method, name, allowed);
+  return options;
+}
+
+export type Kind = keyof typeof REDUCTION_OPTIONS;
+
+/** What a window gives, in the form that the kernels take. */
+export interface Reduction {
+  readonly kind: Kind;
+  /** `relu` or `countIncludePad`. */
+  readonly flag: boolean;
+  /** `divisor` (0 if there is none) or `p`. */
+  readonly number: number;
+}
+
+function readNumber(name: string, value: unknown, isValid: (value: number) => boolean, expected: string): number {
+  if (typeof value !== 'number') throw wrongKind(name, value, expected);
+  if (!Number.isFinite(value) || !isValid(value)) throw wrongValue(name, value, expected);
+  return value;
+}
+
+export function readReduction(kind: Kind, options: Fields): Reduction {
+  if (kind === 'max') return { kind, flag: readFlag('relu', options.relu), number: 0 };
+  if (kind === 'lp') {
+    const { p = 2 } = options;
+    return { kind, flag: false, number: readNumber('p', p, (value) => value > 0, 'a finite number above 0') };
+  }
+  const { divisor } = options;
+  return {
+    kind,
+    flag: readFlag('countIncludePad', options.countIncludePad),
+    number:
+      divisor === undefined
+        ? 0
+        : readNumber('divisor', divisor, (value) => value !== 0, 'a finite number other than 0'),
+  };
+}

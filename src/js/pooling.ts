@@ -1,0 +1,188 @@
+import type { Kernels } from './kernels.js';
+import { type Started, start } from './loader.js';
+import * as methods from './methods.js';
+import type { ResidentArray, ResidentOptions, ResidentTensor } from './resident.js';
+import type {
+  AvgOptions,
+  Common,
+  FloatValues,
+  GlobalAvgOptions,
+  GlobalMaxOptions,
+  IndicesInput,
+  LayoutName,
+  LpOptions,
+  MaxBackwardOptions,
+  MaxOptions,
+  MaxWithIndicesOptions,
+  Only,
+  Outline,
+  PoolOptions,
+  Real,
+  Result,
+  ResultOptions,
+  ResultWithIndices,
+  RotateOptions,
+  Same,
+  TensorInput,
+  UnpoolOptions,
+  Values,
+} from './types.js';
+
+/**
+ * Pooling on WebAssembly SIMD and threads. Every method is synchronous and leaves its inputs unchanged.
+ * Bad input throws a `TypeError` or a `RangeError` before anything is written.
+ */
+export class Pooling {
+  #kernels: Kernels | undefined;
+  /** How many threads compute, the caller included. */
+  readonly threads: number;
+  /** Why there are fewer threads than were asked for, and how to get them; otherwise undefined. */
+  readonly fallbackReason: string | undefined;
+
+  private constructor(started: Started) {
+    const { kernels, fallbackReason } = started ?? {};
+    if (!kernels) throw new TypeError('use `await Pooling.create()` to make a pool');
+    this.#kernels = kernels;
+    this.threads = kernels.threads;
+    this.fallbackReason = fallbackReason;
+  }
+
+  /** Loads the wasm and starts the workers. Where threads cannot be had, it gives a pool of one thread. */
+  static async create(options?: PoolOptions): Promise<Pooling> {
+    return new Pooling(await start(options));
+  }
+
+  get #usable(): Kernels {
+    if (!this.#kernels) throw new TypeError('this pool has been disposed');
+    this.#kernels.checkUsable();
+    return this.#kernels;
+  }
+
+  /** The size of this pool's wasm memory, which never shrinks; 0 once the pool is disposed. */
+  get memoryBytes(): number {
+    return this.#kernels?.heap.buffer.byteLength ?? 0;
+  }
+
+  /** How many parts of results the workers have computed so far, as opposed to the caller. For diagnostics. */
+  get workerTasks(): number {
+    return this.#usable.engine.tilesDoneByWorkers();
+  }
+
+  /** Makes a dense tensor in wasm memory, which calls read and write without a copy. */
+  tensor<O extends ResidentOptions>(options: O): ResidentTensor<ResidentArray<O>> {
+    return methods.makeResident(this.#usable, options) as never;
+  }
+
+  /** The greatest cell of each window. Padding never wins, and a NaN always does. */
+  maxPool<D extends Values, const O extends object>(
+    x: TensorInput<D>,
+    options: Only<O, MaxOptions>,
+  ): Result<Same<D>, O> {
+    return methods.pool(this.#usable, 'max', x, options) as never;
+  }
+
+  /** The mean of each window. */
+  avgPool<D extends Values, const O extends object>(
+    x: TensorInput<D>,
+    options: Only<O, AvgOptions>,
+  ): Result<Real<D>, O> {
+    return methods.pool(this.#usable, 'avg', x, options) as never;
+  }
+
+  /** The norm (Σ|x|^p)^(1/p) of each window. */
+  lpPool<D extends Values, const O extends object>(x: TensorInput<D>, options: Only<O, LpOptions>): Result<Real<D>, O> {
+    return methods.pool(this.#usable, 'lp', x, options) as never;
+  }
+
+  /** `maxPool` with `outputSize: 1`. */
+  globalMaxPool<D extends Values, const O extends object>(
+    x: TensorInput<D>,
+    options?: Only<O, GlobalMaxOptions>,
+  ): Result<Same<D>, O> {
+    return methods.globalPool(this.#usable, 'max', x, options) as never;
+  }
+
+  /** `avgPool` with `outputSize: 1`. */
+  globalAvgPool<D extends Values, const O extends object>(
+    x: TensorInput<D>,
+    options?: Only<O, GlobalAvgOptions>,
+  ): Result<Real<D>, O> {
+    return methods.globalPool(this.#usable, 'avg', x, options) as never;
+  }
+
+  /** `maxPool`, and the flat spatial position of each window's first greatest cell, or -1 if it has none. */
+  maxPoolWithIndices<D extends Values, const O extends object>(
+    x: TensorInput<D>,
+    options: Only<O, MaxWithIndicesOptions>,
+  ): ResultWithIndices<Same<D>, O> {
+    return methods.poolWithIndices(this.#usable, x, options) as never;
+  }
+
+  /** The gradient of `maxPool` by `x`. Given `options.indices`, `x` needs only its shape and layout. */
+  maxPoolBackward<G extends FloatValues, const O extends object, D extends FloatValues = G>(
+    x: TensorInput<D> | Outline,
+    dy: TensorInput<G>,
+    options: Only<O, MaxBackwardOptions>,
+  ): Result<Common<D, G>, O> {
+    return methods.poolBackward(this.#usable, 'max', x, dy, options) as never;
+  }
+
+  /** The gradient of `avgPool` by `x`, which needs only its shape and layout. */
+  avgPoolBackward<G extends FloatValues, const O extends object, D extends FloatValues = G>(
+    x: TensorInput<D> | Outline,
+    dy: TensorInput<G>,
+    options: Only<O, AvgOptions>,
+  ): Result<Common<D, G>, O> {
+    return methods.poolBackward(this.#usable, 'avg', x, dy, options) as never;
+  }
+
+  /** The gradient of `lpPool` by `x`; 0 at every cell that is 0. */
+  lpPoolBackward<G extends FloatValues, const O extends object, D extends FloatValues = G>(
+    x: TensorInput<D>,
+    dy: TensorInput<G>,
+    options: Only<O, LpOptions>,
+  ): Result<Common<D, G>, O> {
+    return methods.poolBackward(this.#usable, 'lp', x, dy, options) as never;
+  }
+
+  /** Zeros of `options.shape`, with each value at its index. Of two at one index the later stays; -1 is skipped. */
+  maxUnpool<D extends Values, const O extends object>(
+    values: TensorInput<D>,
+    indices: IndicesInput,
+    options: Only<O, UnpoolOptions>,
+  ): Result<Same<D>, O> {
+    return methods.unpool(this.#usable, values, indices, options) as never;
+  }
+
+  /** The reshape in a convolution's backward pass: `[N, K, P, Q]` becomes the matrix `[N·P·Q, K]`, or its transpose. */
+  rotate180<D extends Values | Int32Array, const O extends object>(
+    x: TensorInput<D>,
+    options?: Only<O, RotateOptions>,
+  ): Result<Same<D>, O> {
+    return methods.rotate180(this.#usable, x, options) as never;
+  }
+
+  /** A copy of the tensor in that layout. */
+  toLayout<D extends Values | Int32Array, const O extends object>(
+    x: TensorInput<D>,
+    layout: LayoutName,
+    options?: Only<O, ResultOptions>,
+  ): Result<Same<D>, O> {
+    return methods.toLayout(this.#usable, x, layout, options) as never;
+  }
+
+  /** How many cells are not zero. NaN counts. */
+  countNonZeros(x: TensorInput): number {
+    return methods.countNonZeros(this.#usable, x);
+  }
+
+  /** Ends the workers, and with them the resident tensors. Later calls throw; a second `dispose` does nothing. */
+  dispose(): void {
+    this.#kernels?.dispose();
+    this.#kernels = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}

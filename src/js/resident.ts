@@ -1,0 +1,91 @@
+import type { CellType } from './dtype.js';
+import type { Kernels } from './kernels.js';
+import type { Frame } from './shape.js';
+import type { Dtype, Layout, Outline, Same, TypedArray, Values } from './types.js';
+
+export type ResidentOptions = Outline & {
+  /** Defaults to the type of `data`, or to float32. */
+  readonly dtype?: Dtype | undefined;
+  /** Copied in. Without it the tensor is zero-filled. */
+  readonly data?: Values | Int32Array | undefined;
+};
+
+interface Arrays {
+  float32: Float32Array;
+  float64: Float64Array;
+  uint8: Uint8Array;
+  int8: Int8Array;
+  int32: Int32Array;
+}
+
+/** The array type of the tensor that these options make. */
+export type ResidentArray<O> = O extends { dtype: infer D extends Dtype }
+  ? Arrays[D]
+  : O extends { data: infer D extends object }
+    ? D extends TypedArray
+      ? D
+      : Same<D>
+    : Float32Array;
+
+let unreferenced: FinalizationRegistry<() => void> | undefined;
+
+/** A view keeps its tensor from being collected, and so its memory from being used again. */
+const tensorOfView = new WeakMap<TypedArray, unknown>();
+
+// Made outside the class, so that the closure cannot hold the tensor.
+const releaser = (kernels: Kernels, address: number, bytes: number) => () => kernels.release(address, bytes);
+
+/** A dense tensor in wasm memory, which calls use without a copy. `pool.tensor` makes one. */
+export class ResidentTensor<D = TypedArray> {
+  readonly shape: readonly number[];
+  readonly layout: Layout;
+  readonly dtype: Dtype;
+  readonly #kernels: Kernels;
+  readonly #type: CellType;
+  readonly #address: number;
+  readonly #cells: number;
+  #release: (() => void) | undefined;
+
+  /** @internal */
+  constructor(kernels: Kernels, type: CellType, { shape, layout }: Frame, cells: number) {
+    this.shape = shape;
+    this.layout = layout;
+    this.dtype = type.dtype;
+    this.#kernels = kernels;
+    this.#type = type;
+    this.#cells = cells;
+    this.#address = kernels.allocate(cells * type.bytes);
+    this.#release = releaser(kernels, this.#address, cells * type.bytes);
+    unreferenced ??= new FinalizationRegistry((release) => release());
+    unreferenced.register(this, this.#release, this);
+  }
+
+  /** A fresh view of the cells. Read it again after any call, which may grow wasm memory and detach older views. */
+  get data(): D {
+    const view = this.view('this tensor');
+    tensorOfView.set(view, this);
+    return view as D;
+  }
+
+  /** @internal */
+  view(name: string): TypedArray {
+    if (this.disposed) throw new TypeError(`${name} has been disposed${this.#release ? ' with its pool' : ''}`);
+    return this.#kernels.heap.view(this.#type, this.#address, this.#cells);
+  }
+
+  /** Whether this tensor, or its pool, has been disposed. */
+  get disposed(): boolean {
+    return !this.#release || this.#kernels.disposed;
+  }
+
+  /** Frees the memory now. Views of it must not be used afterwards. A second call does nothing. */
+  dispose(): void {
+    unreferenced?.unregister(this);
+    this.#release?.();
+    this.#release = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}

@@ -1,0 +1,26 @@
+//! The kernels of the `wasm-pooling` npm package. docs/architecture.md has the map.
+//!
+//! The JavaScript side validates every call. This crate checks only what its memory safety depends on.
+
+#[cfg(target_arch = "wasm32")]
+mod bindings;
+mod careful;
+mod dense;
+pub mod geometry;
+pub mod memory;
+pub mod operations;
+mod parallel;
+mod simd;
+pub mod sparse;
+pub mod staging;
+
+/// Why a call gave no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// Found before anything is written, unless the result is a growing CSR tensor.
+    OutOfMemory,
+    /// An index lies outside its plane. Found before anything is written.
+    BadIndex,
+    /// A worker trapped, which leaves the instance unusable.
+    WorkerLost,
+}

@@ -1,0 +1,145 @@
+//! Allocation that fails with an error instead of a trap, and scratch space for threads that may not allocate.
+
+use crate::Error;
+use crate::simd::Vector;
+use std::alloc::{Layout, alloc, dealloc};
+use std::ptr::NonNull;
+
+const CACHE_LINE: usize = 64;
+
+/// Kept free, because rayon and wasm-bindgen make small allocations that trap when they fail.
+const HEADROOM: usize = 32 << 10;
+
+/// An owned stretch of memory that starts on a cache line. Its content is unspecified until written.
+pub struct Allocation {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+impl Allocation {
+    pub fn new(bytes: u64) -> Result<Self, Error> {
+        let allocation = Self::without_headroom(bytes)?;
+        check_headroom()?;
+        Ok(allocation)
+    }
+
+    fn without_headroom(bytes: u64) -> Result<Self, Error> {
+        let layout = Layout::from_size_align(addressable(bytes)?.max(1), CACHE_LINE).or(Err(Error::OutOfMemory))?;
+        // SAFETY: the size is not zero.
+        let start = NonNull::new(unsafe { alloc(layout) }).ok_or(Error::OutOfMemory)?;
+        Ok(Self { start, layout })
+    }
+
+    /// Hands the memory to JavaScript.
+    pub fn into_address(self) -> usize {
+        std::mem::ManuallyDrop::new(self).start() as usize
+    }
+
+    /// # Safety
+    /// `into_address` gave this address, for an allocation of `bytes`, and it is taken back once.
+    pub unsafe fn from_address(address: usize, bytes: usize) -> Self {
+        // SAFETY: the caller's promise, so both were valid before.
+        unsafe {
+            Self {
+                start: NonNull::new_unchecked(address as *mut u8),
+                layout: Layout::from_size_align_unchecked(bytes.max(1), CACHE_LINE),
+            }
+        }
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.layout.size()
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: `start` came from `alloc` with this layout.
+        unsafe { dealloc(self.start(), self.layout) }
+    }
+}
+
+fn check_headroom() -> Result<(), Error> {
+    // The compiler would otherwise drop an allocation that nothing uses.
+    std::hint::black_box(Allocation::without_headroom(HEADROOM as u64)).map(drop)
+}
+
+fn addressable(count: u64) -> Result<usize, Error> {
+    usize::try_from(count).or(Err(Error::OutOfMemory))
+}
+
+/// A vector of `len` copies of `value`.
+pub fn filled<T: Copy>(value: T, len: u64) -> Result<Vec<T>, Error> {
+    let mut items = with_room(len)?;
+    items.resize(len as usize, value);
+    Ok(items)
+}
+
+/// An empty vector that takes `len` items without allocating again.
+pub fn with_room<T>(len: u64) -> Result<Vec<T>, Error> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(addressable(len)?).or(Err(Error::OutOfMemory))?;
+    check_headroom()?;
+    Ok(items)
+}
+
+/// A type for which every bit pattern is a value.
+///
+/// # Safety
+/// Implementers have no invalid bit pattern, and an alignment of at most a cache line.
+pub unsafe trait Plain: Copy {}
+
+macro_rules! plain {
+    ($($type:ty),*) => {
+        // SAFETY: these are numbers.
+        $(unsafe impl Plain for $type {})*
+    };
+}
+plain!(u8, i8, i32, u32, u64, usize, f32, f64, Vector);
+
+// SAFETY: an array has no bits but those of its items.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+
+/// A bump allocator over memory that one thread has to itself.
+pub struct Scratch<'a> {
+    free: &'a mut [u8],
+}
+
+impl<'a> Scratch<'a> {
+    /// Buffers of equal, round sizes would share cache sets, and their loads would wait on each other's stores.
+    const STAGGER: usize = 3 * CACHE_LINE;
+
+    /// The bytes that `take` uses up for a buffer of `bytes`.
+    pub const fn room_for(bytes: u64) -> u64 {
+        bytes.next_multiple_of(CACHE_LINE as u64) + Self::STAGGER as u64
+    }
+
+    /// # Safety
+    /// `start` lies on a cache line, and nothing else uses its `bytes` during `'a`.
+    pub unsafe fn new(start: *mut u8, bytes: usize) -> Self {
+        // SAFETY: the caller's promise.
+        Self { free: unsafe { std::slice::from_raw_parts_mut(start, bytes) } }
+    }
+
+    /// A buffer of unspecified content. Panics if the operation asked for too little scratch space.
+    pub fn take<T: Plain>(&mut self, len: usize) -> &'a mut [T] {
+        // SAFETY: the bytes are ours alone, aligned to a cache line, and any bits make a `T`.
+        unsafe { std::slice::from_raw_parts_mut(self.take_bytes(len * size_of::<T>()).cast(), len) }
+    }
+
+    #[inline(never)]
+    fn take_bytes(&mut self, bytes: usize) -> *mut u8 {
+        let (taken, rest) = std::mem::take(&mut self.free).split_at_mut(Self::room_for(bytes as u64) as usize);
+        self.free = rest;
+        taken.as_mut_ptr()
+    }
+
+    /// The free space, which comes back when the loan ends.
+    pub fn lend(&mut self) -> Scratch<'_> {
+        Scratch { free: self.free }
+    }
+}

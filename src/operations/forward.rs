@@ -1,0 +1,110 @@
+//! Pooling, forward.
+
+use super::{Call, Intermediate, Reduction, WindowJob, with_float};
+use crate::Error;
+use crate::dense::argmax::{self, Positions};
+use crate::dense::{average, max, norm};
+use crate::geometry::{Axis, Direction, Divisor, Pass, Plan, Tiling};
+use crate::memory::Scratch;
+use crate::simd::{Element, Float};
+use crate::staging::{Dtype, Tensor, Tile};
+
+/// One forward step over a whole tensor.
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    plan: &'a Plan,
+    reduction: Reduction,
+    divisor: Divisor,
+}
+
+impl Step<'_> {
+    fn on_floats<T: Float>(&self, tile: &mut Tile, scratch: Scratch) {
+        let (regions, x, _, y, _) = tile.parts::<T, u8, T, u8>();
+        let pass = Pass::new(self.plan, Direction::Forward, &regions[0], &regions[2]);
+        match self.reduction {
+            Reduction::Max { relu } => max::of_floats(&pass, relu, x, y, scratch),
+            Reduction::Average { .. } => average::forward(&pass, &self.divisor, &regions[2], x, y, scratch),
+            Reduction::Norm { p } => norm::forward(&pass, p, x, y, scratch),
+        }
+    }
+
+    fn on_integers<T: Element>(&self, tile: &mut Tile, scratch: Scratch) {
+        let (regions, x, _, y, _) = tile.parts::<T, u8, T, u8>();
+        let pass = Pass::new(self.plan, Direction::Forward, &regions[0], &regions[2]);
+        max::of_integers(&pass, self.reduction.has_relu(), x, y, scratch);
+    }
+}
+
+impl Call<'_> {
+    pub fn forward(&mut self, plan: &Plan, reduction: Reduction, x: Tensor, y: Tensor) -> Result<(), Error> {
+        let plan = &plan.merged();
+        let computed = reduction.computed_type(plan, x.dtype);
+        let mut last = Step { plan, reduction, divisor: reduction.divisor(plan) };
+        let Some([pieces, wholes]) = self.in_pieces(plan, computed) else { return self.run_step(last, computed, x, y) };
+        let (pieces, wholes) = (&pieces, &wholes);
+
+        // Dividing by a power of two is exact, and keeps the sum of a piece from overflowing.
+        let scale = (pieces.product(Axis::most_taps) as u64).next_power_of_two() as f64;
+        let partial = Intermediate::new(pieces, computed)?;
+        self.run_step(Step { plan: pieces, reduction, divisor: Divisor::fixed(scale) }, computed, x, partial.tensor())?;
+        last.plan = wholes;
+        last.divisor.factor /= scale;
+        self.run_step(last, computed, partial.tensor(), y)
+    }
+
+    fn run_step(&mut self, step: Step, computed: Dtype, x: Tensor, y: Tensor) -> Result<(), Error> {
+        self.run_windows(WindowJob {
+            plan: step.plan,
+            tiling: Tiling::Forward,
+            operands: [Some((x, computed)), None, Some((y, computed)), None],
+            buffers: max::BUFFERS.max(average::BUFFERS).max(norm::BUFFERS),
+            kernel: &|tile, scratch| match computed {
+                Dtype::Uint8 => step.on_integers::<u8>(tile, scratch),
+                Dtype::Int8 => step.on_integers::<i8>(tile, scratch),
+                _ => with_float!(computed, T => step.on_floats::<T>(tile, scratch)),
+            },
+        })
+    }
+
+    pub fn max_with_indices(&mut self, plan: &Plan, relu: bool, x: Tensor, results: [Tensor; 2]) -> Result<(), Error> {
+        let plan = &plan.merged();
+        let computed = x.dtype.as_float();
+        let Some([pieces, wholes]) = self.in_pieces(plan, computed) else {
+            return self.find_winners(plan, relu, (x, None), results);
+        };
+        let (pieces, wholes) = (&pieces, &wholes);
+        let (values, indices) = (Intermediate::new(pieces, computed)?, Intermediate::new(pieces, Dtype::Int32)?);
+        self.find_winners(pieces, false, (x, None), [values.tensor(), indices.tensor()])?;
+        self.find_winners(wholes, relu, (values.tensor(), Some(indices.tensor())), results)
+    }
+
+    /// `given` are the indices of cells that won an earlier step.
+    fn find_winners(
+        &mut self,
+        plan: &Plan,
+        relu: bool,
+        (x, given): (Tensor, Option<Tensor>),
+        [y, indices]: [Tensor; 2],
+    ) -> Result<(), Error> {
+        let (computed, has_given) = (x.dtype.as_float(), given.is_some());
+        self.run_windows(WindowJob {
+            plan,
+            tiling: Tiling::Forward,
+            operands: [
+                Some((x, computed)),
+                given.map(|given| (given, Dtype::Int32)),
+                Some((y, computed)),
+                Some((indices, Dtype::Int32)),
+            ],
+            buffers: argmax::BUFFERS,
+            kernel: &|tile, scratch| {
+                with_float!(computed, T => {
+                    let (regions, x, given, y, indices) = tile.parts::<T, i32, T, i32>();
+                    let pass = Pass::new(plan, Direction::Forward, &regions[0], &regions[2]);
+                    let positions = if has_given { Positions::Given(given) } else { Positions::In(&regions[0]) };
+                    argmax::with_indices(&pass, relu, (x, positions), (y, indices), scratch);
+                })
+            },
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! Operations without windows: swapping two dimensions, and counting.
+
+use super::{Call, with_float};
+use crate::Error;
+use crate::dense::elementwise::count_non_zeros;
+use crate::dense::transpose::transpose;
+use crate::geometry::{Budget, Dimension, Grid};
+use crate::simd::Element;
+use crate::staging::{Dtype, Job, Tensor, Tile};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+impl Call<'_> {
+    /// Turns `[batch, rows, columns, inner]` into `[batch, columns, rows, inner]`.
+    pub fn swap_axes(&mut self, [batch, rows, columns, inner]: [usize; 4], x: Tensor, y: Tensor) -> Result<(), Error> {
+        let cells = (self.runner.tuning.tile_bytes / x.dtype.bytes()).max(1);
+        let mut dimensions = [batch, 1, rows, columns, inner].map(Dimension::plain);
+        // Squarish tiles make long runs on both sides.
+        dimensions[2].least = ((cells / inner) as f32).sqrt() as usize * 2;
+        let tiles = Grid::new(dimensions, Budget { cells, contiguous_cells: cells, staged: false });
+        let job = Job {
+            operands: [Some((x, x.dtype)), None, Some((y, y.dtype)), None],
+            tiles: tiles.tiles(),
+            capacity: tiles.region(0).cells() as u64,
+            scratch_bytes: 0,
+            locate: &|number| {
+                let from = tiles.region(number);
+                [from, from, from.swapped(2, 3), from]
+            },
+            // Only the size of a cell matters.
+            kernel: &|tile, _| match x.dtype.bytes() {
+                1 => swap_tile::<u8>(tile),
+                4 => swap_tile::<f32>(tile),
+                _ => swap_tile::<f64>(tile),
+            },
+        };
+        self.runner.run(self.host, &job)
+    }
+
+    pub fn count_non_zeros(&mut self, cells: usize, x: Tensor) -> Result<usize, Error> {
+        let computed = x.dtype.as_float();
+        let operands = [Some((x, computed)), None, None, None];
+        let tiles = Grid::new([cells, 1, 1, 1, 1].map(Dimension::plain), self.runner.budget(&operands, computed));
+        let total = AtomicUsize::new(0);
+        let job = Job {
+            operands,
+            tiles: tiles.tiles(),
+            capacity: tiles.chunk[0] as u64,
+            scratch_bytes: 0,
+            locate: &|number| [tiles.region(number); 4],
+            kernel: &|tile, _| {
+                total.fetch_add(with_float!(computed, T => count_non_zeros(tile.parts::<T, u8, u8, u8>().1)), Relaxed);
+            },
+        };
+        self.runner.run(self.host, &job)?;
+        Ok(total.into_inner())
+    }
+}
+
+fn swap_tile<T: Element>(tile: &mut Tile) {
+    let ([region, ..], from, _, to, _) = tile.parts::<T, u8, T, u8>();
+    let [_, _, rows, columns, inner] = region.size;
+    if rows == 1 || columns == 1 {
+        return to.copy_from_slice(from);
+    }
+    let matrix = rows * columns * inner;
+    for (from, to) in from.chunks_exact(matrix).zip(to.chunks_exact_mut(matrix)) {
+        if inner == 1 {
+            transpose(from, to, rows, columns);
+            continue;
+        }
+        for (i, run) in to.chunks_exact_mut(inner).enumerate() {
+            run.copy_from_slice(&from[(i % rows * columns + i / rows) * inner..][..inner]);
+        }
+    }
+}

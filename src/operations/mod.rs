@@ -1,0 +1,134 @@
+//! Whole operations on dense tensors: each chooses a type to compute in, cuts tiles, and names their kernel.
+//!
+//! Tensors must have the shapes that the plan gives, and at least one cell.
+
+mod backward;
+mod forward;
+mod layout;
+mod scatter;
+
+use crate::Error;
+use crate::dense;
+use crate::geometry::{Divisor, Plan, Tiling, WindowTiling};
+use crate::memory::{Allocation, Scratch};
+use crate::staging::{Dtype, Host, Job, Operand, Runner, Tensor, Tile};
+pub use dense::scatter::OnCollision;
+pub use scatter::Planes;
+
+/// What a window gives.
+#[derive(Clone, Copy, Debug)]
+pub enum Reduction {
+    Max { relu: bool },
+    Average { divisor: Option<f64>, count_padding: bool },
+    Norm { p: f64 },
+}
+
+impl Reduction {
+    pub fn has_relu(self) -> bool {
+        matches!(self, Self::Max { relu: true })
+    }
+
+    /// For anything but an average, the cells of each window.
+    pub(crate) fn divisor(self, plan: &Plan) -> Divisor {
+        match self {
+            Self::Average { divisor: Some(divisor), .. } => Divisor::fixed(divisor),
+            Self::Average { count_padding, .. } => Divisor::taps(plan, count_padding),
+            _ => Divisor::taps(plan, false),
+        }
+    }
+
+    /// The narrowest type that keeps the promised accuracy.
+    fn computed_type(self, plan: &Plan, stored: Dtype) -> Dtype {
+        let suits_float32 = match self {
+            Self::Max { .. } => return stored,
+            Self::Average { divisor, .. } => divisor.is_none_or(|divisor| (1e-6..1e24).contains(&divisor.abs())),
+            Self::Norm { p } => dense::norm::is_simple(p),
+        };
+        if suits_float32 && !dense::sums_need_float64(plan) { stored.as_float() } else { Dtype::Float64 }
+    }
+}
+
+/// One call's access to a pool's threads and memory, and to the tensors that the host holds.
+pub struct Call<'a> {
+    pub runner: &'a mut Runner,
+    pub host: &'a dyn Host,
+}
+
+/// Evaluates `$body` with `$type` as the float type that `$dtype` names.
+macro_rules! with_float {
+    ($dtype:expr, $type:ident => $body:expr) => {
+        if $dtype == Dtype::Float64 {
+            type $type = f64;
+            $body
+        } else {
+            type $type = f32;
+            $body
+        }
+    };
+}
+use with_float;
+
+/// A pooling kernel, and what it needs. The first output's type is the one it computes in.
+struct WindowJob<'a> {
+    plan: &'a Plan,
+    tiling: Tiling,
+    /// Forward: x, its indices, y and its indices. Backward: x, dy and dx.
+    operands: [Operand; 4],
+    buffers: usize,
+    kernel: &'a (dyn Fn(&mut Tile, Scratch) + Sync),
+}
+
+impl Call<'_> {
+    fn run_windows(&mut self, WindowJob { plan, tiling, operands, buffers, kernel }: WindowJob) -> Result<(), Error> {
+        let computed = operands[2].map_or(Dtype::Float32, |(_, computed)| computed);
+        let tiles = WindowTiling::new(plan, tiling, self.runner.budget(&operands, computed));
+        let extents = tiles.extents().map(|extent| extent as u64);
+        let capacity = extents.into_iter().fold(1, u64::saturating_mul);
+        let buffer_bytes = Scratch::room_for(capacity.min(1 << 32) * computed.bytes() as u64);
+        let positions = extents[1].max(extents[2]).max(extents[3]);
+        let job = Job {
+            operands,
+            tiles: tiles.grid.tiles(),
+            capacity,
+            scratch_bytes: buffers as u64 * buffer_bytes
+                + Scratch::room_for(positions * dense::BYTES_PER_POSITION as u64),
+            locate: &|number| {
+                let tile = tiles.tile(number);
+                if tiling == Tiling::Forward {
+                    [tile.x, tile.x, tile.y, tile.y]
+                } else {
+                    [tile.x, tile.y, tile.dx, tile.dx]
+                }
+            },
+            kernel,
+        };
+        self.runner.run(self.host, &job)
+    }
+
+    /// The two plans that pool vast windows piece by piece, if this plan has such.
+    fn in_pieces(&self, plan: &Plan, computed: Dtype) -> Option<[Plan; 2]> {
+        let tile_cells = self.runner.tuning.tile_bytes / computed.bytes();
+        // With many channels, pieces that fit a tile would be so small that their results were no saving.
+        plan.in_pieces((tile_cells / plan.inner).max(tile_cells / 128).max(1))
+    }
+}
+
+/// A tensor between two steps of an operation.
+struct Intermediate {
+    memory: Allocation,
+    dtype: Dtype,
+}
+
+impl Intermediate {
+    /// With the cells of the plan's output.
+    fn new(plan: &Plan, dtype: Dtype) -> Result<Self, Error> {
+        let bytes =
+            plan.out_shape().iter().fold(dtype.bytes() as u64, |bytes, &size| bytes.saturating_mul(size as u64));
+        Ok(Self { memory: Allocation::new(bytes)?, dtype })
+    }
+
+    fn tensor(&self) -> Tensor {
+        // SAFETY: one step writes the cells, and the next reads them, while `self` lives.
+        unsafe { Tensor::resident(self.memory.start(), self.dtype) }
+    }
+}

@@ -1,0 +1,156 @@
+//! 128-bit vectors: simd128 in wasm, and plain arrays elsewhere so that `cargo test` runs natively.
+//!
+//! Shuffles work on *units* of 1, 4 or 8 bytes. A unit is a cell, or a whole pixel of few channels.
+
+#[cfg_attr(target_feature = "simd128", path = "wasm.rs")]
+#[cfg_attr(not(target_feature = "simd128"), path = "portable.rs")]
+mod backend;
+
+use crate::memory::Plain;
+pub use backend::{Vector, and, and_not, any, gather, or, scatter, select, shift_in, unzip, zip};
+pub use backend::{i32x4_add as add_i32, i32x4_max as max_i32, i32x4_min as min_i32, i32x4_splat as splat_i32};
+
+pub const VECTOR_BYTES: usize = 16;
+
+/// # Safety
+/// 16 bytes are readable at `from`.
+#[inline(always)]
+pub unsafe fn load<T>(from: *const T) -> Vector {
+    // SAFETY: the caller's promise.
+    unsafe { from.cast::<Vector>().read_unaligned() }
+}
+
+/// # Safety
+/// 16 bytes are writable at `to`.
+#[inline(always)]
+pub unsafe fn store<T>(to: *mut T, vector: Vector) {
+    // SAFETY: the caller's promise.
+    unsafe { to.cast::<Vector>().write_unaligned(vector) }
+}
+
+#[inline(always)]
+pub fn zeros() -> Vector {
+    splat_i32(0)
+}
+
+pub fn lanes_i32(vector: Vector) -> [i32; 4] {
+    // SAFETY: both are 16 plain bytes.
+    unsafe { std::mem::transmute(vector) }
+}
+
+/// A type of cell that max pooling takes.
+pub trait Element: Plain + Default + PartialOrd + Send + Sync + 'static {
+    const LANES: usize = VECTOR_BYTES / size_of::<Self>();
+    const LOWEST: Self;
+    fn splat(self) -> Vector;
+    /// Keeps `a` on a tie, and when either is NaN. The instruction that spreads NaN is several times slower on x86.
+    fn max(a: Vector, b: Vector) -> Vector;
+}
+
+macro_rules! element {
+    ($type:ty, $lowest:expr, $splat:ident, $max:ident) => {
+        impl Element for $type {
+            const LOWEST: Self = $lowest;
+            #[inline(always)]
+            fn splat(self) -> Vector {
+                backend::$splat(self)
+            }
+            #[inline(always)]
+            fn max(a: Vector, b: Vector) -> Vector {
+                backend::$max(a, b)
+            }
+        }
+    };
+}
+element!(f32, f32::NEG_INFINITY, f32x4_splat, f32x4_pmax);
+element!(f64, f64::NEG_INFINITY, f64x2_splat, f64x2_pmax);
+element!(u8, u8::MIN, u8x16_splat, u8x16_max);
+element!(i8, i8::MIN, i8x16_splat, i8x16_max);
+
+/// Lane-wise arithmetic. Comparisons give masks of all ones or all zeros.
+pub trait Float: Element + Into<f64> + std::ops::AddAssign {
+    /// The least and greatest normal magnitudes.
+    const TINY: f64;
+    const HUGE: f64;
+    fn nearest(value: f64) -> Self;
+    /// A label is an `i32` that rides in the low bits of a cell, so that it takes the same shuffles as its value.
+    fn from_label(label: i32) -> Self;
+    fn label(self) -> i32;
+    fn add(a: Vector, b: Vector) -> Vector;
+    fn mul(a: Vector, b: Vector) -> Vector;
+    fn div(a: Vector, b: Vector) -> Vector;
+    fn less(a: Vector, b: Vector) -> Vector;
+    fn at_most(a: Vector, b: Vector) -> Vector;
+    fn equal(a: Vector, b: Vector) -> Vector;
+    fn unequal(a: Vector, b: Vector) -> Vector;
+    fn abs(a: Vector) -> Vector;
+    fn sqrt(a: Vector) -> Vector;
+
+    #[inline(always)]
+    fn constant(value: f64) -> Vector {
+        Self::nearest(value).splat()
+    }
+
+    #[inline(always)]
+    fn is_nan(a: Vector) -> Vector {
+        Self::unequal(a, a)
+    }
+
+    #[inline(always)]
+    fn is_finite(a: Vector) -> Vector {
+        Self::at_most(Self::abs(a), Self::constant(Self::HUGE))
+    }
+}
+
+macro_rules! float {
+    ($type:ident, $bits:ty, $($method:ident($($argument:ident),*) = $instruction:ident),*) => {
+        impl Float for $type {
+            const TINY: f64 = $type::MIN_POSITIVE as f64;
+            const HUGE: f64 = $type::MAX as f64;
+            #[inline(always)]
+            fn nearest(value: f64) -> Self {
+                value as Self
+            }
+            #[inline(always)]
+            fn from_label(label: i32) -> Self {
+                Self::from_bits(<$bits>::from(label.cast_unsigned()))
+            }
+            #[inline(always)]
+            fn label(self) -> i32 {
+                self.to_bits() as i32
+            }
+            $(
+                #[inline(always)]
+                fn $method($($argument: Vector),*) -> Vector {
+                    backend::$instruction($($argument),*)
+                }
+            )*
+        }
+    };
+}
+float! {
+    f32, u32, add(a, b) = f32x4_add, mul(a, b) = f32x4_mul, div(a, b) = f32x4_div, less(a, b) = f32x4_lt,
+    at_most(a, b) = f32x4_le, equal(a, b) = f32x4_eq, unequal(a, b) = f32x4_ne, abs(a) = f32x4_abs, sqrt(a) = f32x4_sqrt
+}
+float! {
+    f64, u64, add(a, b) = f64x2_add, mul(a, b) = f64x2_mul, div(a, b) = f64x2_div, less(a, b) = f64x2_lt,
+    at_most(a, b) = f64x2_le, equal(a, b) = f64x2_eq, unequal(a, b) = f64x2_ne, abs(a) = f64x2_abs, sqrt(a) = f64x2_sqrt
+}
+
+/// Evaluates `$body` with `$unit` as a constant that equals `$bytes`: 1, 4 or 8, and at least the size of `$cell`.
+macro_rules! with_unit {
+    ($cell:ty, $bytes:expr, $unit:ident => $body:expr) => {
+        // The constant conditions keep units that a type never has out of the binary.
+        if const { size_of::<$cell>() == 1 } && $bytes == 1 {
+            const $unit: usize = 1;
+            $body
+        } else if const { size_of::<$cell>() == 1 } || (const { size_of::<$cell>() == 4 } && $bytes == 4) {
+            const $unit: usize = 4;
+            $body
+        } else {
+            const $unit: usize = 8;
+            $body
+        }
+    };
+}
+pub(crate) use with_unit;

@@ -1,0 +1,101 @@
+//! The backend for native tests: simd128's instructions, under their own names, on plain arrays.
+
+use std::array::from_fn;
+use std::mem::transmute;
+
+#[derive(Clone, Copy)]
+pub struct Vector([u8; 16]);
+
+macro_rules! lane_wise {
+    ($lane:ty, $lanes:literal, $splat:ident $(, $name:ident($a:ident $(, $b:ident)?) => $result:expr)*) => {
+        pub fn $splat(value: $lane) -> Vector {
+            // SAFETY: both are 16 plain bytes.
+            unsafe { transmute::<[$lane; $lanes], Vector>([value; $lanes]) }
+        }
+        $(pub fn $name($a: Vector $(, $b: Vector)?) -> Vector {
+            // SAFETY: both are 16 plain bytes.
+            let lanes = |vector| unsafe { transmute::<Vector, [$lane; $lanes]>(vector) };
+            let results = from_fn(|i| {
+                let $a = lanes($a)[i];
+                $(let $b = lanes($b)[i];)?
+                $result
+            });
+            // SAFETY: both are 16 plain bytes.
+            unsafe { transmute::<[$lane; $lanes], Vector>(results) }
+        })*
+    };
+}
+
+fn mask32(holds: bool) -> f32 {
+    f32::from_bits(if holds { u32::MAX } else { 0 })
+}
+
+fn mask64(holds: bool) -> f64 {
+    f64::from_bits(if holds { u64::MAX } else { 0 })
+}
+
+lane_wise! {
+    f32, 4, f32x4_splat, f32x4_pmax(a, b) => if a < b { b } else { a }, f32x4_add(a, b) => a + b,
+    f32x4_mul(a, b) => a * b, f32x4_div(a, b) => a / b, f32x4_abs(a) => a.abs(), f32x4_sqrt(a) => a.sqrt(),
+    f32x4_lt(a, b) => mask32(a < b), f32x4_le(a, b) => mask32(a <= b), f32x4_eq(a, b) => mask32(a == b),
+    f32x4_ne(a, b) => mask32(a != b)
+}
+lane_wise! {
+    f64, 2, f64x2_splat, f64x2_pmax(a, b) => if a < b { b } else { a }, f64x2_add(a, b) => a + b,
+    f64x2_mul(a, b) => a * b, f64x2_div(a, b) => a / b, f64x2_abs(a) => a.abs(), f64x2_sqrt(a) => a.sqrt(),
+    f64x2_lt(a, b) => mask64(a < b), f64x2_le(a, b) => mask64(a <= b), f64x2_eq(a, b) => mask64(a == b),
+    f64x2_ne(a, b) => mask64(a != b)
+}
+lane_wise! {
+    u8, 16, u8x16_splat, u8x16_max(a, b) => a.max(b), and(a, b) => a & b, and_not(a, b) => a & !b, or(a, b) => a | b
+}
+lane_wise!(i8, 16, i8x16_splat, i8x16_max(a, b) => a.max(b));
+lane_wise! {
+    i32, 4, i32x4_splat, i32x4_add(a, b) => a.wrapping_add(b), i32x4_max(a, b) => a.max(b), i32x4_min(a, b) => a.min(b)
+}
+
+pub fn any(mask: Vector) -> bool {
+    mask.0 != [0; 16]
+}
+
+pub fn select(mask: Vector, if_set: Vector, if_clear: Vector) -> Vector {
+    or(and(if_set, mask), and_not(if_clear, mask))
+}
+
+/// Unit `i` of the result is unit `source(i)` of `a` followed by `b`.
+fn shuffle<const UNIT: usize>(a: Vector, b: Vector, source: impl Fn(usize) -> usize) -> Vector {
+    let both = [a.0, b.0];
+    Vector(from_fn(|byte| both.as_flattened()[source(byte / UNIT) * UNIT + byte % UNIT]))
+}
+
+/// The even units of `a` followed by `b`, and the odd ones.
+pub fn unzip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
+    [0, 1].map(|parity| shuffle::<UNIT>(a, b, |i| 2 * i + parity))
+}
+
+/// The inverse of `unzip`.
+pub fn zip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
+    let units = 16 / UNIT;
+    [0, units / 2].map(|first| shuffle::<UNIT>(a, b, |i| first + i / 2 + i % 2 * units))
+}
+
+/// `a` without its first unit, then the first unit of `b`.
+pub fn shift_in<const UNIT: usize>(a: Vector, b: Vector) -> Vector {
+    shuffle::<UNIT>(a, b, |i| i + 1)
+}
+
+/// # Safety
+/// Each of the vector's units, `step` bytes apart, is readable.
+pub unsafe fn gather<const UNIT: usize>(from: *const u8, step: usize) -> Vector {
+    // SAFETY: the caller's promise.
+    Vector(from_fn(|byte| unsafe { *from.add(byte / UNIT * step + byte % UNIT) }))
+}
+
+/// # Safety
+/// Each of the vector's units, `step` bytes apart, is writable.
+pub unsafe fn scatter<const UNIT: usize>(to: *mut u8, step: usize, vector: Vector) {
+    for (byte, value) in vector.0.into_iter().enumerate() {
+        // SAFETY: the caller's promise.
+        unsafe { *to.add(byte / UNIT * step + byte % UNIT) = value }
+    }
+}

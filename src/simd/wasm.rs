@@ -1,0 +1,83 @@
+//! The simd128 backend. portable.rs says what each shuffle does, in plain loops.
+
+pub use core::arch::wasm32::{
+    v128 as Vector, v128_and as and, v128_andnot as and_not, v128_any_true as any, v128_or as or, *,
+};
+
+#[inline(always)]
+pub fn select(mask: Vector, if_set: Vector, if_clear: Vector) -> Vector {
+    v128_bitselect(if_set, if_clear, mask)
+}
+
+#[inline(always)]
+pub fn unzip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
+    match UNIT {
+        1 => [
+            i8x16_shuffle::<0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30>(a, b),
+            i8x16_shuffle::<1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31>(a, b),
+        ],
+        4 => [i32x4_shuffle::<0, 2, 4, 6>(a, b), i32x4_shuffle::<1, 3, 5, 7>(a, b)],
+        _ => [i64x2_shuffle::<0, 2>(a, b), i64x2_shuffle::<1, 3>(a, b)],
+    }
+}
+
+#[inline(always)]
+pub fn zip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
+    match UNIT {
+        1 => [
+            i8x16_shuffle::<0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23>(a, b),
+            i8x16_shuffle::<8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31>(a, b),
+        ],
+        4 => [i32x4_shuffle::<0, 4, 1, 5>(a, b), i32x4_shuffle::<2, 6, 3, 7>(a, b)],
+        _ => unzip::<8>(a, b),
+    }
+}
+
+#[inline(always)]
+pub fn shift_in<const UNIT: usize>(a: Vector, b: Vector) -> Vector {
+    match UNIT {
+        1 => i8x16_shuffle::<1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16>(a, b),
+        4 => i32x4_shuffle::<1, 2, 3, 4>(a, b),
+        _ => i64x2_shuffle::<1, 2>(a, b),
+    }
+}
+
+/// # Safety
+/// Each of the vector's units, `step` bytes apart, is readable.
+#[inline(always)]
+pub unsafe fn gather<const UNIT: usize>(from: *const u8, step: usize) -> Vector {
+    macro_rules! lanes {
+        ($first:ident, $next:ident: $($lane:literal)*) => {{
+            let mut vector = $first(from.cast());
+            $(vector = $next::<$lane>(vector, from.add($lane * step).cast());)*
+            vector
+        }};
+    }
+    // SAFETY: the caller's promise. These loads need no alignment.
+    unsafe {
+        match UNIT {
+            1 => lanes!(v128_load8_splat, v128_load8_lane: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+            4 => lanes!(v128_load32_splat, v128_load32_lane: 1 2 3),
+            _ => lanes!(v128_load64_splat, v128_load64_lane: 1),
+        }
+    }
+}
+
+/// # Safety
+/// Each of the vector's units, `step` bytes apart, is writable.
+#[inline(always)]
+pub unsafe fn scatter<const UNIT: usize>(to: *mut u8, step: usize, vector: Vector) {
+    macro_rules! lanes {
+        ($store:ident: $($lane:literal)*) => {{
+            $($store::<$lane>(vector, to.add($lane * step).cast());)*
+        }};
+    }
+    // SAFETY: the caller's promise. These stores need no alignment.
+    unsafe {
+        match UNIT {
+            1 => lanes!(v128_store8_lane: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+            4 => lanes!(v128_store32_lane: 0 1 2 3),
+            _ => lanes!(v128_store64_lane: 0 1),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Gives each tile plain slices, wherever its tensors are and whatever their type.
+//!
+//! A resident tensor is used in place. One that the host holds (a JavaScript array, or a CSR tensor that it expands)
+//! passes through a few tile-sized slots, so wasm memory stays bounded.
+
+mod convert;
+mod job;
+mod tensor;
+
+pub use job::{Job, Operand, Runner, Tile, Tuning};
+pub use tensor::{Dtype, Host, Tensor};
