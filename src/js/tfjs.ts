@@ -1,0 +1,55 @@
+// `wasm-pooling/tfjs`: gives TensorFlow.js this package's pooling kernels. TensorFlow.js is passed in, never imported.
+import type * as core from '@tensorflow/tfjs-core';
+import { wrongKind } from './errors.js';
+import type { Pooling } from './index.js';
+import { BACKENDS } from './tfjs/backends.js';
+import { KERNELS } from './tfjs/kernels.js';
+
+/** What the plug-in needs of `@tensorflow/tfjs` or `@tensorflow/tfjs-core`. */
+export type TensorFlow = Pick<typeof core, 'backend_util' | 'getKernel' | 'registerKernel' | 'unregisterKernel'>;
+
+/**
+ * Replaces the pooling kernels of TensorFlow.js's wasm and cpu backends, whichever have been imported.
+ * Output shapes and the argmax convention stay those of TensorFlow.js, and a call for which XNNPACK is right and
+ * faster is left to it.
+ *
+ * @returns A function that restores the kernels. Call it before disposing of the pool.
+ */
+export function registerPoolingKernels(tf: TensorFlow, pool: Pooling): () => void {
+  if (typeof tf?.getKernel !== 'function')
+    throw wrongKind('tf', tf, "the module of TensorFlow.js, as from `import * as tf from '@tensorflow/tfjs'`");
+  if (typeof pool?.maxPool !== 'function') throw wrongKind('pool', pool, 'a pool, as from `await Pooling.create()`');
+
+  // Registering over a kernel would print a warning.
+  function swap(config: core.KernelConfig) {
+    tf.unregisterKernel(config.kernelName, config.backendName);
+    tf.registerKernel(config);
+  }
+
+  let isRestored = false;
+  const swaps = Object.entries(BACKENDS).flatMap(([backendName, storageOf]) =>
+    Object.entries(KERNELS).flatMap(([kernelName, kernel]) => {
+      const original = tf.getKernel(kernelName, backendName);
+      if (!original) return [];
+      const kernelFunc: core.KernelFunc = (call) => {
+        const storage = storageOf(call.backend);
+        const result = isRestored ? undefined : kernel({ ...call, pool, backendName, storage, util: tf.backend_util });
+        return result ?? original.kernelFunc(call);
+      };
+      // The original's set-up stays, so that it works even if its backend starts only later.
+      return [{ original, replacement: { ...original, kernelFunc } }];
+    }),
+  );
+  if (swaps.length === 0)
+    throw new RangeError(
+      'tf has neither the wasm nor the cpu backend: import one before calling registerPoolingKernels',
+    );
+  for (const { replacement } of swaps) swap(replacement);
+
+  return () => {
+    isRestored = true;
+    // A kernel that was registered on top of ours stays. Should it call or restore ours, ours passes the call on.
+    for (const { original, replacement } of swaps)
+      if (tf.getKernel(original.kernelName, original.backendName) === replacement) swap(original);
+  };
+}
