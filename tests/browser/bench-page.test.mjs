@@ -74,6 +74,9 @@ async function run(page, only) {
   return (await fetch(href)).json();
 }
 
+/** A library that was asked for threads and got none is timed only once. */
+const wasTimed = (task) => task && !(task.threads > 1 && task.threadsUsed === 1);
+
 async function faultsOf(page) {
   await page.evaluate(axe.source);
   return page.evaluate(async () => {
@@ -100,13 +103,13 @@ test('a run loads the peers, checks and times every contender, and shows what it
     'plugin',
   ]);
   for (const { ours, threaded, baseline, peers } of report.rows)
-    for (const timing of [ours, threaded, baseline, ...peers].filter(Boolean))
+    for (const timing of [ours, threaded, baseline, ...peers].filter(wasTimed))
       assert.ok(timing.ms > 0 && timing.wrong === 0, JSON.stringify(timing));
 
   await t.test('a bar is the fastest peer over ours', async () => {
     const ratios = report.rows
       .filter(({ set }) => set === 'cnn')
-      .map(({ ours, peers }) => Math.min(...peers.map(({ ms }) => ms)) / ours.ms);
+      .map(({ ours, peers }) => Math.min(...peers.filter(wasTimed).map(({ ms }) => ms)) / ours.ms);
     const shown = (await textsOf(page, '#panels figure:first-child .value')).map(Number.parseFloat);
     assert.equal(shown.length, 2);
     for (const [i, ratio] of ratios.entries())

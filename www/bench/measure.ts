@@ -30,7 +30,7 @@ const spinDownMs = ({ library }: Task) => (library === 'onnx' ? 80 : 10);
 const MOST_WRONG_PEER = 0.5;
 
 export interface Timing {
-  /** The median time of a call. Absent if the task failed. */
+  /** The median time of a call. Absent if the task failed, or asked for threads and got none. */
   ms?: number;
   batches?: number;
   /** May be fewer than the task asks for: TensorFlow.js takes at most half of the logical cores. */
@@ -88,9 +88,11 @@ export async function measure(tasks: Task[], contenders: Contenders, method: Met
     const timing = timings[index];
     try {
       const contender = await contenders.for(task);
+      timing.threadsUsed = (await contender.ask('describe')).threads;
+      // This would only repeat the task that asks for one thread.
+      if (task.threads > 1 && timing.threadsUsed === 1) continue;
       used.add(contender);
       const job = await contender.ask('prepare', task);
-      timing.threadsUsed = (await contender.ask('describe')).threads;
       const sample = await contender.ask('sample', job);
       if (sample) timing.wrong = wrongShare(task, sample, await expectedFor(task));
       if (timing.wrong && (isOurs(task.library) || timing.wrong > MOST_WRONG_PEER))

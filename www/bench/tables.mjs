@@ -30,7 +30,7 @@ function peerColumns(rows) {
       const own = (/** @type {MeasuredRow} */ row) =>
         row.peers.filter((peer) => peer.library === library && peer.threads === asked);
       const used = rows.flatMap(own)[0]?.threadsUsed ?? asked;
-      return time(`${name} ${used === asked ? asked : `${asked}→${used}`}t`, (row) => fastestMs(own(row)));
+      return time(`${name} ${used}t`, (row) => fastestMs(own(row)));
     }),
   );
   return [
@@ -78,7 +78,7 @@ export function tablesOf(measured) {
 }
 
 export const LEGEND = [
-  'Times are milliseconds a call, and means are geometric. 2t is two threads; 2→1t asked for two and used one.',
+  'Times are milliseconds a call, and means are geometric. 1t and 2t are the threads that were really used.',
   'Ratio: the fastest peer at its best thread count, over ours on one thread. Targets are judged by it.',
   '1t ratio: everyone on one thread. 2t ratio: as Ratio, with ours on two. 2t gain: ours on one thread over ours on two.',
   'Of limit: the time to read the input and write the output once, over ours on one thread.',

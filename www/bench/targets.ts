@@ -55,7 +55,8 @@ export function judge(rows: MeasuredRow[], planned: Row[], downloads: Downloads 
   const ahead = (label: string, filter: Filter, summary: typeof least, bound: number) =>
     check(`${label} ≥ ${bound}×`, filter, (chosen) => {
       const [ratio, even] = [summary(figures(chosen, 'ratio')), summary(figures(chosen, 'oneThreadRatio'))];
-      return [ratio >= bound, `${formatRatio(ratio)} (${formatRatio(even)} against peers on one thread)`];
+      const aside = even > ratio ? ` (${formatRatio(even)} against peers on one thread)` : '';
+      return [ratio >= bound, formatRatio(ratio) + aside];
     });
 
   const costs = (label: string, set: SetName, bound: number) =>
@@ -81,8 +82,10 @@ export function judge(rows: MeasuredRow[], planned: Row[], downloads: Downloads 
     'time on two threads, any row, ≤ 1.1×',
     (row) => row.threaded !== undefined,
     (chosen) => {
-      const cost = 1 / least(figures(chosen, 'threadGain'));
-      return [cost <= 1.1, `${formatRatio(cost)} at worst`];
+      const gains = figures(chosen, 'threadGain');
+      const worst = least(gains);
+      const { set, name, layout } = chosen[gains.findIndex((gain) => Object.is(gain, worst))];
+      return [1 / worst <= 1.1, `${formatRatio(1 / worst)} at worst (${set}, ${name}, ${layout})`];
     },
   );
 

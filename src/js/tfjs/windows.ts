@@ -10,7 +10,7 @@ export interface Windows {
    * of a 2-D output by the window's height and vertical stride.
    */
   pooledShape: number[];
-  /** The output is rounded down as usual, and the windows leave no gaps and each hold a cell. */
+  /** The output is rounded down as usual, and each window holds a cell. */
   isRegular: boolean;
 }
 
@@ -60,7 +60,7 @@ export function windowsOf(util: Util, inShape: number[], attrs: unknown, dyShape
   });
   const isRegular = kernel.every((size, axis) => {
     const outputs = Math.floor((begin[axis] + inShape[axis + 1] + end[axis] - size) / stride[axis]) + 1;
-    return outputs === shape[axis + 1] && stride[axis] <= size && Math.max(begin[axis], end[axis]) < size;
+    return outputs === shape[axis + 1] && Math.max(begin[axis], end[axis]) < size;
   });
   return { options: { kernel, stride, padding }, shape, pooledShape, isRegular };
 }
