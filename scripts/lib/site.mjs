@@ -1,5 +1,5 @@
 // Builds the demo and the benchmark page into static files that work under any path.
-import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { writeBenchAssets } from './peer-files.mjs';
@@ -11,7 +11,6 @@ const www = join(root, 'www');
 const entryPoints = () =>
   ['demo', 'bench']
     .map((page) => join(www, page))
-    .filter(existsSync)
     .flatMap((folder) =>
       readdirSync(folder)
         .filter((name) => name === 'main.ts' || name.endsWith('.entry.ts'))
@@ -33,14 +32,17 @@ const importPackageByUrl = {
   },
 };
 
-/** Replaces `folder` with the site. The package must be built. @param {string} [folder] @param {string} [packageFolder] */
-export async function buildSite(folder = join(root, 'build', 'site'), packageFolder = join(root, 'dist')) {
+/** Replaces `folder` with the site. The package must be built. @param {string} [folder] */
+export async function buildSite(folder = join(root, 'build', 'site')) {
   rmSync(folder, { recursive: true, force: true });
   cpSync(www, folder, {
     recursive: true,
     filter: (path) => statSync(path).isDirectory() || /\.(html|css|svg)$/.test(path),
   });
-  cpSync(packageFolder, join(folder, 'wasm-pooling'), { recursive: true, filter: (path) => !path.endsWith('.d.ts') });
+  cpSync(join(root, 'dist'), join(folder, 'wasm-pooling'), {
+    recursive: true,
+    filter: (path) => !path.endsWith('.d.ts'),
+  });
   await build({
     entryPoints: entryPoints(),
     outbase: www,

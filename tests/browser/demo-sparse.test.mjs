@@ -7,7 +7,7 @@ const open = demoOpener();
 
 async function shownInk(page) {
   await settled(page);
-  const [, inked] = /^([\d,]+) of 2,400,000 cells/.exec(await textOf(page, '#verdict'));
+  const [, inked] = /^([\d,]+) of 9,600,000 cells/.exec(await textOf(page, '#verdict'));
   return Number(inked.replaceAll(',', ''));
 }
 
@@ -26,14 +26,10 @@ test('strokes set the density, and both times are shown with their ratio', async
   await page.mouse.up();
   await page.mouse.move(x + 5, y + 5);
 
-  const onCanvas = await canvas.evaluate((sketch) => {
-    const { data } = sketch.getContext('2d').getImageData(0, 0, sketch.width, sketch.height);
-    return data.reduce((inked, level, at) => inked + (at % 4 === 3 && level > 0), 0);
-  });
-  // Half the width, at five cells thick and a soft edge. Moving on without a button drew nothing.
-  assert.ok(onCanvas >= 1200 * 5 && onCanvas <= 1210 * 7, `${onCanvas} cells`);
-  assert.equal(await shownInk(page), onCanvas);
-  assertNear(Number.parseFloat(await textOf(page, '#density')), onCanvas / 24_000);
+  // Half of the 4800 columns, to within a screen pixel. Moving on without a button drew nothing.
+  const inked = await shownInk(page);
+  assert.ok(Math.abs(inked - 2400) <= 6, `${inked} cells`);
+  assertNear(Number.parseFloat(await textOf(page, '#density')), inked / 96_000);
 
   const times = [await millisecondsIn(page, '#csr-time'), await millisecondsIn(page, '#dense-time')];
   const [, ratio] = /is ([\d.,]+)× as fast/.exec(await textOf(page, '#verdict'));

@@ -6,7 +6,7 @@ import { launchBrowser } from '../../scripts/lib/browser.mjs';
 import { serve } from '../../scripts/lib/server.mjs';
 import { root } from '../../scripts/lib/shell.mjs';
 
-export const site = process.env.SITE_FOLDER ?? join(root, 'build', 'site');
+export const site = join(root, 'build', 'site');
 export const WIDE = { width: 1280, height: 800 };
 export const NARROW = { width: 390, height: 844 };
 
@@ -63,10 +63,12 @@ export const untilText = (page, selector, text) =>
   page.waitForFunction((where, what) => document.querySelector(where).textContent === what, {}, selector, text);
 
 /** The numbers that the matching cells show. */
-export const numbersIn = (page, selector) =>
-  page.$$eval(selector, (cells) =>
-    cells.map((cell) => Number((cell.querySelector('input')?.value ?? cell.textContent).replace('∞', 'Infinity'))),
+export async function numbersIn(page, selector) {
+  const texts = await page.$$eval(selector, (cells) =>
+    cells.map((cell) => cell.querySelector('input')?.value ?? cell.textContent),
   );
+  return texts.map((text) => Number(text.replace('∞', 'Infinity')));
+}
 
 export const inputs = (page) => numbersIn(page, '#input-cells .cell');
 export const outputs = (page) => numbersIn(page, '#output-board .cell');

@@ -2,14 +2,15 @@
 import { ARROW_KEYS, setVariables } from './dom';
 import { clamp, formatValue } from './numbers';
 
-/** Tints each cell by its value, against the greatest of them. */
+/** Tints each cell by its value, against the greatest of them, and picks one type size that fits all. */
 export function tint(cells: HTMLElement[], values: number[]) {
   const greatest = Math.max(...values.filter(Number.isFinite).map(Math.abs), Number.MIN_VALUE);
+  const long = values.some((value) => formatValue(value).length > 3);
   values.forEach((value, at) => {
     setVariables(cells[at], { strength: Math.min(1, Math.abs(value) / greatest).toFixed(2) });
     cells[at].classList.toggle('negative', value < 0);
     cells[at].classList.toggle('zero', value === 0);
-    cells[at].classList.toggle('long', formatValue(value).length > 3);
+    cells[at].classList.toggle('long', long);
   });
 }
 

@@ -3,7 +3,7 @@ import { Pooling } from 'wasm-pooling';
 import type { Point } from './dom';
 import type { Task } from './engine';
 import { loadPicture, poolPicture } from './picture-job';
-import { poolSketch } from './sketch-job';
+import { poolSketch, type Sketch } from './sketch-job';
 
 let current: { threads: number; pool: Pooling } | undefined;
 
@@ -19,7 +19,7 @@ async function poolFor({ threads }: Task) {
 const jobs = {
   loadPicture,
   poolPicture: async (task: Task, aim: Point) => poolPicture(await poolFor(task), task.call, aim),
-  poolSketch: async (task: Task, sketch: ImageBitmap) => poolSketch(await poolFor(task), task.call, sketch),
+  poolSketch: async (task: Task, sketch: Sketch) => poolSketch(await poolFor(task), task.call, sketch),
 };
 export type Jobs = typeof jobs;
 

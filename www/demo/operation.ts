@@ -1,5 +1,5 @@
 // Turns the settings into calls of the library.
-import type { FloatArray, Pooling, ResultOptions, TensorInput } from 'wasm-pooling';
+import type { DenseTensor, Pooling, ResultOptions, TensorInput, WindowOptions } from 'wasm-pooling';
 import type { Settings } from './settings';
 
 export function callOf(settings: Settings) {
@@ -11,10 +11,15 @@ export function callOf(settings: Settings) {
 
 export type Call = ReturnType<typeof callOf>;
 
+// The three operations share these signatures, though TypeScript cannot call a union of generic methods.
+type Floats = TensorInput<Float32Array>;
+type Forward = (x: TensorInput, options: WindowOptions & ResultOptions) => DenseTensor<Float32Array>;
+type Backward = (x: Floats, dy: Floats, options: WindowOptions) => DenseTensor<Float32Array>;
+
 export function forward(pool: Pooling, call: Call, x: TensorInput, result: ResultOptions = {}) {
-  return pool[call.method](x, { ...call.window, ...call.extra, ...result });
+  return (pool[call.method] as Forward)(x, { ...call.window, ...call.extra, ...result });
 }
 
-export function backward(pool: Pooling, call: Call, x: TensorInput<FloatArray>, dy: TensorInput<FloatArray>) {
-  return pool[`${call.method}Backward`](x, dy, { ...call.window, ...call.extra });
+export function backward(pool: Pooling, call: Call, x: Floats, dy: Floats) {
+  return (pool[`${call.method}Backward`] as Backward)(x, dy, { ...call.window, ...call.extra });
 }

@@ -7,6 +7,8 @@ import { brightnessOf, crop, type Pixels, readPixels, toHeatMap, toImage } from 
 import { timeDense } from './timing';
 
 const PREVIEW_SIDE = 600;
+/** Coarser, since single winners look like noise from afar. */
+const GRADIENT_PREVIEW_SIDE = 200;
 const DETAIL = { width: 48, height: 32 };
 
 let picture: { rgba: Pixels; brightness: ReturnType<typeof brightnessOf> } | undefined;
@@ -21,9 +23,9 @@ export async function loadPicture(source: Blob | ImageBitmap) {
 }
 
 /** Shrinking for the screen is pooling too. */
-function preview(pool: Pooling, tensor: Pixels): Pixels {
+function preview(pool: Pooling, tensor: Pixels, longest: number): Pixels {
   const size = tensor.shape.slice(1, 3);
-  const scale = PREVIEW_SIDE / Math.max(...size);
+  const scale = longest / Math.max(...size);
   return scale >= 1 ? tensor : pool.avgPool(tensor, { outputSize: size.map((side) => Math.ceil(side * scale)) });
 }
 
@@ -33,10 +35,10 @@ function compute(pool: Pooling, call: Call, { rgba, brightness }: NonNullable<ty
   const dx = backward(pool, call, brightness, forward(pool, call, brightness));
   // Alpha is 255 throughout the input, so its pooled value is what white has become.
   const white = pool.globalMaxPool(y).data[3] || 255;
-  const views = (cut: (tensor: Pixels) => Pixels) => ({
-    input: toImage(cut(rgba)),
-    pooled: toImage(cut(y), white),
-    gradient: toHeatMap(cut(dx)),
+  const views = (cut: (tensor: Pixels, longest: number) => Pixels) => ({
+    input: toImage(cut(rgba, PREVIEW_SIDE)),
+    pooled: toImage(cut(y, PREVIEW_SIDE), white),
+    gradient: toHeatMap(cut(dx, GRADIENT_PREVIEW_SIDE)),
   });
   return { ms, outputShape: y.shape, views };
 }
@@ -60,7 +62,7 @@ export function poolPicture(pool: Pooling, call: Call, aim: Point) {
     threads: pool.threads,
     fallbackReason: pool.fallbackReason,
     region,
-    whole: fresh ? views((tensor) => preview(pool, tensor)) : undefined,
+    whole: fresh ? views((tensor, longest) => preview(pool, tensor, longest)) : undefined,
     detail: views((tensor) => crop(tensor, region)),
   };
 }

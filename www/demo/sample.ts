@@ -54,5 +54,9 @@ export function drawSample() {
   contextOf(city).drawImage(canvas, 0, 0);
   for (let depth = 2; depth < HEIGHT - SHORE; depth += 2)
     pen.drawImage(city, 0, SHORE - 2 * depth, WIDTH, 2, random(13) - 12, SHORE + depth, WIDTH + 12, 2);
-  return createImageBitmap(canvas);
+
+  // Grain, as a photo has. In perfectly flat colour every window is a tie, and the gradient map shows bands.
+  const image = pen.getImageData(0, 0, WIDTH, HEIGHT);
+  for (let at = 0; at < image.data.length; at++) if (at % 4 < 3) image.data[at] += random(7) - 3;
+  return createImageBitmap(image);
 }

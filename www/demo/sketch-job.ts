@@ -1,16 +1,25 @@
 // In the worker: pools a sketch from CSR to CSR, and from dense to dense.
-import { type Pooling, toCsr } from 'wasm-pooling';
+import { csrFromTriplets, type Pooling, toDense } from 'wasm-pooling';
 import { type Call, forward } from './operation';
-import { brightnessOf, readPixels } from './pixels';
 import { timeCall, timeDense } from './timing';
 
-export function poolSketch(pool: Pooling, call: Call, sketch: ImageBitmap) {
-  const dense = brightnessOf(readPixels(sketch));
-  const csr = toCsr(dense);
+export interface Sketch {
+  width: number;
+  height: number;
+  /** The flat positions of the cells that hold ink. */
+  inked: Int32Array;
+}
+
+export function poolSketch(pool: Pooling, call: Call, { width, height, inked }: Sketch) {
+  const csr = csrFromTriplets({
+    rows: new Int32Array(inked.length),
+    columns: inked,
+    values: new Float32Array(inked.length).fill(1),
+    shape: [1, 1, height, width],
+  });
   return {
-    cells: dense.data.length,
-    inked: pool.countNonZeros(csr),
+    nonZeros: pool.countNonZeros(csr),
     csrMs: timeCall(() => forward(pool, call, csr, { sparse: true })),
-    denseMs: timeDense(pool, call, dense).ms,
+    denseMs: timeDense(pool, call, toDense(csr)).ms,
   };
 }

@@ -5,27 +5,44 @@ import { formatCount, formatMeasure, formatTime } from './numbers';
 import { refresher } from './refresher';
 import { settings, watch } from './store';
 
+const [WIDTH, HEIGHT] = [4800, 2000];
+const CELLS = WIDTH * HEIGHT;
+const inked = new Set<number>();
+
+// The canvas only pictures the tensor: it is smaller, and its lines are wide enough to see.
 const canvas = byId<HTMLCanvasElement>('sketch');
 const pen = Object.assign(contextOf(canvas), {
   strokeStyle: '#ffb648',
-  lineWidth: 5,
+  lineWidth: 4,
   lineCap: 'round',
   lineJoin: 'round',
 });
 
 const refresh = refresher('sparse', async () => {
-  const { cells, inked, csrMs, denseMs } = await ask('poolSketch', taskOf(settings), await createImageBitmap(canvas));
+  const sketch = { width: WIDTH, height: HEIGHT, inked: Int32Array.from(inked) };
+  const { nonZeros, csrMs, denseMs } = await ask('poolSketch', taskOf(settings), sketch);
   const slower = Math.max(csrMs, denseMs);
-  setText('density', `${formatMeasure((100 * inked) / cells)}%`);
+  setText('density', `${formatMeasure((100 * nonZeros) / CELLS)}%`);
   for (const [id, ms] of Object.entries({ 'csr-time': csrMs, 'dense-time': denseMs })) {
     setText(id, formatTime(ms));
     setVariables(byId(id), { share: (ms / slower).toFixed(4) });
   }
   const lead = `${csrMs < denseMs ? 'CSR' : 'Dense'} is ${formatMeasure(slower / Math.min(csrMs, denseMs))}× as fast`;
-  setText('verdict', `${formatCount(inked)} of ${formatCount(cells)} cells hold ink. ${lead} with these settings.`);
+  setText('verdict', `${formatCount(nonZeros)} of ${formatCount(CELLS)} cells hold ink. ${lead} with these settings.`);
 });
 
+/** Inks a line of single cells, as far as it lies on the tensor. */
+function ink(from: Point, to: Point) {
+  const steps = Math.ceil(Math.hypot((to.x - from.x) * WIDTH, (to.y - from.y) * HEIGHT)) || 1;
+  for (let step = 0; step <= steps; step++) {
+    const column = Math.floor((from.x + ((to.x - from.x) * step) / steps) * WIDTH);
+    const row = Math.floor((from.y + ((to.y - from.y) * step) / steps) * HEIGHT);
+    if (column >= 0 && column < WIDTH && row >= 0 && row < HEIGHT) inked.add(row * WIDTH + column);
+  }
+}
+
 function stroke(points: Point[]) {
+  for (let at = 1; at < points.length; at++) ink(points[at - 1], points[at]);
   pen.beginPath();
   for (const { x, y } of points) pen.lineTo(x * canvas.width, y * canvas.height);
   pen.stroke();
@@ -67,6 +84,7 @@ export function startSketch() {
     refresh();
   });
   byId('clear').addEventListener('click', () => {
+    inked.clear();
     pen.clearRect(0, 0, canvas.width, canvas.height);
     refresh();
   });

@@ -6,7 +6,10 @@ const BATCH_MS = 5;
 const BATCHES = 5;
 const BUDGET_MS = 100;
 
-/** Milliseconds a call: the median of a few batches, since a browser's clock is too coarse for one quick call. */
+/**
+ * Milliseconds a call. Calls are batched, since a browser's clock is too coarse for a quick one, and the best batch
+ * counts, since the first ones may run before the engine has optimised the wasm.
+ */
 export function timeCall(call: () => unknown) {
   call();
   const deadline = performance.now() + BUDGET_MS;
@@ -17,7 +20,7 @@ export function timeCall(call: () => unknown) {
     for (; calls === 0 || performance.now() - start < BATCH_MS; calls++) call();
     times.push((performance.now() - start) / calls);
   } while (times.length < BATCHES && performance.now() < deadline);
-  return times.sort((a, b) => a - b)[times.length >> 1];
+  return Math.min(...times);
 }
 
 /** Pools between tensors in wasm memory, so that no copy or allocation is timed. `y` is a copy of the result. */
