@@ -5,8 +5,16 @@ import type { Pooling } from './index.js';
 import { BACKENDS } from './tfjs/backends.js';
 import { KERNELS } from './tfjs/kernels.js';
 
-/** What the plug-in needs of `@tensorflow/tfjs` or `@tensorflow/tfjs-core`. */
-export type TensorFlow = Pick<typeof core, 'backend_util' | 'getKernel' | 'registerKernel' | 'unregisterKernel'>;
+/**
+ * What the plug-in needs of `@tensorflow/tfjs` or `@tensorflow/tfjs-core`. It names none of their types, so that these
+ * declarations hold whichever of the two is installed.
+ */
+export interface TensorFlow {
+  backend_util: object;
+  getKernel(kernelName: string, backendName: string): unknown;
+  registerKernel(config: never): void;
+  unregisterKernel(kernelName: string, backendName: string): void;
+}
 
 /**
  * Replaces the pooling kernels of TensorFlow.js's wasm and cpu backends, whichever have been imported.
@@ -20,20 +28,22 @@ export function registerPoolingKernels(tf: TensorFlow, pool: Pooling): () => voi
     throw wrongKind('tf', tf, "the module of TensorFlow.js, as from `import * as tf from '@tensorflow/tfjs'`");
   if (typeof pool?.maxPool !== 'function') throw wrongKind('pool', pool, 'a pool, as from `await Pooling.create()`');
 
+  const { backend_util, getKernel, registerKernel, unregisterKernel } = tf as typeof core;
+
   // Registering over a kernel would print a warning.
   function swap(config: core.KernelConfig) {
-    tf.unregisterKernel(config.kernelName, config.backendName);
-    tf.registerKernel(config);
+    unregisterKernel(config.kernelName, config.backendName);
+    registerKernel(config);
   }
 
   let isRestored = false;
   const swaps = Object.entries(BACKENDS).flatMap(([backendName, storageOf]) =>
     Object.entries(KERNELS).flatMap(([kernelName, kernel]) => {
-      const original = tf.getKernel(kernelName, backendName);
+      const original = getKernel(kernelName, backendName);
       if (!original) return [];
       const kernelFunc: core.KernelFunc = (call) => {
         const storage = storageOf(call.backend);
-        const result = isRestored ? undefined : kernel({ ...call, pool, backendName, storage, util: tf.backend_util });
+        const result = isRestored ? undefined : kernel({ ...call, pool, backendName, storage, util: backend_util });
         return result ?? original.kernelFunc(call);
       };
       // The original's set-up stays, so that it works even if its backend starts only later.
@@ -50,6 +60,6 @@ export function registerPoolingKernels(tf: TensorFlow, pool: Pooling): () => voi
     isRestored = true;
     // A kernel that was registered on top of ours stays. Should it call or restore ours, ours passes the call on.
     for (const { original, replacement } of swaps)
-      if (tf.getKernel(original.kernelName, original.backendName) === replacement) swap(original);
+      if (getKernel(original.kernelName, original.backendName) === replacement) swap(original);
   };
 }
