@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32};
 
 /// Values and indices are `[outer, pooled, inner]`, and the result is `[outer, positions, inner]`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Planes {
     pub outer: usize,
     pub pooled: usize,

@@ -1,0 +1,126 @@
+//! Problems and values to test on: sweeps around the vector widths, and random ones.
+
+use crate::reference::{Problem, Rule, Side};
+use fastrand::Rng;
+
+/// None if no window fits.
+pub fn sliding(
+    size: usize,
+    [kernel, stride, dilation]: [usize; 3],
+    padding: [usize; 2],
+    ceil_mode: bool,
+) -> Option<Side> {
+    let room = (size + padding[0] + padding[1]).checked_sub((kernel - 1) * dilation + 1)?;
+    let outputs = 1 + if ceil_mode { room.div_ceil(stride) } else { room / stride };
+    Some(Side { size, outputs, kernel, stride, dilation, padding })
+}
+
+pub fn adaptive(size: usize, outputs: usize) -> Side {
+    Side { size, outputs, kernel: 0, stride: 1, dilation: 1, padding: [0; 2] }
+}
+
+pub fn unpooled(size: usize) -> Side {
+    adaptive(size, size)
+}
+
+/// The windows that have kernels of their own, at every width and channel count around the sizes of vectors.
+pub fn sweep(rng: &mut Rng) -> Vec<Problem> {
+    let shapes = [
+        [1, 1],
+        [1, 2],
+        [2, 1],
+        [2, 2],
+        [3, 1],
+        [3, 2],
+        [3, 3],
+        [4, 2],
+        [4, 4],
+        [5, 1],
+        [5, 2],
+        [7, 2],
+        [7, 5],
+        [13, 1],
+    ];
+    let widths = (1..=19).chain([31, 32, 33, 34, 35, 64, 65, 67, 129, 134]).map(|width| (width, 1));
+    let channels = [2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 20, 33, 64, 67].map(|inner| (5 + 70 / inner, inner));
+    let mut problems = Vec::new();
+    for (width, inner) in widths.chain(channels) {
+        for [kernel, stride] in shapes {
+            for pad in [0, kernel / 2] {
+                let side = |size, kernel: usize| sliding(size, [kernel, stride, 1], [pad.min(kernel / 2); 2], false);
+                let rows = if rng.u8(..4) == 0 { rng.usize(1..=3) } else { kernel };
+                if let (Some(h), Some(w)) = (side(rows + rng.usize(..6), rows), side(width, kernel)) {
+                    problems.push(Problem { outer: rng.usize(1..=5), sides: [unpooled(1), h, w], inner });
+                }
+            }
+        }
+    }
+    problems
+}
+
+fn random_side(rng: &mut Rng, longest: usize) -> Side {
+    loop {
+        let size = rng.usize(1..=longest);
+        let mostly_small =
+            |rng: &mut Rng, small, large| if rng.u8(..4) == 0 { rng.usize(1..=large) } else { rng.usize(1..=small) };
+        let kernel = mostly_small(rng, 4, size + 3);
+        let stride = if rng.u8(..3) == 0 { kernel } else { mostly_small(rng, 2, 7) };
+        let dilation = mostly_small(rng, 1, 6);
+        let padding =
+            if rng.bool() { [0; 2] } else { [(); 2].map(|()| mostly_small(rng, kernel, kernel * dilation + 3) - 1) };
+        let side = match rng.u8(..10) {
+            0 => Some(adaptive(size, 1)),
+            1 => Some(adaptive(size, mostly_small(rng, size, 2 * longest))),
+            2 => Some(unpooled(size)),
+            _ => sliding(size, [kernel, stride, dilation], padding, rng.bool()),
+        };
+        if let Some(side) = side {
+            return side;
+        }
+    }
+}
+
+/// Any rank and any options, with a cost that the reference can bear.
+pub fn random(rng: &mut Rng) -> Problem {
+    loop {
+        let rank = rng.usize(1..=3);
+        let longest = [700, 48, 12][rank - 1];
+        let sides = [0, 1, 2].map(|i| if i + rank >= 3 { random_side(rng, longest) } else { unpooled(1) });
+        let inner = if rng.bool() { 1 } else { [2, 3, 4, 5, 8, 17, 35, 70][rng.usize(..8)] };
+        let outer = if rng.u8(..4) == 0 { rng.usize(1..40) } else { rng.usize(1..4) };
+        let work = sides.iter().map(|side| (side.outputs * side.kernel.max(1)).max(side.size)).product::<usize>();
+        if outer * work * inner < 60_000 {
+            return Problem { outer, sides, inner };
+        }
+    }
+}
+
+/// The sweep, then random problems.
+pub fn all(rng: &mut Rng) -> Vec<Problem> {
+    let mut problems = sweep(rng);
+    problems.extend((0..1200).map(|_| random(rng)));
+    problems
+}
+
+/// Values that float32 holds exactly: with many ties or few, and in a third of tensors some special ones.
+pub fn values(rng: &mut Rng, len: usize, allow_special: bool) -> Vec<f64> {
+    let (range, special_in) =
+        ([2, 100_000][rng.usize(..2)], [usize::MAX, usize::MAX, rng.usize(2..=len.max(2))][rng.usize(..3)]);
+    let value = |_| match allow_special && rng.usize(..special_in) == 0 {
+        true => [f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0][rng.usize(..5)],
+        false => f64::from(rng.i32(-range..=range) as f32 / 7.0),
+    };
+    (0..len).map(value).collect()
+}
+
+pub fn max_rule(rng: &mut Rng) -> Rule {
+    Rule::Max { relu: rng.u8(..3) == 0 }
+}
+
+pub fn average_rule(rng: &mut Rng) -> Rule {
+    Rule::Average { divisor: [None, None, None, Some(1.0), Some(-2.5)][rng.usize(..5)], count_padding: rng.bool() }
+}
+
+pub fn norm_rule(rng: &mut Rng) -> Rule {
+    Rule::Norm { p: [1.0, 2.0, 2.0, 3.0, 0.5, 1.5, 12.0][rng.usize(..7)] }
+}
