@@ -5,11 +5,13 @@ import { cellCount, type Windows } from './windows.js';
 /** What XNNPACK spends on a tap whatever the channels, which is why images are slow there. */
 const COST_OF_A_TAP = 16;
 /** Ours, with the copies in and out, hardly depends on the window. */
-const COST_OF_A_CELL = 15;
+const COST_OF_A_CELL = 13;
 const COST_OF_A_CALL = 130_000;
 
 export function suitsXnnpack(inShape: number[], { options: { kernel }, shape, isRegular }: Windows) {
   const channels = inShape[3];
-  const theirs = (cellCount(shape) / channels) * cellCount(kernel) * (channels + COST_OF_A_TAP);
-  return isRegular && theirs < COST_OF_A_CALL + cellCount(inShape) * COST_OF_A_CELL;
+  const taps = cellCount(kernel);
+  const theirs = (cellCount(shape) / channels) * taps * (channels + COST_OF_A_TAP);
+  // The backend has a copying loop of its own for a window of one cell.
+  return isRegular && (taps === 1 || theirs < COST_OF_A_CALL + cellCount(inShape) * COST_OF_A_CELL);
 }
