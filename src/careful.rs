@@ -1,5 +1,13 @@
 //! Scalar arithmetic on one window that neither drifts nor overflows, for dense and sparse kernels alike.
 
+#[cfg(target_arch = "wasm32")]
+use crate::bindings::pow;
+
+#[cfg(not(target_arch = "wasm32"))]
+fn pow(base: f64, exponent: f64) -> f64 {
+    base.powf(exponent)
+}
+
 /// Kahan's summation, whose error does not grow with the number of terms. An infinite term makes it NaN.
 #[derive(Default)]
 pub struct CompensatedSum {
@@ -66,6 +74,6 @@ pub fn power(base: f64, exponent: f64) -> f64 {
         1.0 => base,
         2.0 => base * base,
         0.5 => base.sqrt(),
-        _ => base.powf(exponent),
+        _ => pow(base, exponent),
     }
 }

@@ -18,6 +18,9 @@ export const BUILDS = {
   },
 };
 
+/** Keeps panic messages, which console_error_panic_hook prints, and function names. */
+const isDebug = Boolean(process.env.WASM_POOLING_DEBUG);
+
 /** @typedef {keyof typeof BUILDS} BuildName */
 
 const targetFolder = (/** @type {BuildName} */ name) => join(root, 'target', name);
@@ -27,10 +30,10 @@ export function cargoForWasm(name, command, args) {
   const flags = [
     `-Ctarget-feature=${BUILDS[name].features}`,
     ...BUILDS[name].link.map((argument) => `-Clink-arg=${argument}`),
-    // The kernels are unrolled by hand, and the engine unrolls again.
-    '-Cllvm-args=-unroll-runtime=false',
-    // Panic messages name their file, and should not name the folder it was built in.
-    '-Zlocation-detail=none',
+    // Strength reduction turns the constant offsets of loads and stores into additions.
+    '-Cllvm-args=-disable-lsr',
+    // A panic traps at once. Its message would cost a sixth of the download.
+    ...(isDebug ? ['-Cdebug-assertions'] : ['-Zunstable-options', '-Cpanic=immediate-abort']),
   ];
   // The shipped standard library has no atomics, and is not built for size. Rebuilding it needs unstable flags.
   const std = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size'];
@@ -91,7 +94,7 @@ export async function buildWasm(name) {
       'kernels',
       '--omit-default-module-path',
     ]);
-    runTool('wasm-opt', ['-O2', '--strip-producers', join(folder, 'kernels_bg.wasm'), '-o', optimised]);
+    runTool('wasm-opt', ['-O2', isDebug ? '-g' : '--strip-debug', '--strip-producers', join(folder, 'kernels_bg.wasm'), '-o', optimised]);
     writeFileSync(stamp, digest);
   }
   await wrapGlue(join(folder, 'kernels.js'), join(root, 'build', 'glue', `${name}.js`));

@@ -12,6 +12,8 @@ use crate::operations::{Call, OnCollision, Planes, Reduction};
 use crate::sparse::{Csr, OwnedCsr, Winners};
 use crate::staging::{Dtype, Runner, Tensor};
 use host::JsHost;
+/// The engine's own, which spares the download of one.
+pub use js_sys::Math::pow;
 use std::slice::from_raw_parts;
 use wasm_bindgen::prelude::*;
 
@@ -61,7 +63,10 @@ impl Engine {
     /// With more than one thread, `initThreadPool` must have made a worker for each of the others.
     #[wasm_bindgen(constructor)]
     pub fn new(threads: usize, host: JsHost) -> Self {
-        console_error_panic_hook::set_once();
+        // Only a debug build has panic messages.
+        if cfg!(debug_assertions) {
+            console_error_panic_hook::set_once();
+        }
         Self {
             runner: Runner::new(threads),
             host,

@@ -4,9 +4,10 @@
 //! position. For the gradient it is the cell's place in the tile of dx, or none if another tile owns the cell.
 
 use super::elementwise::{fill, update_with};
+use super::kernel_set::Pooled;
 use super::max::rectify;
 use super::reduce::{self, reduce_labelled};
-use super::reducer::{ArgMax, NO_WINNER};
+use super::reducer::NO_WINNER;
 use super::route::route;
 use crate::geometry::{Pass, Region, WindowTile};
 use crate::memory::Scratch;
@@ -22,7 +23,7 @@ pub enum Positions<'a> {
     Given(&'a [i32]),
 }
 
-pub fn with_indices<T: Float>(
+pub fn with_indices<T: Pooled>(
     pass: &Pass,
     relu: bool,
     (x, positions): (&[T], Positions),
@@ -44,7 +45,7 @@ pub fn with_indices<T: Float>(
 }
 
 /// `pass` goes forward, from the tile's x to its y.
-pub fn backward<T: Float>(
+pub fn backward<T: Pooled>(
     pass: &Pass,
     relu: bool,
     tile: &WindowTile,
@@ -66,7 +67,7 @@ pub fn backward<T: Float>(
     }
 }
 
-fn find_winners<'a, T: Float>(
+fn find_winners<'a, T: Pooled>(
     pass: &Pass,
     relu: bool,
     cells: [&[T]; 2],
@@ -74,7 +75,7 @@ fn find_winners<'a, T: Float>(
     mut scratch: Scratch<'a>,
 ) -> &'a [T] {
     let winners = scratch.take::<T>(y.len());
-    reduce_labelled::<ArgMax<T>>(pass, cells, [y, winners], scratch);
+    reduce_labelled(T::ARG_MAX, pass, cells, [y, winners], scratch);
     if relu {
         let none = T::from_label(NO_WINNER).splat();
         update_with(winners, y, |winner, greatest| simd::select(T::at_most(greatest, simd::zeros()), none, winner));

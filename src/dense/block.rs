@@ -2,9 +2,8 @@
 //!
 //! Padding, ceil mode, dilation, adaptive windows and the direction end here. A kernel sees only steps and offsets.
 
-use crate::geometry::{Pass, Run, Shape};
+use crate::geometry::{Divisor, Pass, Run, Shape};
 
-/// Steps are in cells.
 #[derive(Clone, Copy)]
 pub struct Loop {
     pub len: usize,
@@ -13,13 +12,12 @@ pub struct Loop {
 }
 
 impl Loop {
-    pub const ONCE: Self = Self { len: 1, src_step: 0, dst_step: 0 };
+    const ONCE: Self = Self { len: 1, src_step: 0, dst_step: 0 };
 }
 
 /// The taps of a window, as offsets from its first.
-#[derive(Clone)]
 pub struct Taps {
-    /// In row-major order. A window with more taps lies along one axis, and this holds the first of them.
+    /// In row-major order. A window with more taps is one run of adjacent cells, and this holds the first of them.
     pub offsets: [usize; Self::LISTED],
     pub count: usize,
     /// The taps on the last axis that has several, and their step.
@@ -30,74 +28,67 @@ pub struct Taps {
 impl Taps {
     pub const LISTED: usize = 32;
 
-    const ONE: Self = Self { offsets: [0; Self::LISTED], count: 1, row_len: 1, row_step: 0 };
-
     /// Repeats the taps so far `count` times, `step` apart.
     fn repeat(&mut self, count: usize, step: usize) {
         let so_far = self.count;
         self.count *= count;
-        if count > 1 && so_far > 0 {
-            assert!(so_far == 1 || self.count <= Self::LISTED);
-            if so_far == 1 {
-                (self.row_len, self.row_step) = (count, step);
-            }
-            for i in so_far..self.count.min(Self::LISTED) {
-                self.offsets[i] = self.offsets[i - so_far] + step;
-            }
+        if count > 1 && so_far == 1 {
+            (self.row_len, self.row_step) = (count, step);
+        }
+        for i in so_far..self.count.min(Self::LISTED) {
+            self.offsets[i] = self.offsets[i - so_far] + step;
         }
     }
 
     pub fn listed(&self) -> &[usize] {
-        &self.offsets[..self.count.min(Self::LISTED)]
-    }
-
-    fn last_offset(&self) -> usize {
-        if self.count > Self::LISTED {
-            (self.count - 1) * self.row_step
-        } else {
-            self.listed().last().map_or(0, |&last| last)
-        }
+        &self.offsets[..self.count]
     }
 }
 
-/// Channels, two loops an axis, the outer dimension, and spares for a kernel's three.
-const DEPTH: usize = 11;
+/// What one call of a kernel does: two loops over vectors.
+pub struct Nest<'a> {
+    pub inner: Loop,
+    pub outer: Loop,
+    /// The steps between the positions in one vector.
+    pub line: Loop,
+    pub taps: &'a Taps,
+    /// What sums are divided by, if anything.
+    pub divisor: Option<f64>,
+}
 
-#[derive(Clone)]
+/// How kernels cover a block.
+#[derive(Clone, Copy)]
+pub struct Coverage {
+    /// The bytes of a span that one position holds.
+    pub part: usize,
+    /// The positions of the line in one round of the main kernel, and of the kernel for what that leaves.
+    pub widths: [usize; 2],
+    /// Whether a round hands something on to the next, so that the inner loop must go along the line.
+    pub is_chained: bool,
+}
+
+/// The line, two loops an axis, the outer dimension, and two spares for a nest.
+const DEPTH: usize = 10;
+
 pub struct Block {
-    pub src: usize,
-    pub dst: usize,
-    /// How many adjacent cells reduce adjacent cells: the channels, or whole rows where the stride is 1.
+    src: usize,
+    dst: usize,
+    /// The bytes of adjacent cells that reduce adjacent cells: the channels, or whole rows where the stride is 1.
     pub span: usize,
     /// Over spans, innermost first, and filled up with loops of one round.
     pub loops: [Loop; DEPTH],
     depth: usize,
     pub taps: Taps,
+    divisor: Option<f64>,
+    /// 0 if every source is the block's first.
+    src_scale: usize,
 }
 
 impl Block {
-    fn new(runs: [Run; 3], pass: &Pass) -> Self {
-        let (src_pitch, dst_pitch) = (pitches(pass.src_shape()), pitches(pass.dst_shape()));
-        let mut block =
-            Self { src: 0, dst: 0, span: pass.inner, loops: [Loop::ONCE; DEPTH], depth: 0, taps: Taps::ONE };
-        for i in (0..3).rev() {
-            let (run, src, dst) = (&runs[i], src_pitch[i + 1], dst_pitch[i + 1]);
-            block.src += run.taps.first * src;
-            block.dst += run.dst * dst;
-            // A step that is never taken may be vast.
-            block.taps.repeat(run.taps.count, pass.views[i].tap_step().wrapping_mul(src));
-            block.enclose(run.width, 0, dst);
-            block.enclose(run.len, run.src_step.wrapping_mul(src), run.dst_step.wrapping_mul(dst));
-        }
-        block.enclose(pass.outer, src_pitch[0], dst_pitch[0]);
-        block
-    }
-
     /// Adds an outer loop. One that merely continues the loop inside it lengthens that instead, which rids small
     /// planes of their cost per row.
     fn enclose(&mut self, len: usize, src_step: usize, dst_step: usize) {
         match self.loops[..self.depth].last_mut() {
-            _ if len == 1 => {}
             None if (src_step, dst_step) == (self.span, self.span) => self.span *= len,
             Some(last) if (src_step, dst_step) == (last.len * last.src_step, last.len * last.dst_step) => {
                 last.len *= len
@@ -109,71 +100,147 @@ impl Block {
         }
     }
 
-    fn fits(&self, src_cells: usize, dst_cells: usize) -> bool {
-        let (mut src_end, mut dst_end) = (self.src + self.span + self.taps.last_offset(), self.dst + self.span);
-        for each in &self.loops[..self.depth] {
-            src_end += (each.len - 1) * each.src_step;
-            dst_end += (each.len - 1) * each.dst_step;
-        }
-        (src_end <= src_cells || self.taps.count == 0) && dst_end <= dst_cells
+    /// Makes a block of windows without cells read a single tap, at offset 0, for all of them.
+    pub fn read_one_place(&mut self) {
+        (self.taps.count, self.taps.row_len, self.src_scale) = (1, 1, 0);
     }
 
-    /// Makes `line` the innermost loop.
-    pub fn push_line(&mut self, line: Loop) {
-        for i in (0..self.depth).rev() {
-            self.loops[i + 1] = self.loops[i];
-        }
-        self.loops[0] = line;
+    /// Makes loop `i` the *line*: the innermost loop, whose positions share a vector.
+    fn take_line(&mut self, i: usize) {
+        (0..i).rev().for_each(|i| self.loops.swap(i, i + 1));
+    }
+
+    fn push_line(&mut self, line: Loop) {
+        self.loops[self.depth] = line;
+        self.take_line(self.depth);
         self.depth += 1;
     }
 
-    /// Makes the innermost loop one of at least `width` rounds: the best that there is, or else one that stands still.
-    pub fn choose_line(&mut self, width: usize) {
-        // A line that is not a whole number of vectors repeats some work, which matters when it is short.
-        let is_good = |each: &Loop| each.len >= 3 * width || each.len.is_multiple_of(width);
-        let longest = (0..self.depth).max_by_key(|&i| self.loops[i].len).unwrap_or(0);
-        let best = self.loops[..self.depth].iter().position(is_good).unwrap_or(longest);
-        if self.loops[best].len < width {
-            return self.push_line(Loop { len: width, ..Loop::ONCE });
-        }
-        (0..best).rev().for_each(|i| self.loops.swap(i, i + 1));
+    /// Makes the bytes of a span the line.
+    pub fn unroll_span(&mut self) {
+        self.push_line(Loop { len: self.span, src_step: 1, dst_step: 1 });
     }
 
-    /// A kernel runs the three innermost loops. This runs the rest, and visits the offsets of each round.
-    pub fn for_each_nest(&self, visit: &mut dyn FnMut(usize, usize)) {
-        fn descend(loops: &[Loop], src: usize, dst: usize, visit: &mut dyn FnMut(usize, usize)) {
-            let Some((outermost, rest)) = loops.split_last() else { return visit(src, dst) };
-            for i in 0..outermost.len {
-                descend(rest, src + i * outermost.src_step, dst + i * outermost.dst_step, visit);
+    /// Chooses a line of at least `width` positions: the best loop that there is, or else one that stands still.
+    pub fn choose_line(&mut self, width: usize) {
+        let mut best = 0;
+        for (i, each) in self.loops[..self.depth].iter().enumerate() {
+            // A line that is not a whole number of vectors repeats some work, which matters when it is short.
+            if each.len >= 3 * width || each.len.is_multiple_of(width) {
+                return self.take_line(i);
+            }
+            best = if each.len > self.loops[best].len { i } else { best };
+        }
+        if self.loops[best].len < width {
+            self.push_line(Loop { len: width, ..Loop::ONCE })
+        } else {
+            self.take_line(best)
+        }
+    }
+
+    /// Visits nests that cover the block, each with which of the two kernels it is for, and its offsets.
+    /// The last vector of a line overlaps the one before it, so there is no scalar tail.
+    pub fn for_each_nest(&self, coverage: Coverage, visit: &mut dyn FnMut(usize, &Nest, usize, usize)) {
+        let ([wide, narrow], len) = (coverage.widths, self.loops[0].len);
+        let (in_wide, rest) = (len - len % wide, len % wide);
+        let stretches =
+            [(0, 0, len / wide), (1, in_wide, rest / narrow), (1, len - narrow, usize::from(rest % narrow > 0))];
+        let mut loops = self.loops;
+        loops.iter_mut().for_each(|each| each.src_step *= self.src_scale);
+        let line = loops[0];
+
+        for part in parts(self.span, coverage.part) {
+            for (kernel, first, rounds) in stretches.into_iter().filter(|stretch| stretch.2 > 0) {
+                let width = coverage.widths[kernel];
+                loops[0] = Loop {
+                    len: rounds,
+                    src_step: line.src_step.wrapping_mul(width),
+                    dst_step: line.dst_step.wrapping_mul(width),
+                };
+                let start = usize::from(rounds == 1 && !coverage.is_chained);
+                let nest = Nest {
+                    inner: loops[start],
+                    outer: loops[start + 1],
+                    line,
+                    taps: &self.taps,
+                    divisor: self.divisor,
+                };
+                let (src, dst) = (
+                    (self.src + part) * self.src_scale + first * line.src_step,
+                    self.dst + part + first * line.dst_step,
+                );
+                descend(&loops[start + 2..self.depth.max(start + 2)], src, dst, &mut |src, dst| {
+                    visit(kernel, &nest, src, dst)
+                });
             }
         }
-        descend(&self.loops[3..self.depth.max(3)], self.src, self.dst, visit);
     }
 }
 
-fn pitches(shape: Shape) -> Shape {
-    let mut pitch = [1; 5];
-    for i in (0..4).rev() {
-        pitch[i] = pitch[i + 1] * shape[i + 1];
-    }
+fn descend(loops: &[Loop], src: usize, dst: usize, visit: &mut dyn FnMut(usize, usize)) {
+    let Some((outermost, rest)) = loops.split_last() else { return visit(src, dst) };
+    (0..outermost.len).for_each(|i| descend(rest, src + i * outermost.src_step, dst + i * outermost.dst_step, visit));
+}
+
+/// The starts of parts of size `part` that cover `whole`. The last may overlap the one before it.
+#[inline(always)]
+pub fn parts(whole: usize, part: usize) -> impl Iterator<Item = usize> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let start = next;
+        next += part;
+        (start < whole).then(|| start.min(whole - part))
+    })
+}
+
+/// The bytes from one position to the next on each dimension, after those of the whole.
+fn pitches(shape: Shape, cell_bytes: usize) -> [usize; 6] {
+    let mut pitch = [cell_bytes; 6];
+    (0..5).rev().for_each(|i| pitch[i] = pitch[i + 1] * shape[i]);
     pitch
 }
 
 /// Visits blocks that together hold each destination once, and stay inside the pass's source and destination.
-/// At most one axis may have windows of several taps, unless a whole window has at most `Taps::LISTED`.
-pub fn for_each_block(pass: &Pass, visit: &mut dyn FnMut(&mut Block)) {
+/// A window has at most `Taps::LISTED` taps, unless they are one run of adjacent cells.
+pub fn for_each_block(pass: &Pass, cell_bytes: usize, divisor: Option<&Divisor>, visit: &mut dyn FnMut(&mut Block)) {
+    let (src_pitch, dst_pitch) = (pitches(pass.src_shape(), cell_bytes), pitches(pass.dst_shape(), cell_bytes));
+    let mut build = |runs: [&Run; 3]| {
+        let taps = Taps { offsets: [0; Taps::LISTED], count: 1, row_len: 1, row_step: 0 };
+        let (span, loops) = (src_pitch[4], [Loop::ONCE; DEPTH]);
+        let mut block = Block {
+            src: 0,
+            dst: 0,
+            span,
+            loops,
+            depth: 0,
+            taps,
+            divisor: divisor.map(|each| each.factor),
+            src_scale: 1,
+        };
+        for i in (0..3).rev() {
+            let (run, view, src, dst) = (runs[i], &pass.views[i], src_pitch[i + 2], dst_pitch[i + 2]);
+            block.src += run.taps.first * src;
+            block.dst += run.dst * dst;
+            block.taps.repeat(run.taps.count, view.tap_step() * src);
+            if run.width > 1 {
+                block.enclose(run.width, 0, dst);
+            }
+            if run.len > 1 {
+                block.enclose(run.len, run.src_step * src, run.dst_step * dst);
+            }
+            if let (Some(product), Some(divisor)) = (&mut block.divisor, divisor) {
+                *product *= divisor.weight(i, view.dst_start + run.dst);
+            }
+        }
+        if pass.outer > 1 {
+            block.enclose(pass.outer, src_pitch[1], dst_pitch[1]);
+        }
+        let Taps { count, row_len, row_step, .. } = block.taps;
+        assert!(count <= Taps::LISTED || (row_len, row_step, block.span) == (count, cell_bytes, cell_bytes));
+        visit(&mut block);
+    };
     let [depth, height, width] = &pass.views;
-    let (src_cells, dst_cells) = (pass.src_cells(), pass.dst_cells());
-    if dst_cells == 0 {
-        return;
+    if dst_pitch[0] > 0 {
+        depth.for_each_run(&mut |d| height.for_each_run(&mut |h| width.for_each_run(&mut |w| build([d, h, w]))));
     }
-    depth.for_each_run(&mut |d| {
-        height.for_each_run(&mut |h| {
-            width.for_each_run(&mut |w| {
-                let mut block = Block::new([d, h, w], pass);
-                assert!(block.fits(src_cells, dst_cells));
-                visit(&mut block);
-            });
-        });
-    });
 }

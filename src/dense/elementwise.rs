@@ -2,75 +2,65 @@
 
 use crate::simd::{self, Element, Float, VECTOR_BYTES, Vector};
 
-/// Writes `f(a, b)` to `out`, a vector at a time. `f` may see a cell twice, and zeros that belong to no cell.
-///
-/// # Safety
-/// Each pointer has `len` cells. `out` is one of the inputs, or overlaps neither.
+/// Writes `f(a, b)` to `out`, a vector at a time; an absent input is `out` itself. `f` may see a cell twice.
 #[inline(always)]
-unsafe fn apply<T: Element>(
-    mut inputs: [*const T; 2],
-    out: *mut T,
-    len: usize,
-    mut f: impl FnMut(Vector, Vector) -> Vector,
-) {
-    // SAFETY: the caller's promise. Less than a vector goes through whole vectors on the stack.
+pub fn apply<T: Element>(a: Option<&[T]>, b: Option<&[T]>, out: &mut [T], mut f: impl FnMut(Vector, Vector) -> Vector) {
+    let (bytes, start) = (size_of_val(out), out.as_mut_ptr().cast::<u8>());
+    let input = |input: Option<&[T]>| {
+        assert!(input.is_none_or(|input| size_of_val(input) == bytes));
+        input.map_or(start.cast_const(), |input| input.as_ptr().cast())
+    };
+    let (mut a, mut b, mut to) = (input(a), input(b), start);
+    let mut short = [simd::zeros(); 2];
+    // SAFETY: the three have one length. Less than a vector goes through whole vectors on the stack.
     unsafe {
-        let (mut short, mut to, mut last) = ([simd::zeros(); 2], out, len.wrapping_sub(T::LANES));
-        if len < T::LANES {
-            for i in 0..2 {
-                copy_few(inputs[i], (&raw mut short[i]).cast(), len);
-                inputs[i] = (&raw const short[i]).cast();
-            }
-            (to, last) = ((&raw mut short[0]).cast(), 0);
+        if bytes < VECTOR_BYTES {
+            to = short.as_mut_ptr().cast();
+            (a, b) = (cycle(a, bytes, to, VECTOR_BYTES), cycle(b, bytes, to.add(VECTOR_BYTES), VECTOR_BYTES));
         }
-        let [a, b] = inputs;
         // The last vector overlaps the one before it, so it is read before that one is written.
-        let tail = f(simd::load(a.add(last)), simd::load(b.add(last)));
-        let mut i = 0;
-        while i < last {
-            simd::store(to.add(i), f(simd::load(a.add(i)), simd::load(b.add(i))));
-            i += T::LANES;
+        let last = bytes.saturating_sub(VECTOR_BYTES);
+        let (mut next, tail) = (0, [simd::load(a.add(last)), simd::load(b.add(last))]);
+        while next < last {
+            simd::store(to.add(next), f(simd::load(a.add(next)), simd::load(b.add(next))));
+            next += VECTOR_BYTES;
         }
-        simd::store(to.add(last), tail);
-        if len < T::LANES {
-            copy_few(to, out, len);
+        simd::store(to.add(last), f(tail[0], tail[1]));
+        if bytes < VECTOR_BYTES {
+            cycle(to, bytes, start, bytes);
         }
     }
 }
 
+/// Fills `to` with repeats of `from`, and returns it.
+///
 /// # Safety
-/// Both have `len` cells.
+/// Each has its bytes.
 #[inline(never)]
-unsafe fn copy_few<T: Copy>(from: *const T, to: *mut T, len: usize) {
-    for i in 0..len {
-        // SAFETY: the caller's promise. A volatile write keeps this from becoming `memory.copy`, which is slow to start.
-        unsafe { to.add(i).write_volatile(*from.add(i)) }
+unsafe fn cycle(from: *const u8, from_bytes: usize, to: *mut u8, to_bytes: usize) -> *const u8 {
+    for i in (0..to_bytes).filter(|_| from_bytes > 0) {
+        // SAFETY: the caller's promise.
+        unsafe { *to.add(i) = if i < from_bytes { *from.add(i) } else { *to.add(i - from_bytes) } }
     }
+    to
 }
 
 #[inline(always)]
 pub fn map<T: Element>(from: &[T], to: &mut [T], mut f: impl FnMut(Vector) -> Vector) {
-    assert!(from.len() == to.len());
-    // SAFETY: the lengths are equal, and the borrows distinct.
-    unsafe { apply([from.as_ptr(); 2], to.as_mut_ptr(), to.len(), |a, _| f(a)) }
+    apply(Some(from), Some(from), to, |a, _| f(a));
 }
 
 #[inline(always)]
 pub fn update<T: Element>(cells: &mut [T], mut f: impl FnMut(Vector) -> Vector) {
-    let start = cells.as_mut_ptr();
-    // SAFETY: the output is the input.
-    unsafe { apply([start.cast_const(); 2], start, cells.len(), |a, _| f(a)) }
+    apply(None, None, cells, |a, _| f(a));
 }
 
 #[inline(always)]
 pub fn update_with<T: Element>(cells: &mut [T], other: &[T], f: impl FnMut(Vector, Vector) -> Vector) {
-    assert!(cells.len() == other.len());
-    let start = cells.as_mut_ptr();
-    // SAFETY: the lengths are equal, and the output is the first input.
-    unsafe { apply([start, other.as_ptr()], start, cells.len(), f) }
+    apply(None, Some(other), cells, f);
 }
 
-/// Folds the whole vectors of `cells`, and returns the cells that are left over.
+/// Visits the whole vectors of `cells`, and returns the cells that are left over.
 #[inline(always)]
 pub fn for_each_vector<T>(cells: &[T], mut visit: impl FnMut(Vector)) -> &[T] {
     let vectors = cells.chunks_exact(VECTOR_BYTES / size_of::<T>());

@@ -1,24 +1,18 @@
-//! Where the lanes of a vector lie in memory.
+//! Where the lanes of a vector lie in memory. From here down, every step and offset is in bytes.
 
 use crate::simd::{self, Vector};
 
 pub trait Lanes: Copy {
-    /// For positions that are `step` cells apart.
+    /// For positions that are `step` apart.
     fn new(step: usize) -> Self;
-
-    /// The positions that a vector holds.
-    fn width<T>() -> usize;
-
-    /// The cells from one vector of `width` positions to the next.
-    fn advance<T>(self, width: usize) -> usize;
 
     /// # Safety
     /// Every lane is readable.
-    unsafe fn load<T>(self, from: *const T) -> Vector;
+    unsafe fn load(self, from: *const u8) -> Vector;
 
     /// # Safety
     /// Every lane is writable.
-    unsafe fn store<T>(self, to: *mut T, vector: Vector);
+    unsafe fn store(self, to: *mut u8, vector: Vector);
 }
 
 /// Side by side.
@@ -32,59 +26,60 @@ impl Lanes for Packed {
     }
 
     #[inline(always)]
-    fn width<T>() -> usize {
-        simd::VECTOR_BYTES / size_of::<T>()
-    }
-
-    #[inline(always)]
-    fn advance<T>(self, _: usize) -> usize {
-        simd::VECTOR_BYTES / size_of::<T>()
-    }
-
-    #[inline(always)]
-    unsafe fn load<T>(self, from: *const T) -> Vector {
+    unsafe fn load(self, from: *const u8) -> Vector {
         // SAFETY: the caller's promise.
         unsafe { simd::load(from) }
     }
 
     #[inline(always)]
-    unsafe fn store<T>(self, to: *mut T, vector: Vector) {
+    unsafe fn store(self, to: *mut u8, vector: Vector) {
         // SAFETY: the caller's promise.
         unsafe { simd::store(to, vector) }
     }
 }
 
-/// Units of `UNIT` bytes, `step` cells apart. With a step of 0 a vector holds one unit, which serves for tails.
+/// Units of `UNIT` bytes, a step apart. With a step of 0 a vector holds one unit, which serves for tails.
 #[derive(Clone, Copy)]
-pub struct Spaced<const UNIT: usize> {
-    pub step: usize,
-}
+pub struct Spaced<const UNIT: usize>(usize);
 
 impl<const UNIT: usize> Lanes for Spaced<UNIT> {
     #[inline(always)]
     fn new(step: usize) -> Self {
-        Self { step }
+        Self(step)
     }
 
     #[inline(always)]
-    fn width<T>() -> usize {
-        simd::VECTOR_BYTES / UNIT
-    }
-
-    #[inline(always)]
-    fn advance<T>(self, width: usize) -> usize {
-        self.step.wrapping_mul(width)
-    }
-
-    #[inline(always)]
-    unsafe fn load<T>(self, from: *const T) -> Vector {
+    unsafe fn load(self, from: *const u8) -> Vector {
         // SAFETY: the caller's promise.
-        unsafe { simd::gather::<UNIT>(from.cast(), self.step * size_of::<T>()) }
+        unsafe { simd::gather::<UNIT>(from, self.0) }
     }
 
     #[inline(always)]
-    unsafe fn store<T>(self, to: *mut T, vector: Vector) {
+    unsafe fn store(self, to: *mut u8, vector: Vector) {
         // SAFETY: the caller's promise.
-        unsafe { simd::scatter::<UNIT>(to.cast(), self.step * size_of::<T>(), vector) }
+        unsafe { if self.0 == UNIT { simd::store(to, vector) } else { simd::scatter::<UNIT>(to, self.0, vector) } }
+    }
+}
+
+/// One unit, in every lane.
+#[derive(Clone, Copy)]
+pub struct Single<const UNIT: usize>;
+
+impl<const UNIT: usize> Lanes for Single<UNIT> {
+    #[inline(always)]
+    fn new(_: usize) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, from: *const u8) -> Vector {
+        // SAFETY: the caller's promise.
+        unsafe { simd::broadcast::<UNIT>(from) }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8, vector: Vector) {
+        // SAFETY: the caller's promise, and a vector is at least a unit.
+        unsafe { std::ptr::copy_nonoverlapping((&raw const vector).cast(), to, UNIT) }
     }
 }

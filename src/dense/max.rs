@@ -1,24 +1,24 @@
 //! Max pooling, forward.
 
 use super::elementwise::{map, update, update_with};
+use super::kernel_set::{KernelSet, Pooled};
 use super::reduce::{self, reduce};
-use super::reducer::{FloatMax, IntegerMax};
 use crate::geometry::Pass;
 use crate::memory::Scratch;
 use crate::simd::{self, Element, Float};
 
 pub const BUFFERS: usize = reduce::BUFFERS + 2;
 
-pub fn of_integers<T: Element>(pass: &Pass, relu: bool, x: &[T], y: &mut [T], scratch: Scratch) {
-    reduce::<IntegerMax<T>>(pass, x, y, scratch);
-    if relu {
-        rectify(y);
+/// `floor` is what ReLU raises a byte to, or 0.
+pub fn of_bytes(pass: &Pass, floor: u8, x: &[u8], y: &mut [u8], scratch: Scratch) {
+    reduce(&KernelSet::BYTE_MAX, pass, None, x, y, scratch);
+    if floor > 0 {
+        update(y, |cells| <u8 as Element>::max(cells, floor.splat()));
     }
 }
 
-pub fn of_floats<T: Float>(pass: &Pass, relu: bool, x: &[T], y: &mut [T], mut scratch: Scratch) {
-    let alarm = reduce::<FloatMax<T>>(pass, x, y, scratch.lend());
-    if simd::any(T::is_nan(alarm)) {
+pub fn of_floats<T: Pooled>(pass: &Pass, relu: bool, x: &[T], y: &mut [T], mut scratch: Scratch) {
+    if reduce(T::MAX, pass, None, x, y, scratch.lend()).rang {
         restore_nans(pass, x, y, scratch);
     }
     if relu {
@@ -28,15 +28,15 @@ pub fn of_floats<T: Float>(pass: &Pass, relu: bool, x: &[T], y: &mut [T], mut sc
 
 /// Pools a mask of the NaNs to find the windows that hold one. Infinities of both signs raise a false alarm, and
 /// then this changes nothing.
-#[cold]
-fn restore_nans<T: Float>(pass: &Pass, x: &[T], y: &mut [T], mut scratch: Scratch) {
+fn restore_nans<T: Pooled>(pass: &Pass, x: &[T], y: &mut [T], mut scratch: Scratch) {
     let (mask, hits) = (scratch.take::<T>(x.len()), scratch.take::<T>(y.len()));
     map(x, mask, |cells| simd::and(T::is_nan(cells), T::constant(1.0)));
-    reduce::<FloatMax<T>>(pass, mask, hits, scratch);
-    update_with(y, hits, |greatest, hit| simd::select(T::less(simd::zeros(), hit), T::constant(f64::NAN), greatest));
+    reduce(T::MAX, pass, None, mask, hits, scratch);
+    // A mask of all ones is a NaN.
+    update_with(y, hits, |greatest, hit| simd::or(greatest, T::less(simd::zeros(), hit)));
 }
 
 /// ReLU commutes with max, so it is applied to the result, which is smaller and still in the cache. NaN stays.
-pub fn rectify<T: Element>(y: &mut [T]) {
+pub fn rectify<T: Float>(y: &mut [T]) {
     update(y, |cells| T::max(cells, simd::zeros()));
 }

@@ -2,13 +2,15 @@
 //!
 //! From the top: `max`, `argmax`, `average` and `norm` are the operations. Each calls `reduce`, which picks passes:
 //! `direct` reads every tap, and `scan` costs the same for any window. `direct` cuts its pass into `block`s, and runs
-//! the loop in `sweep` with a `window` and `lanes` that suit each. A `reducer` says how two cells combine.
+//! the loop in `sweep` with a `window` and `lanes` that suit each. A `reducer` says how two cells combine, and
+//! `kernel_set` lists the kernels that are compiled for it.
 
 pub mod argmax;
 pub mod average;
 mod block;
 mod direct;
 pub mod elementwise;
+mod kernel_set;
 mod lanes;
 pub mod max;
 pub mod norm;
@@ -17,9 +19,11 @@ mod reducer;
 mod route;
 mod scan;
 pub mod scatter;
+mod strip;
 mod sweep;
 pub mod transpose;
 mod window;
 
+pub use kernel_set::Pooled;
 pub use reduce::sums_need_float64;
-pub use scan::BYTES_PER_POSITION;
+pub use scan::table_bytes;

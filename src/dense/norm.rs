@@ -4,8 +4,8 @@
 //! alone, scaled by its greatest magnitude.
 
 use super::elementwise::{fill, map, update, update_with};
+use super::kernel_set::Pooled;
 use super::reduce::{self, reduce};
-use super::reducer::Sum;
 use crate::careful::{Scaled, power};
 use crate::geometry::{Pass, Region};
 use crate::memory::Scratch;
@@ -48,7 +48,7 @@ fn whole_power<T: Float>(mut square: Vector, mut exponent: u32) -> Vector {
 }
 
 /// Writes each window's sum of powers, which is 0 only if every cell is.
-fn power_sums<T: Float>(pass: &Pass, p: f64, x: &[T], sums: &mut [T], mut scratch: Scratch) {
+fn power_sums<T: Pooled>(pass: &Pass, p: f64, x: &[T], sums: &mut [T], mut scratch: Scratch) {
     let powers = scratch.take::<T>(x.len());
     let above_zero = |power, cell| T::max(power, simd::and(T::constant(T::TINY), T::unequal(cell, simd::zeros())));
     if p == 2.0 {
@@ -60,7 +60,7 @@ fn power_sums<T: Float>(pass: &Pass, p: f64, x: &[T], sums: &mut [T], mut scratc
             update_with(powers, x, above_zero);
         }
     }
-    reduce::<Sum<T>>(pass, powers, sums, scratch);
+    reduce(T::SUM, pass, None, powers, sums, scratch);
 }
 
 /// Replaces each sum outside the safe range, but for 0 and NaN, with -1. Returns whether there was one.
@@ -75,7 +75,7 @@ fn mark_unsafe<T: Float>(sums: &mut [T]) -> bool {
     simd::any(found)
 }
 
-pub fn forward<T: Float>(pass: &Pass, p: f64, x: &[T], y: &mut [T], mut scratch: Scratch) {
+pub fn forward<T: Pooled>(pass: &Pass, p: f64, x: &[T], y: &mut [T], mut scratch: Scratch) {
     power_sums(pass, p, x, y, scratch.lend());
     if !mark_unsafe(y) {
         return raise(y, 1.0 / p);
@@ -91,7 +91,7 @@ pub fn forward<T: Float>(pass: &Pass, p: f64, x: &[T], y: &mut [T], mut scratch:
 /// dx is `sign(x)·|x|^(p-1)` times the sum, over the covering windows, of `dy / norm^(p-1)`. A cell of 0 gets 0.
 ///
 /// The passes go from the tile's x to its y, and from there to its dx. `owned` is where dx lies in that x.
-pub fn backward<T: Float>(
+pub fn backward<T: Pooled>(
     [forward, backward]: [&Pass; 2],
     p: f64,
     owned: &Region,
@@ -103,7 +103,7 @@ pub fn backward<T: Float>(
     power_sums(forward, p, x, sums, scratch.lend());
     mark_unsafe(sums);
     weigh_windows(p, sums, dy, weights);
-    reduce::<Sum<T>>(backward, weights, dx, scratch.lend());
+    reduce(T::SUM, backward, None, weights, dx, scratch.lend());
 
     let slopes = scratch.take::<T>(x.len());
     map(x, slopes, T::abs);

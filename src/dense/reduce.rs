@@ -1,127 +1,162 @@
 //! Chooses how a tile is reduced: all axes at once or one at a time, and each by its taps or by a scan.
 
 use super::block::Taps;
-use super::direct::{direct, has_pairs, is_unit};
-use super::reducer::{Cursor, Reducer};
-use super::scan::{self, scan, take_buffer};
-use crate::geometry::{Axis, AxisView, Direction, Pass, Plan};
-use crate::memory::Scratch;
-use crate::simd::{self, Element, Vector};
+use super::direct::{direct, pairs_kernel};
+use super::kernel_set::KernelSet;
+use super::reducer::Cursor;
+use super::scan::{self, Layout, scan, take_buffer};
+use crate::geometry::{AxisView, Direction, Divisor, Pass, Plan};
+use crate::memory::{Plain, Scratch};
+use crate::simd::VECTOR_BYTES;
 
 /// The scratch buffers that `reduce` takes at most, each with the cells of the tile. Labels double them.
 pub const BUFFERS: usize = 2 + scan::BUFFERS;
 
-/// Returns the reducer's alarm.
-pub fn reduce<R: Reducer>(pass: &Pass, src: &[R::Cell], dst: &mut [R::Cell], scratch: Scratch) -> Vector {
-    const { assert!(!R::LABELLED) };
-    assert!((src.len(), dst.len()) == (pass.src_cells(), pass.dst_cells()));
-    // SAFETY: the sizes were just checked.
-    unsafe { run_passes::<R>(pass, Cursor::unlabelled(src), Cursor::unlabelled(&raw mut *dst), scratch) }
+pub struct Outcome {
+    /// Whether the reducer's alarm rang.
+    pub rang: bool,
+    pub divided: bool,
+}
+
+/// Sums are divided by `divisor` where that comes for free.
+pub fn reduce<T: Plain>(
+    set: &KernelSet,
+    pass: &Pass,
+    divisor: Option<&Divisor>,
+    src: &[T],
+    dst: &mut [T],
+    scratch: Scratch,
+) -> Outcome {
+    assert!(!set.is_labelled);
+    let dst = &raw mut *dst;
+    // SAFETY: these are the slices' own sizes.
+    unsafe {
+        run_passes(
+            set,
+            pass,
+            divisor,
+            (Cursor::new(src, src), size_of_val(src)),
+            (Cursor::new(dst, dst), dst.len() * size_of::<T>()),
+            scratch,
+        )
+    }
 }
 
 /// Like `reduce`, on values and their labels.
-pub fn reduce_labelled<R: Reducer>(pass: &Pass, src: [&[R::Cell]; 2], dst: [&mut [R::Cell]; 2], scratch: Scratch) {
-    assert!((0..2).all(|i| (src[i].len(), dst[i].len()) == (pass.src_cells(), pass.dst_cells())));
-    let [values, labels] = dst;
-    // SAFETY: the sizes were just checked.
-    unsafe {
-        run_passes::<R>(pass, Cursor::new(src[0], src[1]), Cursor::new(&raw mut *values, &raw mut *labels), scratch)
-    };
+pub fn reduce_labelled<T: Plain>(
+    set: &KernelSet,
+    pass: &Pass,
+    src: [&[T]; 2],
+    [values, labels]: [&mut [T]; 2],
+    scratch: Scratch,
+) {
+    assert!(src[0].len() == src[1].len() && values.len() == labels.len());
+    let dst = (Cursor::new(&raw mut *values, &raw mut *labels), size_of_val(values));
+    // SAFETY: these are the slices' own sizes.
+    unsafe { run_passes(set, pass, None, (Cursor::new(src[0], src[1]), size_of_val(src[0])), dst, scratch) };
 }
 
 /// # Safety
-/// The cursors are at the start of buffers with the pass's source and destination cells, which do not overlap.
-unsafe fn run_passes<R: Reducer>(
+/// Each cursor is at the start of that many bytes, which overlap no others.
+unsafe fn run_passes(
+    set: &KernelSet,
     pass: &Pass,
-    mut src: Cursor<R::Cell>,
-    dst: Cursor<R::Cell>,
+    divisor: Option<&Divisor>,
+    (mut src, src_bytes): (Cursor, usize),
+    (dst, dst_bytes): (Cursor, usize),
     mut scratch: Scratch,
-) -> Vector {
-    if pass.dst_cells() == 0 {
-        return simd::zeros();
-    }
-    if is_one_pass::<R>(pass) {
-        // SAFETY: the caller's promise.
-        return unsafe { direct::<R>(pass, src, dst) };
+) -> Outcome {
+    assert!((src_bytes, dst_bytes) == (pass.src_cells() * set.cell_bytes, pass.dst_cells() * set.cell_bytes));
+    if dst_bytes == 0 || is_one_pass(set, pass) {
+        // SAFETY: the sizes were just checked.
+        return Outcome { rang: unsafe { direct(set, pass, divisor, src, dst) }, divided: divisor.is_some() };
     }
     // W is the costly axis, so it goes where the tile is smallest: last forward, first backward. Labels need it
     // first for ties to break in row-major order.
-    let order = if R::LABELLED || pass.direction == Direction::Backward { [2, 1, 0] } else { [0, 1, 2] };
-    let mut rest = *pass;
-    let mut alarm = simd::zeros();
+    let order = if set.is_labelled || pass.direction == Direction::Backward { [2, 1, 0] } else { [0, 1, 2] };
+    let (mut rest, mut rang, mut is_first) = (*pass, false, true);
     for axis in order.into_iter().filter(|&axis| !pass.views[axis].is_identity()) {
         let alone = rest.split_off(axis);
         let is_last = rest.views.iter().all(AxisView::is_identity);
-        let to = if is_last { dst } else { take_buffer::<R>(&mut scratch, alone.dst_cells()) };
+        let to = if is_last { dst } else { take_buffer(set, &mut scratch, alone.dst_cells() * set.cell_bytes) };
         // SAFETY: `src` is the caller's source or the last pass's result, and `to` was sized for this pass.
-        alarm = R::watch(alarm, unsafe {
-            if alone.dst_cells() > 0 && prefers_scan(&alone.views[axis]) {
-                scan::<R>(&alone, axis, src, to, scratch.lend())
+        unsafe {
+            if !prefers_scan(set, &alone, axis) {
+                rang |= direct(set, &alone, None, src, to);
             } else {
-                direct::<R>(&alone, src, to)
+                // This also brings the tile into the cache in order, which strips would not.
+                rang |= is_first && set.inspect.is_some_and(|inspect| inspect(src, src_bytes));
+                scan(set, &alone, axis, src, to, scratch.lend());
             }
-        });
-        src = to;
+        }
+        (src, is_first) = (to, false);
     }
-    alarm
+    Outcome { rang, divided: false }
 }
 
-/// Costs are in loads and stores.
+/// Costs are in vector loads and stores for each vector of a span.
 fn direct_cost(view: &AxisView) -> f32 {
     view.dst_len as f32 * (view.most_taps() + 1) as f32
 }
 
-fn scan_cost(view: &AxisView) -> f32 {
-    4.0 * view.src_len as f32 + 4.0 * view.dst_len as f32
-}
-
-fn may_scan(axis: &Axis) -> bool {
-    axis.is_regular() && axis.windows_overlap()
-}
-
-fn prefers_scan(view: &AxisView) -> bool {
-    view.src_len > 0 && may_scan(view.axis) && scan_cost(view) < direct_cost(view)
+fn prefers_scan(set: &KernelSet, pass: &Pass, axis: usize) -> bool {
+    let (view, Layout { span, group, .. }) = (&pass.views[axis], Layout::new(pass, axis, set.cell_bytes));
+    if view.most_taps() < 4 || pass.src_cells() * set.cell_bytes < VECTOR_BYTES {
+        return false;
+    }
+    let reads_along = set.far_along.is_some()
+        && span == set.cell_bytes
+        && view.tap_step() == 1
+        && pass.direction == Direction::Forward;
+    if view.most_taps() > Taps::LISTED && !(reads_along && !view.axis.slides_and_overlaps()) {
+        return true;
+    }
+    let per_position = if span * group < VECTOR_BYTES {
+        16.0
+    } else if group > 1 {
+        6.0
+    } else {
+        4.0
+    };
+    view.axis.slides_and_overlaps() && per_position * ((view.src_len + view.dst_len) as f32) < direct_cost(view)
 }
 
 /// Whether reading each window whole is faster than going axis by axis.
-fn is_one_pass<R: Reducer>(pass: &Pass) -> bool {
+fn is_one_pass(set: &KernelSet, pass: &Pass) -> bool {
     let (mut taps, mut blocks, mut pooled_axes) = (1.0, 1.0_f32, 0);
     let (mut cells, mut separate_cost) = (pass.src_cells() as f32, 0.0);
-    for view in pass.views.iter().filter(|view| !view.is_identity()) {
-        if prefers_scan(view) {
+    for (axis, view) in pass.views.iter().enumerate().filter(|(_, view)| !view.is_identity()) {
+        if prefers_scan(set, pass, axis) {
             return false;
         }
         pooled_axes += 1;
         taps *= view.most_taps() as f32;
         blocks *= (view.dst_len - view.interior().len() + 1) as f32;
         cells /= view.src_len.max(1) as f32;
-        separate_cost += cells * direct_cost(view);
+        separate_cost += cells * (direct_cost(view) + view.dst_len as f32);
         cells *= view.dst_len as f32;
     }
     if pooled_axes <= 1 {
         return true;
     }
-    let width = &pass.views[2];
+    let (width, span) = (&pass.views[2], pass.inner * set.cell_bytes);
     let stride = width.axis.windows.stride;
-    let row_len = width.most_taps();
-    let is_paired = pass.direction == Direction::Forward
-        && (stride, width.tap_step()) == (2, 1)
-        && is_unit::<R::Cell>(pass.inner)
-        && has_pairs::<R>(taps as usize / row_len, row_len);
-    let fills_vectors = pass.inner >= R::Cell::LANES || stride == 1 || is_paired;
+    let is_paired = (pass.direction, stride, width.tap_step()) == (Direction::Forward, 2, 1)
+        && pairs_kernel(set, span, taps as usize, width.most_taps()).is_some();
+    let fills_vectors = span >= VECTOR_BYTES || stride == 1 || is_paired;
     // Setting up a block takes as long as some hundreds of cells.
     let whole_cost = pass.dst_cells() as f32 * (taps + 1.0) + (blocks - 9.0).max(0.0) * 1000.0;
     taps <= Taps::LISTED as f32 && fills_vectors && whole_cost <= separate_cost
 }
 
-/// Whether a float32 sum over these windows could miss its accuracy. Only scans make long chains of additions.
-pub fn sums_need_float64(plan: &Plan) -> bool {
+/// Whether a float32 sum over the windows of these plans, one after another, could miss its accuracy.
+pub fn sums_need_float64(steps: &[Plan]) -> bool {
     /// Each rounding errs by at most 6e-8 of the window's magnitude, and the promise is 1e-5.
-    const MOST_ROUNDINGS: f64 = 160.0;
-    let depths = plan.axes.iter().map(|axis| {
-        let taps = axis.most_taps();
-        let by_halves = taps.min(Taps::LISTED) as f64 + f64::from(taps.ilog2());
-        if may_scan(axis) { scan::rounding_depth(taps).max(by_halves) } else { by_halves }
-    });
-    depths.sum::<f64>() > MOST_ROUNDINGS
+    const MOST_ROUNDINGS: usize = 150;
+    let depth = |plan: &Plan, i: usize| {
+        let (axis, taps) = (&plan.axes[i], plan.axes[i].most_taps());
+        let is_by_halves = i == 2 && plan.inner == 1 && axis.windows.dilation == 1 && !axis.slides_and_overlaps();
+        if is_by_halves { taps.min(Taps::LISTED) + taps.ilog2() as usize } else { scan::rounding_depth(taps) }
+    };
+    (0..3 * steps.len()).map(|i| depth(&steps[i / 3], i % 3)).sum::<usize>() > MOST_ROUNDINGS
 }

@@ -13,30 +13,35 @@ pub struct Partial {
 
 /// A place in a buffer of values, and the same place in the buffer of their labels if the reducer has those.
 #[derive(Clone, Copy)]
-pub struct Cursor<T> {
-    pub values: *mut T,
-    pub labels: *mut T,
+pub struct Cursor {
+    pub values: *mut u8,
+    pub labels: *mut u8,
 }
 
-impl<T> Cursor<T> {
+impl Cursor {
     /// Kernels write only through the cursor of their destination.
-    pub fn new(values: *const [T], labels: *const [T]) -> Self {
-        Self { values: values.cast::<T>().cast_mut(), labels: labels.cast::<T>().cast_mut() }
+    pub fn new<T>(values: *const [T], labels: *const [T]) -> Self {
+        Self { values: values.cast::<u8>().cast_mut(), labels: labels.cast::<u8>().cast_mut() }
     }
 
-    pub fn unlabelled(values: *const [T]) -> Self {
-        Self::new(values, values)
+    #[inline(always)]
+    pub fn skip(self, bytes: usize) -> Self {
+        Self { values: self.values.wrapping_add(bytes), labels: self.labels.wrapping_add(bytes) }
     }
 
+    /// Like `skip`, but a constant distance becomes part of the load or store.
+    ///
     /// # Safety
     /// The result stays inside the buffers.
     #[inline(always)]
-    pub unsafe fn add(self, cells: usize) -> Self {
+    pub unsafe fn add(self, bytes: usize) -> Self {
         // SAFETY: the caller's promise.
-        unsafe { Self { values: self.values.add(cells), labels: self.labels.add(cells) } }
+        unsafe { Self { values: self.values.add(bytes), labels: self.labels.add(bytes) } }
     }
 }
 
+/// A reducer that may give a wrong result for extreme values keeps an *alarm*: a running sum, which shows at the end
+/// whether it met one. The operation then mends the tile.
 pub trait Reducer: Sized {
     type Cell: Element;
     /// `side` is a label that is loaded and stored with its value. Taps must then be combined in row-major order.
@@ -44,27 +49,36 @@ pub trait Reducer: Sized {
     /// Combining rounds, so chains must be short, and no tap may be taken twice.
     const ROUNDS: bool = false;
 
-    /// The value and label of a window with no cell.
-    fn empty_cell() -> [Self::Cell; 2];
+    /// The result of a window with no cell.
+    fn empty() -> Partial;
 
     fn combine(earlier: Partial, later: Partial) -> Partial;
 
-    /// Folds what a finished result says about NaN into `alarm`, which is NaN if one was seen.
+    /// The last step, for a reducer that divides.
+    #[inline(always)]
+    fn finish(result: Partial, _divisor: Vector) -> Partial {
+        result
+    }
+
+    fn divisor(_: f64) -> Vector {
+        simd::zeros()
+    }
+
+    /// Adds a result, or another alarm, to an alarm.
     #[inline(always)]
     fn watch(alarm: Vector, _side: Vector) -> Vector {
         alarm
     }
 
     #[inline(always)]
-    fn empty() -> Partial {
-        let [value, label] = Self::empty_cell();
-        Partial { value: value.splat(), side: if Self::LABELLED { label.splat() } else { simd::zeros() } }
+    fn rings(_alarm: Vector) -> bool {
+        false
     }
 
     /// # Safety
     /// As for `Lanes::load`.
     #[inline(always)]
-    unsafe fn load(lanes: impl Lanes, from: Cursor<Self::Cell>) -> Partial {
+    unsafe fn load(lanes: impl Lanes, from: Cursor) -> Partial {
         // SAFETY: the caller's promise.
         unsafe {
             let value = lanes.load(from.values);
@@ -75,7 +89,7 @@ pub trait Reducer: Sized {
     /// # Safety
     /// As for `Lanes::store`.
     #[inline(always)]
-    unsafe fn store(lanes: impl Lanes, to: Cursor<Self::Cell>, partial: Partial) {
+    unsafe fn store(lanes: impl Lanes, to: Cursor, partial: Partial) {
         // SAFETY: the caller's promise.
         unsafe {
             lanes.store(to.values, partial.value);
@@ -85,41 +99,42 @@ pub trait Reducer: Sized {
         }
     }
 
-    /// Combines each even unit of `a` followed by `b` with the odd one after it.
+    /// The even units of `a` followed by `b`, and the odd ones.
     #[inline(always)]
-    fn combine_pairs<const UNIT: usize>(a: Partial, b: Partial) -> Partial {
+    fn unzip<const UNIT: usize>(a: Partial, b: Partial) -> [Partial; 2] {
         let [even, odd] = simd::unzip::<UNIT>(a.value, b.value);
         // Only a label needs to stay in the lane of its value.
         let sides = if Self::LABELLED { simd::unzip::<UNIT>(a.side, b.side) } else { [a.side, b.side] };
-        Self::combine(Partial { value: even, side: sides[0] }, Partial { value: odd, side: sides[1] })
+        [Partial { value: even, side: sides[0] }, Partial { value: odd, side: sides[1] }]
     }
 }
 
-/// The maximum of integers.
-pub struct IntegerMax<T>(PhantomData<T>);
+pub struct ByteMax;
 
-impl<T: Element> Reducer for IntegerMax<T> {
-    type Cell = T;
+impl Reducer for ByteMax {
+    type Cell = u8;
 
-    fn empty_cell() -> [T; 2] {
-        [T::LOWEST; 2]
+    #[inline(always)]
+    fn empty() -> Partial {
+        Partial { value: simd::zeros(), side: simd::zeros() }
     }
 
     #[inline(always)]
     fn combine(earlier: Partial, later: Partial) -> Partial {
-        Partial { value: T::max(earlier.value, later.value), side: earlier.side }
+        Partial { value: <u8 as Element>::max(earlier.value, later.value), side: earlier.side }
     }
 }
 
 /// The maximum of floats, which may be wrong for a window with a NaN. `side` sums the taps to detect that:
-/// additions run on other units than comparisons, so they are nearly free.
+/// additions run on other units than comparisons, so they cost little.
 pub struct FloatMax<T>(PhantomData<T>);
 
 impl<T: Float> Reducer for FloatMax<T> {
     type Cell = T;
 
-    fn empty_cell() -> [T; 2] {
-        [T::LOWEST; 2]
+    #[inline(always)]
+    fn empty() -> Partial {
+        Partial { value: T::constant(f64::NEG_INFINITY), side: simd::zeros() }
     }
 
     #[inline(always)]
@@ -131,21 +146,50 @@ impl<T: Float> Reducer for FloatMax<T> {
     fn watch(alarm: Vector, side: Vector) -> Vector {
         T::add(alarm, side)
     }
+
+    #[inline(always)]
+    fn rings(alarm: Vector) -> bool {
+        simd::any(T::is_nan(alarm))
+    }
 }
 
+/// A sum, which may overflow where the mean would not. `side` is the result again, for the alarm.
 pub struct Sum<T>(PhantomData<T>);
 
 impl<T: Float> Reducer for Sum<T> {
     type Cell = T;
     const ROUNDS: bool = true;
 
-    fn empty_cell() -> [T; 2] {
-        [T::default(); 2]
+    #[inline(always)]
+    fn empty() -> Partial {
+        Partial { value: simd::zeros(), side: simd::zeros() }
     }
 
     #[inline(always)]
     fn combine(earlier: Partial, later: Partial) -> Partial {
-        Partial { value: T::add(earlier.value, later.value), side: earlier.side }
+        let sum = T::add(earlier.value, later.value);
+        Partial { value: sum, side: sum }
+    }
+
+    /// It divides, since a reciprocal would spoil means that are exact.
+    #[inline(always)]
+    fn finish(sum: Partial, divisor: Vector) -> Partial {
+        Partial { value: T::div(sum.value, divisor), ..sum }
+    }
+
+    #[inline(always)]
+    fn divisor(divisor: f64) -> Vector {
+        T::constant(divisor)
+    }
+
+    #[inline(always)]
+    fn watch(alarm: Vector, side: Vector) -> Vector {
+        T::add(alarm, side)
+    }
+
+    #[inline(always)]
+    fn rings(alarm: Vector) -> bool {
+        simd::any(T::is_nan(T::mul(alarm, simd::zeros())))
     }
 }
 
@@ -159,8 +203,9 @@ impl<T: Float> Reducer for ArgMax<T> {
     type Cell = T;
     const LABELLED: bool = true;
 
-    fn empty_cell() -> [T; 2] {
-        [T::LOWEST, T::from_label(NO_WINNER)]
+    #[inline(always)]
+    fn empty() -> Partial {
+        Partial { value: T::constant(f64::NEG_INFINITY), side: simd::splat_i32(NO_WINNER) }
     }
 
     #[inline(always)]

@@ -2,13 +2,11 @@
 //!
 //! A window's gradient is offered to its taps in order, and the first that equals the maximum takes it.
 
-use super::block::{Block, Loop, Taps, for_each_block};
-use super::direct::{is_unit, parts, unit_for};
+use super::block::{Block, Coverage, Nest, Taps, for_each_block};
 use super::lanes::{Lanes, Packed, Spaced};
-use super::sweep::for_each_row;
-use super::window::unrolled;
+use super::window::{repeat, unroll};
 use crate::geometry::Pass;
-use crate::simd::{self, Float, VECTOR_BYTES, Vector, with_unit};
+use crate::simd::{self, Float, VECTOR_BYTES, Vector};
 
 /// Returns false, with `dx` unspecified, if the windows do not suit this method or may hold a NaN.
 pub fn route<T: Float>(pass: &Pass, relu: bool, x: &[T], dy: &[T], dx: &mut [T]) -> bool {
@@ -25,19 +23,14 @@ pub fn route<T: Float>(pass: &Pass, relu: bool, x: &[T], dy: &[T], dx: &mut [T])
 
     // No maximum is at most NaN, so without ReLU every window passes its gradient.
     let threshold = T::constant(if relu { 0.0 } else { f64::NAN });
-    let (x, dy, dx) = (x.as_ptr(), dy.as_ptr(), dx.as_mut_ptr());
+    let start = Place { x: x.as_ptr().cast(), dy: dy.as_ptr().cast(), dx: dx.as_mut_ptr().cast() };
     let mut alarm = simd::zeros();
-    for_each_block(pass, &mut |block| {
-        if block.taps.count == 0 {
-            return;
-        }
-        let (kernel, cells) = choose_kernel::<T>(block);
-        for part in parts(block.span, cells) {
-            block.for_each_nest(&mut |cell, output| {
-                // SAFETY: blocks stay inside the buffers, and `choose_kernel` arranged the loops for this kernel.
-                alarm = T::add(alarm, unsafe {
-                    kernel(block, Place { x, dy, dx }.add(cell + part, output + part), threshold)
-                });
+    for_each_block(pass, size_of::<T>(), None, &mut |block| {
+        if block.taps.count > 0 {
+            let (kernel, coverage) = choose_kernel::<T>(block);
+            block.for_each_nest(coverage, &mut |_, nest, cell, output| {
+                // SAFETY: blocks stay inside the buffers, and the loops were arranged for this kernel.
+                alarm = T::add(alarm, unsafe { kernel(nest, start.skip(cell, output), threshold) });
             });
         }
     });
@@ -45,64 +38,60 @@ pub fn route<T: Float>(pass: &Pass, relu: bool, x: &[T], dy: &[T], dx: &mut [T])
 }
 
 #[derive(Clone, Copy)]
-struct Place<T> {
-    x: *const T,
-    dy: *const T,
-    dx: *mut T,
+struct Place {
+    x: *const u8,
+    dy: *const u8,
+    dx: *mut u8,
 }
 
-impl<T> Place<T> {
-    /// # Safety
-    /// The result stays inside the buffers.
+impl Place {
     #[inline(always)]
-    unsafe fn add(self, cells: usize, outputs: usize) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe { Self { x: self.x.add(cells), dy: self.dy.add(outputs), dx: self.dx.add(cells) } }
+    fn skip(self, cells: usize, outputs: usize) -> Self {
+        Self { x: self.x.wrapping_add(cells), dy: self.dy.wrapping_add(outputs), dx: self.dx.wrapping_add(cells) }
     }
 }
 
 /// Returns the sum of the cells, which is NaN if one of them is.
-type Kernel<T> = unsafe fn(&Block, Place<T>, Vector) -> Vector;
+type Kernel = unsafe fn(&Nest, Place, Vector) -> Vector;
 
-fn choose_kernel<T: Float>(block: &mut Block) -> (Kernel<T>, usize) {
-    let (line, span, taps) = (block.loops[0], block.span, &block.taps);
-    if span >= T::LANES {
-        let kernel: Kernel<T> = if taps.count == 4 { four_taps::<T> } else { any_taps::<T, Packed> };
-        block.push_line(Loop { len: span, src_step: 1, dst_step: 1 });
-        return (kernel, span);
+fn choose_kernel<T: Float>(block: &mut Block) -> (Kernel, Coverage) {
+    let (line, span, cell, Taps { count, row_len, row_step, .. }) =
+        (block.loops[0], block.span, size_of::<T>(), &block.taps);
+    let covering = |part, width| Coverage { part, widths: [width; 2], is_chained: false };
+    if span >= VECTOR_BYTES {
+        let kernel = if *count == 4 { four_taps::<T> } else { any_taps::<T, Packed> };
+        block.unroll_span();
+        return (kernel, covering(span, VECTOR_BYTES));
     }
-    let unit = unit_for::<T>(span);
-    let is_paired = is_unit::<T>(span)
-        && (taps.count, taps.row_len, taps.row_step) == (4, 2, span)
-        && (line.src_step, line.dst_step) == (2 * span, span)
-        && line.len >= VECTOR_BYTES / unit;
+    let is_square = (span, *count, *row_len, *row_step) == (cell, 4, 2, cell);
+    let is_paired = is_square && (line.src_step, line.dst_step) == (2 * cell, cell) && line.len >= T::LANES;
     if !is_paired {
-        block.choose_line(VECTOR_BYTES / unit);
+        block.choose_line(T::LANES);
     }
-    let kernel = with_unit!(T, unit, UNIT => if is_paired { two_pairs::<T, UNIT> as Kernel<T> } else { any_taps::<T, Spaced<UNIT>> });
-    (kernel, unit / size_of::<T>())
+    let kernels: [Kernel; 2] = if const { size_of::<T>() == 4 } {
+        [any_taps::<T, Spaced<4>>, two_pairs::<T, 4>]
+    } else {
+        [any_taps::<T, Spaced<8>>, two_pairs::<T, 8>]
+    };
+    (kernels[usize::from(is_paired)], covering(cell, T::LANES))
 }
 
-/// Calls `route_vector` at each vector of the block's three innermost loops, and sums what it returns.
-///
-/// # Safety
-/// `place` is at the block's start, and the innermost loop has at least `width` rounds.
+/// Calls `route_vector` at each round of the nest, and sums what it returns.
 #[inline(always)]
-unsafe fn sweep<T: Float>(
-    block: &Block,
-    place: Place<T>,
-    width: usize,
-    route_vector: impl Fn(Place<T>) -> Vector,
+fn sweep<T: Float>(
+    &Nest { inner, outer, .. }: &Nest,
+    mut row: Place,
+    route_vector: impl Fn(Place) -> Vector,
 ) -> Vector {
-    let [line, rows, planes, ..] = block.loops;
     let mut alarm = simd::zeros();
-    for_each_row(rows, planes, |cell, output| {
-        for position in parts(line.len, width) {
-            // SAFETY: the position is one of the block's.
-            let place = unsafe { place.add(cell + position * line.src_step, output + position * line.dst_step) };
+    for _ in 0..outer.len {
+        let mut place = row;
+        for _ in 0..inner.len {
             alarm = T::add(alarm, route_vector(place));
+            place = place.skip(inner.src_step, inner.dst_step);
         }
-    });
+        row = row.skip(outer.src_step, outer.dst_step);
+    }
     alarm
 }
 
@@ -130,57 +119,56 @@ fn share_out<T: Float>([a, b, c, d]: [Vector; 4], gradient: Vector, threshold: V
 }
 
 /// # Safety
-/// As for `sweep`, with four taps and a packed line.
-unsafe fn four_taps<T: Float>(block: &Block, place: Place<T>, threshold: Vector) -> Vector {
-    let offsets = unrolled!(4, 0, |i| block.taps.offsets[i]);
+/// `place` is at the start of a nest with four taps and a packed line.
+unsafe fn four_taps<T: Float>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
+    let [_, second, third, fourth, ..] = nest.taps.offsets;
+    let offsets = [0, second, third, fourth];
     // SAFETY: the caller's promise.
-    unsafe {
-        sweep(block, place, T::LANES, |Place { x, dy, dx }| {
-            let cells = unrolled!(4, simd::zeros(), |i| simd::load(x.add(offsets[i])));
-            let (shares, sum) = share_out::<T>(cells, simd::load(dy), threshold);
-            (0..4).for_each(|i| simd::store(dx.add(offsets[i]), shares[i]));
-            sum
-        })
-    }
+    sweep::<T>(nest, place, |Place { x, dy, dx }| unsafe {
+        let mut cells = repeat(simd::zeros());
+        unroll!(i < 4 => cells[i] = simd::load(x.add(offsets[i])));
+        let (shares, sum) = share_out::<T>(cells, simd::load(dy), threshold);
+        unroll!(i < 4 => simd::store(dx.add(offsets[i]), shares[i]));
+        sum
+    })
 }
 
 /// # Safety
-/// As for `sweep`, with two rows of two adjacent units, at stride 2.
-unsafe fn two_pairs<T: Float, const UNIT: usize>(block: &Block, place: Place<T>, threshold: Vector) -> Vector {
-    let second_row = block.taps.offsets[2];
+/// `place` is at the start of a nest with two rows of two adjacent cells, at stride 2.
+unsafe fn two_pairs<T: Float, const CELL: usize>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
+    let rows = [0, nest.taps.offsets[2]];
     // SAFETY: the caller's promise.
-    unsafe {
-        sweep(block, place, VECTOR_BYTES / UNIT, |Place { x, dy, dx }| {
-            let load_row = |row| simd::unzip::<UNIT>(simd::load(x.add(row)), simd::load(x.add(row).add(T::LANES)));
-            let ([a, b], [c, d]) = (load_row(0), load_row(second_row));
-            let ([a, b, c, d], sum) = share_out::<T>([a, b, c, d], simd::load(dy), threshold);
-            for (row, [low, high]) in [(0, simd::zip::<UNIT>(a, b)), (second_row, simd::zip::<UNIT>(c, d))] {
-                simd::store(dx.add(row), low);
-                simd::store(dx.add(row).add(T::LANES), high);
-            }
-            sum
-        })
-    }
+    sweep::<T>(nest, place, |Place { x, dy, dx }| unsafe {
+        let mut cells = repeat(simd::zeros());
+        unroll!(i < 2 => {
+            let row = x.add(rows[i]);
+            [cells[2 * i], cells[2 * i + 1]] = simd::unzip::<CELL>(simd::load(row), simd::load(row.add(VECTOR_BYTES)));
+        });
+        let (shares, sum) = share_out::<T>(cells, simd::load(dy), threshold);
+        unroll!(i < 2 => {
+            let (row, [low, high]) = (dx.add(rows[i]), simd::zip::<CELL>(shares[2 * i], shares[2 * i + 1]));
+            simd::store(row, low);
+            simd::store(row.add(VECTOR_BYTES), high);
+        });
+        sum
+    })
 }
 
 /// # Safety
-/// As for `sweep`, with a line whose steps suit `L`.
-unsafe fn any_taps<T: Float, L: Lanes>(block: &Block, place: Place<T>, threshold: Vector) -> Vector {
-    let (cells, outputs) = (L::new(block.loops[0].src_step), L::new(block.loops[0].dst_step));
-    let offsets = block.taps.listed();
+/// `place` is at the start of a nest whose line suits `L`.
+unsafe fn any_taps<T: Float, L: Lanes>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
+    let (cells, outputs, offsets) = (L::new(nest.line.src_step), L::new(nest.line.dst_step), nest.taps.listed());
     // SAFETY: the caller's promise.
-    unsafe {
-        sweep(block, place, L::width::<T>(), |Place { x, dy, dx }| {
-            let (mut greatest, mut sum) = (T::LOWEST.splat(), simd::zeros());
-            for &offset in offsets {
-                let cell = cells.load(x.add(offset));
-                (greatest, sum) = (T::max(greatest, cell), T::add(sum, cell));
-            }
-            let mut gradient = simd::and_not(outputs.load(dy), T::at_most(greatest, threshold));
-            for &offset in offsets {
-                cells.store(dx.add(offset), offer::<T>(&mut gradient, cells.load(x.add(offset)), greatest));
-            }
-            sum
-        })
-    }
+    sweep::<T>(nest, place, |Place { x, dy, dx }| unsafe {
+        let (mut greatest, mut sum) = (T::constant(f64::NEG_INFINITY), simd::zeros());
+        for &offset in offsets {
+            let cell = cells.load(x.add(offset));
+            (greatest, sum) = (T::max(greatest, cell), T::add(sum, cell));
+        }
+        let mut gradient = simd::and_not(outputs.load(dy), T::at_most(greatest, threshold));
+        for &offset in offsets {
+            cells.store(dx.add(offset), offer::<T>(&mut gradient, cells.load(x.add(offset)), greatest));
+        }
+        sum
+    })
 }

@@ -1,64 +1,65 @@
 //! Matrix transposes, a square of vectors at a time.
 
-use super::direct::parts;
-use super::lanes::{Lanes, Packed, Spaced};
-use super::window::unrolled;
-use crate::simd::{self, Element, VECTOR_BYTES, with_unit};
+use super::block::parts;
+use super::lanes::{Lanes, Packed, Single, Spaced};
+use super::window::{repeat, unroll};
+use crate::simd::{self, VECTOR_BYTES, Vector};
 
 /// Turns `[rows, columns]` into `[columns, rows]`.
-pub fn transpose<T: Element>(from: &[T], to: &mut [T], rows: usize, columns: usize) {
-    assert!(from.len() == rows * columns && to.len() == from.len());
-    let (from, to) = (from.as_ptr(), to.as_mut_ptr());
-    // SAFETY: the sizes were just checked.
+///
+/// # Safety
+/// Both have that many cells of 1, 4 or 8 bytes, which do not overlap.
+pub unsafe fn transpose(cell_bytes: usize, from: *const u8, to: *mut u8, rows: usize, columns: usize) {
+    // SAFETY: the caller's promise.
     unsafe {
-        with_unit!(T, size_of::<T>(), CELL => of_cells::<T, CELL, { VECTOR_BYTES / CELL }>(from, to, rows, columns))
+        match cell_bytes {
+            1 => of_cells::<1, 16>(from, to, rows, columns),
+            4 => of_cells::<4, 4>(from, to, rows, columns),
+            _ => of_cells::<8, 2>(from, to, rows, columns),
+        }
     }
 }
 
 /// # Safety
-/// Both have `rows × columns` cells of `CELL` bytes, and `LANES` of those make a vector.
-#[inline(always)]
-unsafe fn of_cells<T: Copy, const CELL: usize, const LANES: usize>(
-    from: *const T,
-    to: *mut T,
-    rows: usize,
-    columns: usize,
-) {
+/// As for `transpose`, and `LANES` cells make a vector.
+#[inline(never)]
+unsafe fn of_cells<const CELL: usize, const LANES: usize>(from: *const u8, to: *mut u8, rows: usize, columns: usize) {
+    let (from_pitch, to_pitch) = (columns * CELL, rows * CELL);
+    let places = |row: usize, column: usize| {
+        (from.wrapping_add(row * from_pitch + column * CELL), to.wrapping_add(column * to_pitch + row * CELL))
+    };
     // SAFETY: `parts` keeps every vector inside its row or column.
     unsafe {
-        if rows >= LANES && columns >= LANES {
-            // A band of columns is a cache line wide, so each line is read once and the rows written are few.
-            let band = columns.min(4 * LANES);
-            for first in parts(columns, band) {
-                for row in parts(rows, LANES) {
-                    for column in parts(band, LANES).map(|offset| first + offset) {
-                        square::<T, CELL, LANES>(
-                            from.add(row * columns + column),
-                            columns,
-                            to.add(column * rows + row),
-                            rows,
-                        );
+        if rows.min(columns) >= LANES {
+            // The longer side goes innermost, in stretches whose lines stay in the cache until they are used up.
+            let along_columns = columns >= rows;
+            let (long, short) = if along_columns { (columns, rows) } else { (rows, columns) };
+            let (from_step, to_step) =
+                if along_columns { (VECTOR_BYTES, LANES * to_pitch) } else { (LANES * from_pitch, VECTOR_BYTES) };
+            let (mut start, last) = (0, long - LANES);
+            while start < long {
+                start = start.min(last);
+                let squares = ((long - start) / LANES).min(32);
+                for across in parts(short, LANES) {
+                    let (mut from, mut to) = if along_columns { places(across, start) } else { places(start, across) };
+                    for _ in 0..squares {
+                        square::<CELL, LANES>(from, from_pitch, to, to_pitch);
+                        (from, to) = (from.wrapping_add(from_step), to.wrapping_add(to_step));
                     }
                 }
+                start += squares * LANES;
             }
-        } else if columns >= LANES {
-            for column in parts(columns, LANES) {
-                for row in 0..rows {
-                    Spaced::<CELL>::new(rows)
-                        .store(to.add(column * rows + row), Packed.load(from.add(row * columns + column)));
-                }
-            }
-        } else {
-            // With too few rows as well, a vector carries one cell.
-            let (step, cells) = if rows >= LANES { (columns, LANES) } else { (0, 1) };
-            for row in parts(rows, cells) {
-                for column in 0..columns {
-                    let (source, place) = (from.add(row * columns + column), to.add(column * rows + row));
-                    if step > 0 {
-                        Packed.store(place, Spaced::<CELL>::new(step).load(source))
-                    } else {
-                        *place = *source
-                    }
+            return;
+        }
+        // One side is shorter than a vector, or both are.
+        let [row_part, column_part] = [rows, columns].map(|side| if side >= LANES { LANES } else { 1 });
+        for row in parts(rows, row_part) {
+            for column in parts(columns, column_part) {
+                let (from, to) = places(row, column);
+                match (row_part, column_part) {
+                    (1, 1) => Single::<CELL>.store(to, Single::<CELL>.load(from)),
+                    (1, _) => Spaced::<CELL>::new(to_pitch).store(to, Packed.load(from)),
+                    _ => Packed.store(to, Spaced::<CELL>::new(from_pitch).load(from)),
                 }
             }
         }
@@ -70,20 +71,27 @@ unsafe fn of_cells<T: Copy, const CELL: usize, const LANES: usize>(
 /// # Safety
 /// Both have `LANES` rows of a vector, at their pitch.
 #[inline(always)]
-unsafe fn square<T, const CELL: usize, const LANES: usize>(
-    from: *const T,
+unsafe fn square<const CELL: usize, const LANES: usize>(
+    from: *const u8,
     from_pitch: usize,
-    to: *mut T,
+    to: *mut u8,
     to_pitch: usize,
 ) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let mut rows = unrolled!(LANES, simd::zeros(), |i| simd::load(from.add(i * from_pitch)));
-        for _ in 0..LANES.ilog2() {
-            rows = unrolled!(LANES, simd::zeros(), |i| simd::zip::<CELL>(rows[i / 2], rows[(i + LANES) / 2])[i % 2]);
-        }
-        for (i, row) in rows.into_iter().enumerate() {
-            simd::store(to.add(i * to_pitch), row);
-        }
+    macro_rules! each_row {
+        ($i:ident => $body:expr) => {
+            if const { LANES <= 4 } { unroll!($i < LANES => $body) } else { (0..LANES).for_each(|$i| $body) }
+        };
     }
+    #[inline(always)]
+    fn interleave<const CELL: usize, const LANES: usize>(rows: [Vector; LANES]) -> [Vector; LANES] {
+        let mut mixed = rows;
+        each_row!(i => mixed[i] = simd::zip::<CELL>(rows[i / 2], rows[(i + LANES) / 2])[i % 2]);
+        mixed
+    }
+    let mut rows = if const { LANES <= 4 } { repeat(simd::zeros()) } else { [simd::zeros(); LANES] };
+    // SAFETY: the caller's promise.
+    each_row!(i => rows[i] = unsafe { simd::load(from.add(i * from_pitch)) });
+    unroll!(_round < (LANES.ilog2() as usize) => rows = interleave::<CELL, LANES>(rows));
+    // SAFETY: the caller's promise.
+    each_row!(i => unsafe { simd::store(to.add(i * to_pitch), rows[i]) });
 }

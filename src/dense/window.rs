@@ -1,309 +1,311 @@
-//! The ways to reduce the windows of a few vectors of destinations.
+//! The ways to reduce the windows of one round of a kernel.
 
-use super::block::Taps;
-use super::lanes::{Lanes, Packed, Spaced};
+use super::block::{Nest, Taps};
+use super::lanes::{Lanes, Packed, Single};
 use super::reducer::{Cursor, Partial, Reducer};
-use crate::simd::{self, Element};
+use crate::simd::{self, VECTOR_BYTES};
 
-/// `[T; N]` from an expression in `$i`. Unlike `array::from_fn`, it is always inlined, and so stays in registers.
-macro_rules! unrolled {
-    ($len:expr, $filler:expr, |$i:ident| $item:expr) => {{
-        let mut items = [$filler; $len];
-        #[allow(clippy::needless_range_loop)]
-        for $i in 0..$len {
-            items[$i] = $item;
-        }
-        items
+/// Runs `$body` for each `$i` below `$len`, a constant of at most 4. The crate is optimised for size, so the compiler
+/// unrolls nothing, and an array that a loop indexes would not stay in registers.
+macro_rules! unroll {
+    ($i:ident < $len:expr => $body:expr) => {
+        unroll!(@each $i, $len, $body, 0 1 2 3)
+    };
+    (@each $i:ident, $len:expr, $body:expr, $($index:literal)*) => {{
+        $(if const { $index < $len } {
+            // The `min` keeps the index in bounds in the branches that are not taken.
+            let $i = usize::min($index, $len - 1);
+            $body;
+        })*
     }};
 }
-pub(super) use unrolled;
+pub(super) use unroll;
 
-pub trait Window: Copy {
-    /// For positions `src_step` cells apart.
-    fn new(taps: &Taps, src_step: usize) -> Self;
-
-    /// The source cells from one vector of `width` positions to the next.
-    fn advance<T>(self, width: usize) -> usize;
-
-    /// Reduces `N` consecutive vectors, each of `width` positions.
-    ///
-    /// # Safety
-    /// `taps` are those given to `new`, they suit this kind of window, and each is readable at every position.
-    unsafe fn reduce<R: Reducer, const N: usize>(self, taps: &Taps, src: Cursor<R::Cell>, width: usize)
-    -> [Partial; N];
+/// `[item; N]` for `N` of at most 4, which the compiler would make with a loop.
+#[inline(always)]
+pub fn repeat<T: Copy, const N: usize>(item: T) -> [T; N] {
+    *[item, item, item, item].first_chunk().expect("at most 4 items")
 }
 
 /// # Safety
-/// `N` vectors, `advance` cells apart, are readable.
+/// `N` vectors, `distance` apart, are readable.
 #[inline(always)]
-pub unsafe fn load_all<R: Reducer, const N: usize>(
-    lanes: impl Lanes,
-    from: Cursor<R::Cell>,
-    advance: usize,
-) -> [Partial; N] {
+pub unsafe fn load_all<R: Reducer, const N: usize>(lanes: impl Lanes, from: Cursor, distance: usize) -> [Partial; N] {
+    let mut partials = repeat(R::empty());
     // SAFETY: the caller's promise.
-    unrolled!(N, R::empty(), |i| unsafe { R::load(lanes, from.add(i * advance)) })
+    unroll!(i < N => partials[i] = unsafe { R::load(lanes, from.add(i * distance)) });
+    partials
+}
+
+/// # Safety
+/// `N` adjacent vectors are writable.
+#[inline(always)]
+pub unsafe fn store_all<R: Reducer, const N: usize>(lanes: impl Lanes, to: Cursor, partials: [Partial; N]) {
+    // SAFETY: the caller's promise.
+    unroll!(i < N => unsafe { R::store(lanes, to.add(i * VECTOR_BYTES), partials[i]) });
 }
 
 #[inline(always)]
-pub fn combine_all<R: Reducer, const N: usize>(earlier: [Partial; N], later: [Partial; N]) -> [Partial; N] {
-    unrolled!(N, R::empty(), |i| R::combine(earlier[i], later[i]))
+pub fn combine_all<R: Reducer, const N: usize>(mut earlier: [Partial; N], later: [Partial; N]) -> [Partial; N] {
+    unroll!(i < N => earlier[i] = R::combine(earlier[i], later[i]));
+    earlier
 }
 
-/// Combines `$load`, an array read at the cursor `$at`, over the first tap and the taps at `$others`.
-macro_rules! over_taps {
-    ($src:expr, $others:expr, |$at:ident| $load:expr) => {{
-        let $at = $src;
-        let mut partials = $load;
-        for &offset in $others {
-            let $at = $src.add(offset);
-            partials = combine_all::<R, _>(partials, $load);
-        }
-        partials
-    }};
+pub trait Window<const N: usize>: Copy {
+    /// Whether a round hands something on to the next.
+    const IS_CHAINED: bool = false;
+
+    fn new(nest: &Nest) -> Self;
+
+    /// What the first round of a line is handed.
+    ///
+    /// # Safety
+    /// As for `reduce`.
+    #[inline(always)]
+    unsafe fn start<R: Reducer>(self, _src: Cursor) -> Partial {
+        R::empty()
+    }
+
+    /// Reduces the windows of `N` adjacent vectors.
+    ///
+    /// # Safety
+    /// The nest given to `new` still exists, its taps suit this kind of window, and each is readable at every position.
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, carry: &mut Partial) -> [Partial; N];
 }
 
-/// Exactly `1 + OTHERS` taps, whose offsets stay in registers.
+/// The offsets of exactly `COUNT` taps, which stay in registers.
 #[derive(Clone, Copy)]
-pub struct Few<L, const OTHERS: usize>(L, [usize; OTHERS]);
+struct Offsets<const COUNT: usize>([usize; COUNT]);
 
-impl<L: Lanes, const OTHERS: usize> Window for Few<L, OTHERS> {
+impl<const COUNT: usize> Offsets<COUNT> {
     #[inline(always)]
-    fn new(taps: &Taps, src_step: usize) -> Self {
-        Self(L::new(src_step), unrolled!(OTHERS, 0, |i| taps.offsets[i + 1]))
+    fn every(taps: &Taps, nth: usize) -> Self {
+        let mut offsets = repeat(0);
+        unroll!(i < COUNT => offsets[i] = if i > 0 { taps.offsets[i * nth] } else { 0 });
+        Self(offsets)
+    }
+
+    /// # Safety
+    /// `N` vectors are readable at each offset.
+    #[inline(always)]
+    unsafe fn reduce<R: Reducer, const N: usize>(self, lanes: impl Lanes, src: Cursor, skipped: usize) -> [Partial; N] {
+        let mut partials = repeat(R::empty());
+        unroll!(i < COUNT => {
+            // SAFETY: the caller's promise.
+            let tap = unsafe { load_all::<R, N>(lanes, src.skip(self.0[i]).add(skipped), VECTOR_BYTES) };
+            partials = if i > 0 { combine_all::<R, N>(partials, tap) } else { tap };
+        });
+        partials
+    }
+}
+
+/// Exactly `COUNT` taps, on a packed line.
+#[derive(Clone, Copy)]
+pub struct Few<const COUNT: usize>(Offsets<COUNT>);
+
+impl<const COUNT: usize, const N: usize> Window<N> for Few<COUNT> {
+    #[inline(always)]
+    fn new(nest: &Nest) -> Self {
+        Self(Offsets::every(nest.taps, 1))
     }
 
     #[inline(always)]
-    fn advance<T>(self, width: usize) -> usize {
-        self.0.advance::<T>(width)
-    }
-
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer, const N: usize>(self, _: &Taps, src: Cursor<R::Cell>, width: usize) -> [Partial; N] {
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; N] {
         // SAFETY: the caller's promise.
-        unsafe { over_taps!(src, &self.1, |at| load_all::<R, N>(self.0, at, self.advance::<R::Cell>(width))) }
+        unsafe { self.0.reduce::<R, N>(Packed, src, 0) }
     }
 }
 
 /// From one tap to `Taps::LISTED`.
 #[derive(Clone, Copy)]
-pub struct Listed<L>(L, usize);
+pub struct Listed<L> {
+    lanes: L,
+    others: [*const usize; 2],
+}
 
-impl<L: Lanes> Window for Listed<L> {
+impl<L: Lanes, const N: usize> Window<N> for Listed<L> {
     #[inline(always)]
-    fn new(taps: &Taps, src_step: usize) -> Self {
-        Self(L::new(src_step), taps.count)
+    fn new(nest: &Nest) -> Self {
+        let others = nest.taps.listed()[1..].as_ptr_range();
+        Self { lanes: L::new(nest.line.src_step), others: [others.start, others.end] }
     }
 
     #[inline(always)]
-    fn advance<T>(self, width: usize) -> usize {
-        self.0.advance::<T>(width)
-    }
-
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer, const N: usize>(
-        self,
-        taps: &Taps,
-        src: Cursor<R::Cell>,
-        width: usize,
-    ) -> [Partial; N] {
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; N] {
         // SAFETY: the caller's promise.
         unsafe {
-            let others = taps.offsets.get_unchecked(1..self.1);
-            over_taps!(src, others, |at| load_all::<R, N>(self.0, at, self.advance::<R::Cell>(width)))
+            let (mut partials, [mut offset, end]) = (load_all::<R, N>(self.lanes, src, VECTOR_BYTES), self.others);
+            while offset != end {
+                partials = combine_all::<R, N>(partials, load_all::<R, N>(self.lanes, src.skip(*offset), VECTOR_BYTES));
+                offset = offset.add(1);
+            }
+            partials
         }
     }
 }
 
-/// Reduces `count ≥ 1` taps, `step` apart, by halves, so that rounding errors grow with the logarithm of the count.
+/// Stride 2 over units of `UNIT` bytes, with `ROWS` rows of `ROW_LEN` adjacent taps: 2 or 3. Rows are combined first,
+/// as whole vectors, so only their result is shuffled into even and odd units. Of three taps, the first is the last
+/// of the window before.
+#[derive(Clone, Copy)]
+pub struct Pairs<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize>(Offsets<ROWS>);
+
+impl<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize> Window<1> for Pairs<UNIT, ROWS, ROW_LEN> {
+    const IS_CHAINED: bool = ROW_LEN == 3;
+
+    #[inline(always)]
+    fn new(nest: &Nest) -> Self {
+        Self(Offsets::every(nest.taps, ROW_LEN))
+    }
+
+    #[inline(always)]
+    unsafe fn start<R: Reducer>(self, src: Cursor) -> Partial {
+        // SAFETY: these are taps of the first position.
+        if ROW_LEN == 3 { unsafe { self.0.reduce::<R, 1>(Single::<UNIT>, src, 0)[0] } } else { R::empty() }
+    }
+
+    #[inline(always)]
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, carry: &mut Partial) -> [Partial; 1] {
+        // SAFETY: these are the last two taps of each row of each position.
+        let [low, high] = unsafe { self.0.reduce::<R, 2>(Packed, src, (ROW_LEN - 2) * UNIT) };
+        let [even, odd] = R::unzip::<UNIT>(low, high);
+        let pairs = R::combine(even, odd);
+        if ROW_LEN == 2 {
+            return [pairs];
+        }
+        let shift = |before, own| simd::shift_in::<UNIT>(before, own);
+        let all =
+            R::combine(Partial { value: shift(carry.value, odd.value), side: shift(carry.side, odd.side) }, pairs);
+        *carry = odd;
+        // A maximum has watched the first taps already, in the round before or in `start`.
+        [if R::LABELLED || R::ROUNDS { all } else { Partial { value: all.value, ..pairs } }]
+    }
+}
+
+/// The mask that keeps the last `bytes` of a vector.
+#[inline(always)]
+fn mask_of_last(bytes: usize) -> simd::Vector {
+    const RAMP: [[u8; VECTOR_BYTES]; 2] = [[0; VECTOR_BYTES], [0xff; VECTOR_BYTES]];
+    // SAFETY: the load ends inside the table.
+    unsafe { simd::load(RAMP.as_flattened().as_ptr().add(bytes.min(VECTOR_BYTES))) }
+}
+
+/// Adds a vector that overlaps the one before it. A maximum may take a cell twice, and a sum may not.
+#[inline(always)]
+fn combine_tail<R: Reducer>(so_far: Partial, tail: Partial, mask: simd::Vector) -> Partial {
+    R::combine(so_far, if R::ROUNDS { Partial { value: simd::and(tail.value, mask), ..tail } } else { tail })
+}
+
+/// Adjacent taps, from a vector of them to `Taps::LISTED` vectors. Each of `LANES` windows has a vector to itself
+/// until the end. Not for labelled reducers, as it takes taps out of order.
+#[derive(Clone, Copy)]
+pub struct Along<const CELL: usize, const LANES: usize> {
+    distance: usize,
+    bytes: usize,
+    tail_mask: simd::Vector,
+}
+
+impl<const CELL: usize, const LANES: usize> Window<1> for Along<CELL, LANES> {
+    #[inline(always)]
+    fn new(nest: &Nest) -> Self {
+        let bytes = nest.taps.count * CELL;
+        Self { distance: nest.line.src_step, bytes, tail_mask: mask_of_last(bytes % VECTOR_BYTES) }
+    }
+
+    #[inline(always)]
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; 1] {
+        // SAFETY: every vector lies between the first tap of a position and its last.
+        let load = |offset| unsafe { load_all::<R, LANES>(Packed, src.skip(offset), self.distance) };
+        let (mut windows, mut offset, last) = (load(0), VECTOR_BYTES, self.bytes - VECTOR_BYTES);
+        while offset <= last {
+            windows = combine_all::<R, LANES>(windows, load(offset));
+            offset += VECTOR_BYTES;
+        }
+        if offset < self.bytes {
+            let tails = load(last);
+            unroll!(i < LANES => windows[i] = combine_tail::<R>(windows[i], tails[i], self.tail_mask));
+        }
+        // Each fold halves the lanes of a window, and puts twice as many windows in a vector.
+        let first_two = fold::<R, CELL>(windows[0], windows[1]);
+        [if LANES == 2 {
+            first_two
+        } else {
+            fold::<R, CELL>(first_two, fold::<R, CELL>(windows[LANES - 2], windows[LANES - 1]))
+        }]
+    }
+}
+
+#[inline(always)]
+fn fold<R: Reducer, const CELL: usize>(a: Partial, b: Partial) -> Partial {
+    let [even, odd] = R::unzip::<CELL>(a, b);
+    R::combine(even, odd)
+}
+
+/// Like `Along`, for one window of any length from a vector up. Every lane gets the result.
+#[derive(Clone, Copy)]
+pub struct FarAlong<const CELL: usize>(usize);
+
+impl<const CELL: usize> Window<1> for FarAlong<CELL> {
+    #[inline(always)]
+    fn new(nest: &Nest) -> Self {
+        Self(nest.taps.count * CELL)
+    }
+
+    #[inline(always)]
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; 1] {
+        // SAFETY: these are the window's taps.
+        let mut total = unsafe { reduce_run::<R>(src, self.0) };
+        for _ in 0..(VECTOR_BYTES / CELL).ilog2() {
+            total = fold::<R, CELL>(total, total);
+        }
+        [total]
+    }
+}
+
+/// Reduces adjacent cells to one vector.
 ///
 /// # Safety
-/// `N` vectors, `advance` cells apart, are readable at each tap.
-#[inline(never)]
-unsafe fn by_halves<R: Reducer, L: Lanes, const N: usize>(
-    lanes: L,
-    src: Cursor<R::Cell>,
-    [count, step]: [usize; 2],
-    advance: usize,
-) -> [Partial; N] {
+/// The bytes are readable, and at least a vector.
+#[inline(always)]
+unsafe fn reduce_run<R: Reducer>(src: Cursor, bytes: usize) -> Partial {
+    // SAFETY: the caller's promise.
+    let (whole, tail) =
+        unsafe { (by_halves::<R>(src, bytes / VECTOR_BYTES), R::load(Packed, src.skip(bytes - VECTOR_BYTES))) };
+    combine_tail::<R>(whole, tail, mask_of_last(bytes % VECTOR_BYTES))
+}
+
+/// Whether these cells ring the reducer's alarm.
+///
+/// # Safety
+/// As for `reduce_run`.
+pub unsafe fn inspect<R: Reducer>(src: Cursor, bytes: usize) -> bool {
+    // SAFETY: the caller's promise.
+    R::rings(unsafe { reduce_run::<R>(src, bytes) }.side)
+}
+
+/// Reduces adjacent vectors by halves, so that rounding errors grow with the logarithm of their number.
+///
+/// # Safety
+/// They are readable.
+unsafe fn by_halves<R: Reducer>(mut src: Cursor, vectors: usize) -> Partial {
     // SAFETY: the caller's promise.
     unsafe {
-        if count > Taps::LISTED {
-            let half = count / 2;
-            let earlier = by_halves::<R, L, N>(lanes, src, [half, step], advance);
-            let later = by_halves::<R, L, N>(lanes, src.add(half * step), [count - half, step], advance);
-            return combine_all::<R, N>(earlier, later);
+        if vectors > 4 * Taps::LISTED {
+            let half = (vectors / 2).next_multiple_of(4);
+            return R::combine(
+                by_halves::<R>(src, half),
+                by_halves::<R>(src.skip(half * VECTOR_BYTES), vectors - half),
+            );
         }
-        let mut partials = load_all::<R, N>(lanes, src, advance);
-        for tap in 1..count {
-            partials = combine_all::<R, N>(partials, load_all::<R, N>(lanes, src.add(tap * step), advance));
+        let mut partials = repeat(R::empty());
+        for _ in 0..vectors / 4 {
+            partials = combine_all::<R, 4>(partials, load_all::<R, 4>(Packed, src, VECTOR_BYTES));
+            src = src.skip(4 * VECTOR_BYTES);
         }
-        partials
-    }
-}
-
-/// Any number of taps along one axis.
-#[derive(Clone, Copy)]
-pub struct Long<L>(L);
-
-impl<L: Lanes> Window for Long<L> {
-    #[inline(always)]
-    fn new(_: &Taps, src_step: usize) -> Self {
-        Self(L::new(src_step))
-    }
-
-    #[inline(always)]
-    fn advance<T>(self, width: usize) -> usize {
-        self.0.advance::<T>(width)
-    }
-
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer, const N: usize>(
-        self,
-        taps: &Taps,
-        src: Cursor<R::Cell>,
-        width: usize,
-    ) -> [Partial; N] {
-        // SAFETY: the caller's promise.
-        unsafe { by_halves::<R, L, N>(self.0, src, [taps.count, taps.row_step], self.advance::<R::Cell>(width)) }
-    }
-}
-
-/// Stride 2 over units of `UNIT` bytes, with `1 + OTHER_ROWS` rows of `ROW_LEN` adjacent taps: 2 or 3.
-/// Rows are combined first, as whole vectors, so only their result is shuffled into even and odd units.
-#[derive(Clone, Copy)]
-pub struct Pairs<const UNIT: usize, const ROW_LEN: usize, const OTHER_ROWS: usize>([usize; OTHER_ROWS]);
-
-impl<const UNIT: usize, const ROW_LEN: usize, const OTHER_ROWS: usize> Window for Pairs<UNIT, ROW_LEN, OTHER_ROWS> {
-    #[inline(always)]
-    fn new(taps: &Taps, _: usize) -> Self {
-        Self(unrolled!(OTHER_ROWS, 0, |i| taps.offsets[(i + 1) * ROW_LEN]))
-    }
-
-    #[inline(always)]
-    fn advance<T>(self, width: usize) -> usize {
-        2 * Packed.advance::<T>(width)
-    }
-
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer, const N: usize>(self, _: &Taps, src: Cursor<R::Cell>, _: usize) -> [Partial; N] {
-        let lanes = R::Cell::LANES;
-        let mut results = [R::empty(); N];
-        // SAFETY: every unit read is a tap of one of the positions.
-        unsafe {
-            // A third tap is the first of the next window, so this goes backwards and hands it on.
-            let [mut next] = match ROW_LEN {
-                2 => [R::empty()],
-                _ => over_taps!(src.add(2 * N * lanes), &self.0, |at| [R::load(Spaced::<UNIT>::new(0), at)]),
-            };
-            for i in (0..N).rev() {
-                let [low, high] = over_taps!(src.add(2 * i * lanes), &self.0, |at| load_all::<R, 2>(Packed, at, lanes));
-                results[i] = R::combine_pairs::<UNIT>(low, high);
-                if ROW_LEN == 3 {
-                    let thirds = |low, high, next| simd::shift_in::<UNIT>(simd::unzip::<UNIT>(low, high)[0], next);
-                    let side = if R::LABELLED { thirds(low.side, high.side, next.side) } else { next.side };
-                    let all =
-                        R::combine(results[i], Partial { value: thirds(low.value, high.value, next.value), side });
-                    // The vector that a third tap came from has already watched it.
-                    results[i] =
-                        if R::LABELLED || i + 1 == N { all } else { Partial { value: all.value, ..results[i] } };
-                    next = low;
-                }
-            }
+        let mut total = R::combine(R::combine(partials[0], partials[1]), R::combine(partials[2], partials[3]));
+        for i in 0..vectors % 4 {
+            total = R::combine(total, R::load(Packed, src.skip(i * VECTOR_BYTES)));
         }
-        results
-    }
-}
-
-/// Clears all but the last `cells` lanes of a sum's vector. A maximum may take a cell twice.
-#[inline(always)]
-fn keep_last<R: Reducer>(partial: Partial, cells: usize) -> Partial {
-    const RAMP: [[u8; 16]; 2] = [[0; 16], [0xff; 16]];
-    if !R::ROUNDS {
-        return partial;
-    }
-    // SAFETY: at most a vector of cells is kept, so the load ends inside the table.
-    let mask = unsafe { simd::load(RAMP.as_flattened().as_ptr().add(cells * size_of::<R::Cell>())) };
-    Partial { value: simd::and(partial.value, mask), ..partial }
-}
-
-/// Adjacent taps, at least a vector of them, with a window in each of `WIDTH` vectors until the end.
-/// `UNIT` is the size of a cell. Not for labelled reducers, as it takes taps out of order.
-#[derive(Clone, Copy)]
-pub struct Along<const UNIT: usize, const WIDTH: usize>(usize);
-
-impl<const UNIT: usize, const WIDTH: usize> Window for Along<UNIT, WIDTH> {
-    #[inline(always)]
-    fn new(_: &Taps, src_step: usize) -> Self {
-        Self(src_step)
-    }
-
-    #[inline(always)]
-    fn advance<T>(self, width: usize) -> usize {
-        self.0.wrapping_mul(width)
-    }
-
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer, const N: usize>(self, taps: &Taps, src: Cursor<R::Cell>, _: usize) -> [Partial; N] {
-        let (lanes, count) = (R::Cell::LANES, taps.count);
-        // SAFETY: every vector lies between the first tap of a position and its last.
-        unrolled!(N, R::empty(), |i| unsafe {
-            let src = src.add(i * WIDTH * self.0);
-            let mut windows = load_all::<R, WIDTH>(Packed, src, self.0);
-            let mut tap = lanes;
-            while tap + lanes <= count {
-                windows = combine_all::<R, WIDTH>(windows, load_all::<R, WIDTH>(Packed, src.add(tap), self.0));
-                tap += lanes;
-            }
-            if tap < count {
-                let tails = load_all::<R, WIDTH>(Packed, src.add(count - lanes), self.0);
-                windows =
-                    unrolled!(WIDTH, R::empty(), |j| R::combine(windows[j], keep_last::<R>(tails[j], count - tap)));
-            }
-            // Each round halves the lanes of a window, and puts twice as many windows in a vector.
-            for round in 1..=WIDTH.ilog2() {
-                for j in 0..WIDTH >> round {
-                    windows[j] = R::combine_pairs::<UNIT>(windows[2 * j], windows[2 * j + 1]);
-                }
-            }
-            windows[0]
-        })
-    }
-}
-
-/// Like `Along`, for one window of at least four vectors. Every lane gets the result.
-#[derive(Clone, Copy)]
-pub struct FarAlong<const UNIT: usize>(usize);
-
-impl<const UNIT: usize> Window for FarAlong<UNIT> {
-    #[inline(always)]
-    fn new(_: &Taps, src_step: usize) -> Self {
-        Self(src_step)
-    }
-
-    #[inline(always)]
-    fn advance<T>(self, _: usize) -> usize {
-        self.0
-    }
-
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer, const N: usize>(self, taps: &Taps, src: Cursor<R::Cell>, _: usize) -> [Partial; N] {
-        let (lanes, count) = (R::Cell::LANES, taps.count);
-        // SAFETY: every vector lies between the first tap of a position and its last.
-        unrolled!(N, R::empty(), |i| unsafe {
-            let src = src.add(i * self.0);
-            let [a, b, c, d] = by_halves::<R, Packed, 4>(Packed, src, [count / (4 * lanes), 4 * lanes], lanes);
-            let mut total = R::combine(R::combine(a, b), R::combine(c, d));
-            let mut tap = count - count % (4 * lanes);
-            while tap < count {
-                let end = count.min(tap + lanes);
-                total = R::combine(total, keep_last::<R>(R::load(Packed, src.add(end - lanes)), end - tap));
-                tap = end;
-            }
-            for _ in 0..lanes.ilog2() {
-                total = R::combine_pairs::<UNIT>(total, total);
-            }
-            total
-        })
+        total
     }
 }

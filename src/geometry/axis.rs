@@ -100,6 +100,10 @@ impl Axis {
         self.adaptive || (self.out_size > 1 && self.windows.extent() > self.windows.stride)
     }
 
+    pub fn slides_and_overlaps(&self) -> bool {
+        self.is_regular() && self.windows_overlap()
+    }
+
     /// At least as many as the cells of any window.
     pub fn most_taps(&self) -> usize {
         self.windows.kernel.min(self.in_size.div_ceil(self.windows.dilation)).div_ceil(self.pieces)

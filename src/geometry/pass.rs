@@ -19,8 +19,9 @@ pub struct AxisView<'a> {
     direction: Direction,
     src_start: usize,
     pub src_len: usize,
-    dst_start: usize,
+    pub dst_start: usize,
     pub dst_len: usize,
+    most_taps: usize,
 }
 
 /// Destinations that reduce equally many taps: `len` groups, each of `width` adjacent ones that share their taps.
@@ -38,7 +39,15 @@ pub struct Run {
 impl AxisView<'_> {
     fn identity(len: usize) -> Self {
         let axis = &const { Axis::identity(i32::MAX as usize) };
-        Self { axis, direction: Direction::Forward, src_start: 0, src_len: len, dst_start: 0, dst_len: len }
+        Self {
+            axis,
+            direction: Direction::Forward,
+            src_start: 0,
+            src_len: len,
+            dst_start: 0,
+            dst_len: len,
+            most_taps: 1,
+        }
     }
 
     pub fn is_identity(&self) -> bool {
@@ -58,17 +67,16 @@ impl AxisView<'_> {
     }
 
     pub fn tap_step(&self) -> usize {
-        match self.direction {
+        let step = match self.direction {
             Direction::Forward => self.axis.windows.dilation,
             Direction::Backward => self.axis.cover_step(),
-        }
+        };
+        // A longer step is never taken, and its offset might overflow.
+        step.min(self.src_len + 1)
     }
 
     pub fn most_taps(&self) -> usize {
-        match self.direction {
-            Direction::Forward => self.axis.most_taps(),
-            Direction::Backward => self.axis.most_cover(),
-        }
+        self.most_taps
     }
 
     /// Destinations this far apart draw on the same residue class of sources.
@@ -90,12 +98,18 @@ impl AxisView<'_> {
     }
 
     /// Visits runs that together hold each destination once. The interior comes first, as it streams best.
-    pub fn for_each_run(&self, visit: &mut dyn FnMut(Run)) {
+    pub fn for_each_run(&self, visit: &mut dyn FnMut(&Run)) {
         let interior = self.interior();
         let (len, stride) = (interior.len(), self.axis.windows.stride);
         if self.direction == Direction::Forward && len > 0 {
-            let taps = self.taps(interior.start);
-            visit(Run { dst: interior.start, taps, len, src_step: stride, dst_step: 1, width: 1 });
+            visit(self.checked(&Run {
+                dst: interior.start,
+                taps: self.taps(interior.start),
+                len,
+                src_step: stride,
+                dst_step: 1,
+                width: 1,
+            }));
         } else if len > 0 {
             // The cover repeats with the stride. The first `len % stride` phases come round once more.
             let (rounds, longer) = (len / stride, interior.start + len % stride);
@@ -108,11 +122,19 @@ impl AxisView<'_> {
         self.visit_groups(interior.end..self.dst_len, 1, visit);
     }
 
-    fn visit_groups(&self, Range { start: mut dst, end }: Range<usize>, len: usize, visit: &mut dyn FnMut(Run)) {
+    /// `taps` has checked the first group of a run, and this checks the last.
+    fn checked<'r>(&self, run: &'r Run) -> &'r Run {
+        let Span { first, count } = run.taps;
+        assert!(count == 0 || first + (run.len - 1) * run.src_step + (count - 1) * self.tap_step() < self.src_len);
+        assert!(run.dst + (run.len - 1) * run.dst_step + run.width <= self.dst_len);
+        run
+    }
+
+    fn visit_groups(&self, Range { start: mut dst, end }: Range<usize>, len: usize, visit: &mut dyn FnMut(&Run)) {
         while dst < end {
             let taps = self.taps(dst);
             let width = self.sharing_taps(dst).min(end - dst);
-            visit(Run { dst, taps, len, src_step: 1, dst_step: self.axis.windows.stride, width });
+            visit(self.checked(&Run { dst, taps, len, src_step: 1, dst_step: self.axis.windows.stride, width }));
             dst += width;
         }
     }
@@ -153,6 +175,10 @@ impl<'a> Pass<'a> {
             src_len: src.size[i + 1],
             dst_start: dst.start[i + 1],
             dst_len: dst.size[i + 1],
+            most_taps: src.size[i + 1].min(match direction {
+                Direction::Forward => plan.axes[i].most_taps(),
+                Direction::Backward => plan.axes[i].most_cover(),
+            }),
         });
         Self { outer: dst.size[0], views, inner: dst.size[4], direction }
     }
@@ -198,7 +224,7 @@ impl<'a> Pass<'a> {
         for (i, view) in self.views.iter().enumerate().rev() {
             let Span { first, count } = view.taps(rest % view.dst_len);
             window.first += first * pitch;
-            (window.counts[i], window.steps[i]) = (count, view.tap_step().wrapping_mul(pitch));
+            (window.counts[i], window.steps[i]) = (count, view.tap_step().saturating_mul(pitch));
             (rest, pitch) = (rest / view.dst_len, pitch * view.src_len);
         }
         window.first += rest * pitch;

@@ -2,10 +2,9 @@
 
 use super::{Call, Intermediate, OnCollision, Planes, Reduction, WindowJob, with_float};
 use crate::Error;
-use crate::dense::{argmax, average, norm};
+use crate::dense::{Pooled, argmax, average, norm, sums_need_float64};
 use crate::geometry::{Direction, Divisor, Pass, Plan, Tiling, WindowTile};
 use crate::memory::Scratch;
-use crate::simd::Float;
 use crate::staging::{Dtype, Tensor, Tile};
 
 impl Call<'_> {
@@ -19,7 +18,8 @@ impl Call<'_> {
         dx: Tensor,
     ) -> Result<(), Error> {
         let plan = &plan.merged();
-        let computed = reduction.computed_type(plan, dy.dtype);
+        let is_deep = matches!(reduction, Reduction::Norm { .. }) && sums_need_float64(&[*plan]);
+        let computed = if is_deep { Dtype::Float64 } else { reduction.computed_type(dy.dtype) };
         let (tiling, buffers) = match reduction {
             Reduction::Average { .. } => (Tiling::Backward, average::BUFFERS),
             Reduction::Max { relu } if self.in_pieces(plan, computed).is_some() => {
@@ -43,7 +43,7 @@ impl Call<'_> {
     }
 }
 
-fn gradient<T: Float>(plan: &Plan, reduction: Reduction, divisor: &Divisor, tile: &mut Tile, scratch: Scratch) {
+fn gradient<T: Pooled>(plan: &Plan, reduction: Reduction, divisor: &Divisor, tile: &mut Tile, scratch: Scratch) {
     let (regions, x, dy, dx, _) = tile.parts::<T, T, T, u8>();
     let tile = WindowTile { x: regions[0], y: regions[1], dx: regions[2] };
     let forward = Pass::new(plan, Direction::Forward, &tile.x, &tile.y);

@@ -3,10 +3,9 @@
 use super::{Call, Intermediate, Reduction, WindowJob, with_float};
 use crate::Error;
 use crate::dense::argmax::{self, Positions};
-use crate::dense::{average, max, norm};
+use crate::dense::{Pooled, average, max, norm, sums_need_float64};
 use crate::geometry::{Axis, Direction, Divisor, Pass, Plan, Tiling};
 use crate::memory::Scratch;
-use crate::simd::{Element, Float};
 use crate::staging::{Dtype, Tensor, Tile};
 
 /// One forward step over a whole tensor.
@@ -15,10 +14,12 @@ struct Step<'a> {
     plan: &'a Plan,
     reduction: Reduction,
     divisor: Divisor,
+    /// Signed bytes are pooled as unsigned ones, shifted up by 128.
+    zero_byte: u8,
 }
 
 impl Step<'_> {
-    fn on_floats<T: Float>(&self, tile: &mut Tile, scratch: Scratch) {
+    fn on_floats<T: Pooled>(&self, tile: &mut Tile, scratch: Scratch) {
         let (regions, x, _, y, _) = tile.parts::<T, u8, T, u8>();
         let pass = Pass::new(self.plan, Direction::Forward, &regions[0], &regions[2]);
         match self.reduction {
@@ -28,27 +29,32 @@ impl Step<'_> {
         }
     }
 
-    fn on_integers<T: Element>(&self, tile: &mut Tile, scratch: Scratch) {
-        let (regions, x, _, y, _) = tile.parts::<T, u8, T, u8>();
+    fn on_bytes(&self, tile: &mut Tile, scratch: Scratch) {
+        let (regions, x, _, y, _) = tile.parts::<u8, u8, u8, u8>();
         let pass = Pass::new(self.plan, Direction::Forward, &regions[0], &regions[2]);
-        max::of_integers(&pass, self.reduction.has_relu(), x, y, scratch);
+        max::of_bytes(&pass, if self.reduction.has_relu() { self.zero_byte } else { 0 }, x, y, scratch);
     }
 }
 
 impl Call<'_> {
     pub fn forward(&mut self, plan: &Plan, reduction: Reduction, x: Tensor, y: Tensor) -> Result<(), Error> {
         let plan = &plan.merged();
-        let computed = reduction.computed_type(plan, x.dtype);
-        let mut last = Step { plan, reduction, divisor: reduction.divisor(plan) };
-        let Some([pieces, wholes]) = self.in_pieces(plan, computed) else { return self.run_step(last, computed, x, y) };
-        let (pieces, wholes) = (&pieces, &wholes);
+        let mut computed = reduction.computed_type(x.dtype);
+        let in_pieces = self.in_pieces(plan, computed);
+        let steps = in_pieces.as_ref().map_or(std::slice::from_ref(plan), |plans| plans);
+        if !matches!(reduction, Reduction::Max { .. }) && sums_need_float64(steps) {
+            computed = Dtype::Float64;
+        }
+        let zero_byte = if x.dtype == Dtype::Int8 { 128 } else { 0 };
+        let mut last = Step { plan, reduction, divisor: reduction.divisor(plan), zero_byte };
+        let Some([pieces, wholes]) = &in_pieces else { return self.run_step(last, computed, x, y) };
 
         // Dividing by a power of two is exact, and keeps the sum of a piece from overflowing.
         let scale = (pieces.product(Axis::most_taps) as u64).next_power_of_two() as f64;
         let partial = Intermediate::new(pieces, computed)?;
-        self.run_step(Step { plan: pieces, reduction, divisor: Divisor::fixed(scale) }, computed, x, partial.tensor())?;
+        self.run_step(Step { plan: pieces, divisor: Divisor::fixed(scale), ..last }, computed, x, partial.tensor())?;
         last.plan = wholes;
-        last.divisor.factor /= scale;
+        last.divisor = last.divisor.after_pieces(scale);
         self.run_step(last, computed, partial.tensor(), y)
     }
 
@@ -59,8 +65,7 @@ impl Call<'_> {
             operands: [Some((x, computed)), None, Some((y, computed)), None],
             buffers: max::BUFFERS.max(average::BUFFERS).max(norm::BUFFERS),
             kernel: &|tile, scratch| match computed {
-                Dtype::Uint8 => step.on_integers::<u8>(tile, scratch),
-                Dtype::Int8 => step.on_integers::<i8>(tile, scratch),
+                Dtype::Uint8 => step.on_bytes(tile, scratch),
                 _ => with_float!(computed, T => step.on_floats::<T>(tile, scratch)),
             },
         })

@@ -5,7 +5,6 @@ use crate::Error;
 use crate::dense::elementwise::count_non_zeros;
 use crate::dense::transpose::transpose;
 use crate::geometry::{Budget, Dimension, Grid};
-use crate::simd::Element;
 use crate::staging::{Dtype, Job, Tensor, Tile};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -27,12 +26,7 @@ impl Call<'_> {
                 let from = tiles.region(number);
                 [from, from, from.swapped(2, 3), from]
             },
-            // Only the size of a cell matters.
-            kernel: &|tile, _| match x.dtype.bytes() {
-                1 => swap_tile::<u8>(tile),
-                4 => swap_tile::<f32>(tile),
-                _ => swap_tile::<f64>(tile),
-            },
+            kernel: &|tile, _| swap_tile(x.dtype.bytes(), tile),
         };
         self.runner.run(self.host, &job)
     }
@@ -57,20 +51,22 @@ impl Call<'_> {
     }
 }
 
-fn swap_tile<T: Element>(tile: &mut Tile) {
-    let ([region, ..], from, _, to, _) = tile.parts::<T, u8, T, u8>();
+fn swap_tile(cell_bytes: usize, tile: &mut Tile) {
+    let ([region, ..], from, _, to, _) = tile.parts::<u8, u8, u8, u8>();
     let [_, _, rows, columns, inner] = region.size;
     if rows == 1 || columns == 1 {
         return to.copy_from_slice(from);
     }
-    let matrix = rows * columns * inner;
+    let run_bytes = inner * cell_bytes;
+    let matrix = rows * columns * run_bytes;
     for (from, to) in from.chunks_exact(matrix).zip(to.chunks_exact_mut(matrix)) {
         if inner == 1 {
-            transpose(from, to, rows, columns);
+            // SAFETY: each chunk is one matrix.
+            unsafe { transpose(cell_bytes, from.as_ptr(), to.as_mut_ptr(), rows, columns) };
             continue;
         }
-        for (i, run) in to.chunks_exact_mut(inner).enumerate() {
-            run.copy_from_slice(&from[(i % rows * columns + i / rows) * inner..][..inner]);
+        for (i, run) in to.chunks_exact_mut(run_bytes).enumerate() {
+            run.copy_from_slice(&from[(i % rows * columns + i / rows) * run_bytes..][..run_bytes]);
         }
     }
 }

@@ -37,14 +37,14 @@ impl Reduction {
         }
     }
 
-    /// The narrowest type that keeps the promised accuracy.
-    fn computed_type(self, plan: &Plan, stored: Dtype) -> Dtype {
+    /// The narrowest type that keeps the promised accuracy, unless sums are very long.
+    fn computed_type(self, stored: Dtype) -> Dtype {
         let suits_float32 = match self {
-            Self::Max { .. } => return stored,
+            Self::Max { .. } => return if stored == Dtype::Int8 { Dtype::Uint8 } else { stored },
             Self::Average { divisor, .. } => divisor.is_none_or(|divisor| (1e-6..1e24).contains(&divisor.abs())),
             Self::Norm { p } => dense::norm::is_simple(p),
         };
-        if suits_float32 && !dense::sums_need_float64(plan) { stored.as_float() } else { Dtype::Float64 }
+        if suits_float32 { stored.as_float() } else { Dtype::Float64 }
     }
 }
 
@@ -86,12 +86,12 @@ impl Call<'_> {
         let capacity = extents.into_iter().fold(1, u64::saturating_mul);
         let buffer_bytes = Scratch::room_for(capacity.min(1 << 32) * computed.bytes() as u64);
         let positions = extents[1].max(extents[2]).max(extents[3]);
+        let taps = plan.axes.iter().fold(1, |most, axis| axis.most_taps().max(axis.most_cover()).max(most));
         let job = Job {
             operands,
             tiles: tiles.grid.tiles(),
             capacity,
-            scratch_bytes: buffers as u64 * buffer_bytes
-                + Scratch::room_for(positions * dense::BYTES_PER_POSITION as u64),
+            scratch_bytes: buffers as u64 * buffer_bytes + dense::table_bytes(positions, positions.min(taps as u64)),
             locate: &|number| {
                 let tile = tiles.tile(number);
                 if tiling == Tiling::Forward {

@@ -7,7 +7,8 @@
 mod backend;
 
 use crate::memory::Plain;
-pub use backend::{Vector, and, and_not, any, gather, or, scatter, select, shift_in, unzip, zip};
+pub use backend::{Vector, and, and_not, any, broadcast, gather, or, scatter, select, shift_in, unzip, zip};
+pub use backend::{bytes_to_f32, f32_to_bytes, f32_to_f64, f64_to_f32, xor};
 pub use backend::{i32x4_add as add_i32, i32x4_max as max_i32, i32x4_min as min_i32, i32x4_splat as splat_i32};
 
 pub const VECTOR_BYTES: usize = 16;
@@ -41,16 +42,14 @@ pub fn lanes_i32(vector: Vector) -> [i32; 4] {
 /// A type of cell that max pooling takes.
 pub trait Element: Plain + Default + PartialOrd + Send + Sync + 'static {
     const LANES: usize = VECTOR_BYTES / size_of::<Self>();
-    const LOWEST: Self;
     fn splat(self) -> Vector;
     /// Keeps `a` on a tie, and when either is NaN. The instruction that spreads NaN is several times slower on x86.
     fn max(a: Vector, b: Vector) -> Vector;
 }
 
 macro_rules! element {
-    ($type:ty, $lowest:expr, $splat:ident, $max:ident) => {
+    ($type:ty, $splat:ident, $max:ident) => {
         impl Element for $type {
-            const LOWEST: Self = $lowest;
             #[inline(always)]
             fn splat(self) -> Vector {
                 backend::$splat(self)
@@ -62,10 +61,9 @@ macro_rules! element {
         }
     };
 }
-element!(f32, f32::NEG_INFINITY, f32x4_splat, f32x4_pmax);
-element!(f64, f64::NEG_INFINITY, f64x2_splat, f64x2_pmax);
-element!(u8, u8::MIN, u8x16_splat, u8x16_max);
-element!(i8, i8::MIN, i8x16_splat, i8x16_max);
+element!(f32, f32x4_splat, f32x4_pmax);
+element!(f64, f64x2_splat, f64x2_pmax);
+element!(u8, u8x16_splat, u8x16_max);
 
 /// Lane-wise arithmetic. Comparisons give masks of all ones or all zeros.
 pub trait Float: Element + Into<f64> + std::ops::AddAssign {
@@ -136,21 +134,3 @@ float! {
     f64, u64, add(a, b) = f64x2_add, mul(a, b) = f64x2_mul, div(a, b) = f64x2_div, less(a, b) = f64x2_lt,
     at_most(a, b) = f64x2_le, equal(a, b) = f64x2_eq, unequal(a, b) = f64x2_ne, abs(a) = f64x2_abs, sqrt(a) = f64x2_sqrt
 }
-
-/// Evaluates `$body` with `$unit` as a constant that equals `$bytes`: 1, 4 or 8, and at least the size of `$cell`.
-macro_rules! with_unit {
-    ($cell:ty, $bytes:expr, $unit:ident => $body:expr) => {
-        // The constant conditions keep units that a type never has out of the binary.
-        if const { size_of::<$cell>() == 1 } && $bytes == 1 {
-            const $unit: usize = 1;
-            $body
-        } else if const { size_of::<$cell>() == 1 } || (const { size_of::<$cell>() == 4 } && $bytes == 4) {
-            const $unit: usize = 4;
-            $body
-        } else {
-            const $unit: usize = 8;
-            $body
-        }
-    };
-}
-pub(crate) use with_unit;

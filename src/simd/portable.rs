@@ -47,9 +47,8 @@ lane_wise! {
     f64x2_ne(a, b) => mask64(a != b)
 }
 lane_wise! {
-    u8, 16, u8x16_splat, u8x16_max(a, b) => a.max(b), and(a, b) => a & b, and_not(a, b) => a & !b, or(a, b) => a | b
+    u8, 16, u8x16_splat, u8x16_max(a, b) => a.max(b), and(a, b) => a & b, and_not(a, b) => a & !b, or(a, b) => a | b, xor(a, b) => a ^ b
 }
-lane_wise!(i8, 16, i8x16_splat, i8x16_max(a, b) => a.max(b));
 lane_wise! {
     i32, 4, i32x4_splat, i32x4_add(a, b) => a.wrapping_add(b), i32x4_max(a, b) => a.max(b), i32x4_min(a, b) => a.min(b)
 }
@@ -79,9 +78,16 @@ pub fn zip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
     [0, units / 2].map(|first| shuffle::<UNIT>(a, b, |i| first + i / 2 + i % 2 * units))
 }
 
-/// `a` without its first unit, then the first unit of `b`.
+/// The last unit of `a`, then `b` without its last.
 pub fn shift_in<const UNIT: usize>(a: Vector, b: Vector) -> Vector {
-    shuffle::<UNIT>(a, b, |i| i + 1)
+    shuffle::<UNIT>(a, b, |i| i + 16 / UNIT - 1)
+}
+
+/// # Safety
+/// A unit is readable.
+pub unsafe fn broadcast<const UNIT: usize>(from: *const u8) -> Vector {
+    // SAFETY: the caller's promise.
+    unsafe { gather::<UNIT>(from, 0) }
 }
 
 /// # Safety
@@ -98,4 +104,34 @@ pub unsafe fn scatter<const UNIT: usize>(to: *mut u8, step: usize, vector: Vecto
         // SAFETY: the caller's promise.
         unsafe { *to.add(byte / UNIT * step + byte % UNIT) = value }
     }
+}
+
+fn from_f32(lanes: [f32; 4]) -> Vector {
+    // SAFETY: both are 16 plain bytes.
+    unsafe { transmute(lanes) }
+}
+
+fn to_f32(vector: Vector) -> [f32; 4] {
+    // SAFETY: both are 16 plain bytes.
+    unsafe { transmute(vector) }
+}
+
+/// The first four bytes, unsigned.
+pub fn bytes_to_f32(bytes: Vector) -> Vector {
+    from_f32(from_fn(|i| bytes.0[i].into()))
+}
+
+/// Into the first four bytes, saturating.
+pub fn f32_to_bytes(floats: Vector) -> Vector {
+    Vector(from_fn(|i| to_f32(floats)[i % 4] as u8))
+}
+
+pub fn f32_to_f64(floats: Vector) -> [Vector; 2] {
+    // SAFETY: both are 32 plain bytes.
+    unsafe { transmute(to_f32(floats).map(f64::from)) }
+}
+
+pub fn f64_to_f32(doubles: [Vector; 2]) -> Vector {
+    // SAFETY: both are 32 plain bytes.
+    from_f32(unsafe { transmute::<[Vector; 2], [f64; 4]>(doubles) }.map(|double| double as f32))
 }

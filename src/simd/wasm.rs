@@ -1,7 +1,7 @@
 //! The simd128 backend. portable.rs says what each shuffle does, in plain loops.
 
 pub use core::arch::wasm32::{
-    v128 as Vector, v128_and as and, v128_andnot as and_not, v128_any_true as any, v128_or as or, *,
+    v128 as Vector, v128_and as and, v128_andnot as and_not, v128_any_true as any, v128_or as or, v128_xor as xor, *,
 };
 
 #[inline(always)]
@@ -36,9 +36,23 @@ pub fn zip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
 #[inline(always)]
 pub fn shift_in<const UNIT: usize>(a: Vector, b: Vector) -> Vector {
     match UNIT {
-        1 => i8x16_shuffle::<1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16>(a, b),
-        4 => i32x4_shuffle::<1, 2, 3, 4>(a, b),
+        1 => i8x16_shuffle::<15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30>(a, b),
+        4 => i32x4_shuffle::<3, 4, 5, 6>(a, b),
         _ => i64x2_shuffle::<1, 2>(a, b),
+    }
+}
+
+/// # Safety
+/// A unit is readable.
+#[inline(always)]
+pub unsafe fn broadcast<const UNIT: usize>(from: *const u8) -> Vector {
+    // SAFETY: the caller's promise. These loads need no alignment.
+    unsafe {
+        match UNIT {
+            1 => v128_load8_splat(from),
+            4 => v128_load32_splat(from.cast()),
+            _ => v128_load64_splat(from.cast()),
+        }
     }
 }
 
@@ -47,8 +61,8 @@ pub fn shift_in<const UNIT: usize>(a: Vector, b: Vector) -> Vector {
 #[inline(always)]
 pub unsafe fn gather<const UNIT: usize>(from: *const u8, step: usize) -> Vector {
     macro_rules! lanes {
-        ($first:ident, $next:ident: $($lane:literal)*) => {{
-            let mut vector = $first(from.cast());
+        ($next:ident: $($lane:literal)*) => {{
+            let mut vector = broadcast::<UNIT>(from);
             $(vector = $next::<$lane>(vector, from.add($lane * step).cast());)*
             vector
         }};
@@ -56,9 +70,9 @@ pub unsafe fn gather<const UNIT: usize>(from: *const u8, step: usize) -> Vector 
     // SAFETY: the caller's promise. These loads need no alignment.
     unsafe {
         match UNIT {
-            1 => lanes!(v128_load8_splat, v128_load8_lane: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
-            4 => lanes!(v128_load32_splat, v128_load32_lane: 1 2 3),
-            _ => lanes!(v128_load64_splat, v128_load64_lane: 1),
+            1 => lanes!(v128_load8_lane: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+            4 => lanes!(v128_load32_lane: 1 2 3),
+            _ => lanes!(v128_load64_lane: 1),
         }
     }
 }
@@ -80,4 +94,26 @@ pub unsafe fn scatter<const UNIT: usize>(to: *mut u8, step: usize, vector: Vecto
             _ => lanes!(v128_store64_lane: 0 1),
         }
     }
+}
+
+#[inline(always)]
+pub fn bytes_to_f32(bytes: Vector) -> Vector {
+    f32x4_convert_i32x4(u32x4_extend_low_u16x8(u16x8_extend_low_u8x16(bytes)))
+}
+
+#[inline(always)]
+pub fn f32_to_bytes(floats: Vector) -> Vector {
+    let words = i32x4_trunc_sat_f32x4(floats);
+    let halves = i16x8_narrow_i32x4(words, words);
+    u8x16_narrow_i16x8(halves, halves)
+}
+
+#[inline(always)]
+pub fn f32_to_f64(floats: Vector) -> [Vector; 2] {
+    [f64x2_promote_low_f32x4(floats), f64x2_promote_low_f32x4(unzip::<8>(floats, floats)[1])]
+}
+
+#[inline(always)]
+pub fn f64_to_f32([low, high]: [Vector; 2]) -> Vector {
+    unzip::<8>(f32x4_demote_f64x2_zero(low), f32x4_demote_f64x2_zero(high))[0]
 }

@@ -1,0 +1,107 @@
+//! The kernels that are compiled for each reducer. The code that chooses among them is compiled once.
+
+use super::lanes::{Packed, Single, Spaced};
+use super::reducer::{ArgMax, ByteMax, Cursor, FloatMax, Partial, Reducer, Sum};
+use super::strip::{Strip, strip};
+use super::sweep::{Kernel, sweep};
+use super::window::{Along, FarAlong, Few, Listed, Pairs, inspect};
+use crate::simd::Float;
+
+/// Kernels for spans shorter than a vector, whose lanes are units from several positions.
+pub struct Narrow {
+    pub unit: usize,
+    pub spaced: Kernel,
+    /// Stride 2, with one row of two or of three taps.
+    pub pairs: [Kernel; 2],
+    /// Stride 2, with 2×2 or 3×3 taps.
+    pub squares: [Option<Kernel>; 2],
+}
+
+pub struct KernelSet {
+    pub cell_bytes: usize,
+    pub is_labelled: bool,
+    pub empty: fn() -> Partial,
+    /// For a packed line: `wide_vectors` at a time, and one.
+    pub listed: [Kernel; 2],
+    pub wide_vectors: usize,
+    /// For a packed line with two, three or four taps: two vectors at a time.
+    pub few: Option<[Kernel; 3]>,
+    /// For units of one cell, and for the widest unit.
+    pub narrow: [Narrow; 2],
+    pub along: Option<Kernel>,
+    pub far_along: Option<Kernel>,
+    /// For a scan: `wide_vectors` at a time, one, and one cell.
+    pub strips: [Strip; 3],
+    /// Stands in for the alarm that a scan does not keep.
+    pub inspect: Option<unsafe fn(Cursor, usize) -> bool>,
+}
+
+impl Narrow {
+    const fn new<R: Reducer, const UNIT: usize>() -> Self {
+        Self {
+            unit: UNIT,
+            spaced: sweep::<R, Listed<Spaced<UNIT>>, Spaced<UNIT>, 1>,
+            pairs: [sweep::<R, Pairs<UNIT, 1, 2>, Packed, 1>, sweep::<R, Pairs<UNIT, 1, 3>, Packed, 1>],
+            squares: [None; 2],
+        }
+    }
+}
+
+impl KernelSet {
+    /// What any reducer needs.
+    const fn general<R: Reducer, const CELL: usize, const WIDEST: usize, const VECTORS: usize>() -> Self {
+        Self {
+            cell_bytes: CELL,
+            is_labelled: R::LABELLED,
+            empty: R::empty,
+            listed: [sweep::<R, Listed<Packed>, Packed, VECTORS>, sweep::<R, Listed<Packed>, Packed, 1>],
+            wide_vectors: VECTORS,
+            few: None,
+            narrow: [Narrow::new::<R, CELL>(), Narrow::new::<R, WIDEST>()],
+            along: None,
+            far_along: None,
+            strips: [strip::<R, Packed, VECTORS>, strip::<R, Packed, 1>, strip::<R, Single<CELL>, 1>],
+            inspect: None,
+        }
+    }
+
+    /// With the special cases that pay for the maximum and the sum of floats.
+    const fn tuned<R: Reducer, const CELL: usize, const LANES: usize>() -> Self {
+        let mut set = Self::general::<R, CELL, 8, 4>();
+        set.few = Some([sweep::<R, Few<2>, Packed, 2>, sweep::<R, Few<3>, Packed, 2>, sweep::<R, Few<4>, Packed, 2>]);
+        set.narrow[0].squares =
+            [Some(sweep::<R, Pairs<CELL, 2, 2>, Packed, 1>), Some(sweep::<R, Pairs<CELL, 3, 3>, Packed, 1>)];
+        set.along = Some(sweep::<R, Along<CELL, LANES>, Spaced<CELL>, 1>);
+        set.far_along = Some(sweep::<R, FarAlong<CELL>, Single<CELL>, 1>);
+        set.inspect = Some(inspect::<R>);
+        set
+    }
+
+    pub const BYTE_MAX: Self =
+        Self { far_along: Some(sweep::<ByteMax, FarAlong<1>, Single<1>, 1>), ..Self::general::<ByteMax, 1, 4, 4>() };
+
+    /// The kernels for the widest unit that fits a span.
+    pub fn narrow_for(&self, span: usize) -> &Narrow {
+        &self.narrow[usize::from(span >= self.narrow[1].unit && self.narrow[1].unit > self.cell_bytes)]
+    }
+}
+
+/// A float type with its kernels.
+pub trait Pooled: Float {
+    const MAX: &KernelSet;
+    const SUM: &KernelSet;
+    const ARG_MAX: &KernelSet;
+}
+
+macro_rules! pooled {
+    ($type:ty, $cell:literal, $lanes:literal) => {
+        impl Pooled for $type {
+            const MAX: &KernelSet = &KernelSet::tuned::<FloatMax<Self>, $cell, $lanes>();
+            const SUM: &KernelSet = &KernelSet::tuned::<Sum<Self>, $cell, $lanes>();
+            // A labelled vector takes two registers, and x86 has sixteen.
+            const ARG_MAX: &KernelSet = &KernelSet::general::<ArgMax<Self>, $cell, 8, 2>();
+        }
+    };
+}
+pooled!(f32, 4, 4);
+pooled!(f64, 8, 2);
