@@ -1,9 +1,10 @@
 // The demo as static files on other people's hosts, and in another browser.
 import assert from 'node:assert/strict';
-import { basename, dirname } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { serve } from '../../scripts/lib/server.mjs';
-import { demoOpener, isShown, outputs, site, textOf } from '../support/demo-page.mjs';
+import { demoOpener, isShown, outputs, site, textOf, untilText } from '../support/demo-page.mjs';
 
 async function assertWorks(page, threads) {
   assert.deepEqual(await outputs(page), [-1, 2, 6, 5, 8, 4, 7, 7, 9]);
@@ -36,5 +37,23 @@ for (const browser of ['chromium', 'firefox'])
       await assertWorks(page, '1');
       assert.equal(await isShown(page, '#fallback'), true);
       assert.match(await textOf(page, '#fallback'), /Cross-Origin-Opener-Policy/);
+    });
+
+    test('a worker that deadlocks while it starts threads is replaced, and keeps its picture', async (t) => {
+      const script = readFileSync(join(site, 'demo', 'engine.entry.js'), 'utf8');
+      const deadlock = 'self.Worker = function () { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); };';
+      let served = 0;
+      const server = await serve(site, {
+        intercept: (path, response) =>
+          path.endsWith('/engine.entry.js') &&
+          ++served === 1 &&
+          Boolean(response.writeHead(200, { 'Content-Type': 'text/javascript' }).end(deadlock + script)),
+      });
+      t.after(server.close);
+      const page = await open(t, { url: server.url, query: 'threads=1' });
+      await page.select('[name="threads"]', '2');
+      await untilText(page, '#picture-threads', '2');
+      await assertWorks(page, '2');
+      assert.ok(served >= 2);
     });
   });

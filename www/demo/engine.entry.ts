@@ -5,11 +5,26 @@ import type { Task } from './engine';
 import { loadPicture, poolPicture } from './picture-job';
 import { poolSketch, type Sketch } from './sketch-job';
 
+const PULSE_MS = 200;
+
 let current: { threads: number; pool: Pooling } | undefined;
+
+/** Gives signs of life meanwhile, so that the page can tell a slow download from a deadlock. */
+async function createPool(threads: number) {
+  const report = (starting: boolean) => postMessage({ starting });
+  report(true);
+  const pulse = setInterval(report, PULSE_MS, true);
+  try {
+    return await Pooling.create({ threads });
+  } finally {
+    clearInterval(pulse);
+    report(false);
+  }
+}
 
 async function poolFor({ threads }: Task) {
   if (current?.threads !== threads) {
-    const pool = await Pooling.create({ threads });
+    const pool = await createPool(threads);
     current?.pool.dispose();
     current = { threads, pool };
   }

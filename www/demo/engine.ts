@@ -7,24 +7,70 @@ import type { Settings } from './settings';
 export const taskOf = (settings: Settings) => ({ call: callOf(settings), threads: settings.threads });
 export type Task = ReturnType<typeof taskOf>;
 
-const worker = new Worker(new URL('./engine.entry.js', import.meta.url), { type: 'module' });
-/** The worker answers in the order it was asked. */
-const waiting: { resolve(result: never): void; reject(error: Error): void }[] = [];
-let crash: Error | undefined;
+interface Request {
+  job: { name: keyof Jobs; args: unknown[] };
+  resolve?(result: never): void;
+  reject?(error: Error): void;
+}
 
-worker.addEventListener('message', ({ data }) => {
-  if ('error' in data) waiting.shift()?.reject(new Error(data.error));
-  else waiting.shift()?.resolve(data.result as never);
-});
-worker.addEventListener('error', () => {
-  crash = new Error('The worker that pools pictures could not run. Reload the page to try again.');
-  for (const { reject } of waiting.splice(0)) reject(crash);
-});
+const SILENCE_MS = 2000;
+const MOST_RESTARTS = 5;
+
+/** The worker answers in the order it was asked. */
+const waiting: Request[] = [];
+/** The job that gave the worker its picture, for a worker that takes its place. */
+let pictureJob: Request['job'] | undefined;
+let crash: Error | undefined;
+let watchdog: number | undefined;
+let restarts = 0;
+let worker = spawn();
+
+function spawn() {
+  return Object.assign(new Worker(new URL('./engine.entry.js', import.meta.url), { type: 'module' }), {
+    onmessage: receive,
+    onerror: giveUp,
+  });
+}
+
+function receive({ data }: MessageEvent) {
+  clearTimeout(watchdog);
+  if ('starting' in data) {
+    if (data.starting) watchdog = window.setTimeout(restart, SILENCE_MS);
+    return;
+  }
+  const request = waiting.shift();
+  if ('error' in data) return request?.reject?.(new Error(data.error));
+  if (request?.job.name === 'loadPicture') keepPicture(request.job);
+  else restarts = 0;
+  request?.resolve?.(data.result as never);
+}
+
+function keepPicture(job: Request['job']) {
+  const earlier = pictureJob?.args[0];
+  // Camera frames come faster than they would be collected.
+  if (job !== pictureJob && earlier instanceof ImageBitmap) earlier.close();
+  pictureJob = job;
+}
+
+/** Firefox now and then deadlocks a worker that starts workers. Only the page can notice, by the silence. */
+function restart() {
+  worker.terminate();
+  if (++restarts > MOST_RESTARTS) return giveUp();
+  worker = spawn();
+  if (pictureJob) waiting.unshift({ job: pictureJob });
+  for (const { job } of waiting) worker.postMessage(job);
+}
+
+function giveUp() {
+  crash = new Error('The worker that does the heavy work could not run. Choose one thread and reload the page.');
+  for (const { reject } of waiting.splice(0)) reject?.(crash);
+}
 
 export function ask<Name extends keyof Jobs>(name: Name, ...args: Parameters<Jobs[Name]>) {
   return new Promise<Awaited<ReturnType<Jobs[Name]>>>((resolve, reject) => {
     if (crash) return reject(crash);
-    worker.postMessage({ name, args }, { transfer: args.filter((arg) => arg instanceof ImageBitmap) });
-    waiting.push({ resolve, reject });
+    const job = { name, args };
+    worker.postMessage(job);
+    waiting.push({ job, resolve, reject });
   });
 }
