@@ -17,14 +17,15 @@ export class BadIndex extends Error {}
 
 const KINDS = ['max', 'avg', 'lp'];
 
+let abandoned: FinalizationRegistry<() => void> | undefined;
+
 export class Kernels {
   readonly heap: Heap;
   readonly engine: Engine;
-  readonly #host: Host;
+  #host: Host;
   /** Addresses and sizes of the CSR tensors of the current call. */
   readonly #uploads: [number, number][] = [];
-  /** Ends the workers. */
-  stop: (isHealthy: boolean) => void = () => {};
+  #terminateWorkers: (() => void) | undefined;
   disposed = false;
   /** Why the instance can no longer be used. */
   #crash: unknown;
@@ -53,9 +54,21 @@ export class Kernels {
       );
   }
 
+  adoptWorkers(terminate: () => void): void {
+    this.#terminateWorkers = terminate;
+    // A pool that is dropped without `dispose` should not leave its workers behind.
+    abandoned ??= new FinalizationRegistry((end) => end());
+    abandoned.register(this, terminate, this);
+  }
+
   dispose(): void {
-    if (this.isUsable) this.stop(true);
+    if (this.isUsable && this.threads > 1) this.engine.retireWorkers();
+    this.#terminateWorkers?.();
+    abandoned?.unregister(this);
     this.disposed = true;
+    // Resident tensors keep this object alive, and an engine has address space for only about a hundred memories.
+    this.#host = this.#terminateWorkers = undefined as never;
+    Object.assign(this, { heap: undefined, engine: undefined, glue: undefined });
   }
 
   #outOfMemory(what: string): RangeError {
@@ -131,7 +144,7 @@ export class Kernels {
       if (cause === 'BadIndex') throw new BadIndex();
       // Anything else has left the instance half way through a call.
       this.#crash = cause === 'WorkerLost' ? new Error('a worker trapped') : error;
-      this.stop(false);
+      this.#terminateWorkers?.();
       this.checkUsable();
       throw error;
     }

@@ -5,7 +5,7 @@ import { type Fields, readInteger, reasonOf, wrongKind, wrongValue } from './err
 import { Kernels } from './kernels.js';
 import { readOptions } from './options.js';
 import { coreCount, readBytes, resolveUrl } from './platform.js';
-import { type PoolBuilder, startWorkers } from './workers.js';
+import { type Assignment, type PoolBuilder, startWorkers } from './workers.js';
 
 export interface Started {
   /** @internal */
@@ -26,31 +26,39 @@ const SIMD_PROBE = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 1, 123, 0];
 
 const modules = new Map<string, Promise<WebAssembly.Module>>();
 
+/** Unlike a want of threads, this is not made up for. */
+class LoadError extends Error {}
+
 /** Compiles from bytes, not from the stream, so that the server's MIME type does not matter. */
-function compile(url: URL, option: string): Promise<WebAssembly.Module> {
-  const compiling =
-    modules.get(url.href) ??
-    readBytes(url)
-      .then((bytes) => WebAssembly.compile(bytes))
-      .catch((cause) => {
-        // A later attempt may succeed.
-        modules.delete(url.href);
-        throw new Error(
-          `wasm-pooling could not load ${url}: ${reasonOf(cause)}. Serve the package's .wasm files unchanged beside its script, or pass ${option}. A CSP must allow 'wasm-unsafe-eval'`,
-          { cause },
-        );
-      });
+async function instantiate(
+  glue: { default(options: object): Promise<unknown> },
+  memory: WebAssembly.Memory,
+  url: URL,
+  option: string,
+): Promise<void> {
+  const compiling = modules.get(url.href) ?? readBytes(url).then((bytes) => WebAssembly.compile(bytes));
   modules.set(url.href, compiling);
-  return compiling;
+  try {
+    await glue.default({ module_or_path: await compiling, memory });
+  } catch (cause) {
+    // A later attempt may succeed.
+    modules.delete(url.href);
+    throw new LoadError(
+      `wasm-pooling could not load ${url}: ${reasonOf(cause)}. Serve this version's .wasm files unchanged beside its script, or pass ${option}. A CSP must allow 'wasm-unsafe-eval'`,
+      { cause },
+    );
+  }
 }
 
 /** Some engines, as on iOS, refuse a large maximum, so this halves it until one is granted. */
 function createMemory(pages: number, shared: boolean): [WebAssembly.Memory, number] {
   try {
     return [new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: pages, shared }), pages * PAGE_BYTES];
-  } catch (error) {
-    if (pages < 2048) throw error;
-    return createMemory(pages >> 1, shared);
+  } catch (cause) {
+    if (pages >= 2048) return createMemory(pages >> 1, shared);
+    throw new RangeError(
+      `${shared ? 'Shared' : 'Wasm'} memory was refused: ${reasonOf(cause)}. Dispose of other pools, or lower maxMemoryBytes`,
+    );
   }
 }
 
@@ -69,53 +77,39 @@ function readMaxPages(bytes: unknown = MAX_PAGES * PAGE_BYTES): number {
 }
 
 async function startSingle(url: URL, pages: number): Promise<Kernels> {
-  const [module, glue] = [await compile(url, 'singleWasmUrl'), createSingleGlue()];
-  const [memory, maxBytes] = createMemory(pages, false);
-  await glue.default({ module_or_path: module, memory }).catch((cause: unknown) => {
-    modules.delete(url.href);
-    throw new Error(
-      `wasm-pooling could not start ${url}: ${reasonOf(cause)}. It must be the single.wasm of this version`,
-      { cause },
-    );
-  });
+  const [glue, [memory, maxBytes]] = [createSingleGlue(), createMemory(pages, false)];
+  await instantiate(glue, memory, url, 'singleWasmUrl');
   return new Kernels(glue, memory, maxBytes, 1);
 }
 
-let abandoned: FinalizationRegistry<(isHealthy: boolean) => void> | undefined;
-
-// Made apart from the kernels, so that it does not keep them from being collected.
-const stopper = (engine: Kernels['engine'], terminate: () => void) => (isHealthy: boolean) => {
-  if (isHealthy) engine.retireWorkers();
-  terminate();
-};
-
-async function startThreads(
-  module: WebAssembly.Module,
-  workerUrl: URL,
-  pages: number,
-  threads: number,
-): Promise<Kernels> {
+async function startThreads(url: URL, workerUrl: URL, pages: number, threads: number): Promise<Kernels> {
   const [memory, maxBytes] = createMemory(pages, true);
-  const shared = { module, memory, lostFlag: 0 };
+  const shared = { memory, lostFlag: 0 };
   const glue = createThreadsGlue(workerHooks(workerUrl, shared));
-  await glue.default({ module_or_path: module, memory });
+  await instantiate(glue, memory, url, 'threadsWasmUrl');
   const kernels = new Kernels(glue, memory, maxBytes, threads);
   shared.lostFlag = kernels.engine.lostFlag();
-  kernels.stop = stopper(kernels.engine, await glue.initThreadPool(threads - 1));
-  // A pool that is dropped without `dispose` should not leave its workers behind.
-  abandoned ??= new FinalizationRegistry((stop) => stop(false));
-  abandoned.register(kernels, kernels.stop);
+  kernels.adoptWorkers(await glue.initThreadPool(threads - 1));
   return kernels;
 }
 
-const workerHooks = (url: URL, shared: Parameters<typeof startWorkers>[1]) => ({
-  startWorkers: (_module: unknown, _memory: unknown, builder: PoolBuilder) => startWorkers(url, shared, builder),
+const workerHooks = (url: URL, shared: Omit<Assignment, 'module'>) => ({
+  startWorkers: (module: WebAssembly.Module, _memory: unknown, builder: PoolBuilder) =>
+    startWorkers(url, { ...shared, module }, builder),
 });
 
-function whyNoThreads(): string | undefined {
+/** How many threads to start, and what to say if that is fewer than were wanted. */
+function allowedThreads(wanted: number, pages: number): [number, string] {
   if (globalThis.crossOriginIsolated === false || typeof SharedArrayBuffer === 'undefined')
-    return "Threads need SharedArrayBuffer, which a page has only if it is cross-origin isolated. Serve it from HTTPS or localhost with the headers 'Cross-Origin-Opener-Policy: same-origin' and 'Cross-Origin-Embedder-Policy: require-corp'";
-  return undefined;
+    return [
+      1,
+      "Threads need SharedArrayBuffer, which a page has only if it is cross-origin isolated. Serve it from HTTPS or localhost with the headers 'Cross-Origin-Opener-Policy: same-origin' and 'Cross-Origin-Embedder-Policy: require-corp'",
+    ];
+  // A worker that finds no room for its stack traps.
+  const room = Math.floor(pages / MIN_PAGES);
+  return room < MAX_THREADS
+    ? [Math.min(wanted, room), 'Each thread needs 1 MiB of wasm memory. Raise maxMemoryBytes']
+    : [Math.min(wanted, MAX_THREADS), `A pool has at most ${MAX_THREADS} threads. Ask for no more`];
 }
 
 export async function start(given: unknown): Promise<Started> {
@@ -140,20 +134,14 @@ export async function start(given: unknown): Promise<Started> {
       'wasm-pooling needs WebAssembly with SIMD (simd128), which this engine lacks or has turned off. Use a current browser, or Node 20.16 or later',
     );
 
-  let fallbackReason = wanted > 1 ? whyNoThreads() : undefined;
-  if (wanted > 1 && !fallbackReason) {
-    const module = await compile(threadsUrl, 'threadsWasmUrl');
+  const [threads, limit] = allowedThreads(wanted, pages);
+  let fallbackReason = threads < wanted ? limit : undefined;
+  if (threads > 1) {
     try {
-      const kernels = await startThreads(module, workerUrl, pages, Math.min(wanted, MAX_THREADS));
-      return {
-        kernels,
-        fallbackReason: wanted > MAX_THREADS ? `A pool has at most ${MAX_THREADS} threads. Ask for no more` : undefined,
-      };
+      return { kernels: await startThreads(threadsUrl, workerUrl, pages, threads), fallbackReason };
     } catch (error) {
-      const isMemory = error instanceof RangeError;
-      fallbackReason = isMemory
-        ? `Shared memory was refused: ${reasonOf(error)}. Dispose of other pools, or lower maxMemoryBytes`
-        : reasonOf(error);
+      if (error instanceof LoadError) throw error;
+      fallbackReason = reasonOf(error);
     }
   }
   return { kernels: await startSingle(singleUrl, pages), fallbackReason };

@@ -7,9 +7,9 @@ import type { Assignment, Report } from './workers.js';
 const nodePort = nodeModule('node:worker_threads')?.parentPort;
 const report = (message: Report) => (nodePort ?? (globalThis as unknown as Worker)).postMessage(message);
 
-async function work({ module, memory, lostFlag, receiver, builder }: Assignment): Promise<void> {
+function work({ module, memory, lostFlag, receiver, builder }: Assignment): void {
   try {
-    const wasm = await createGlue().default({ module_or_path: module, memory, thread_stack_size: 256 << 10 });
+    const wasm = createGlue().initSync({ module, memory, thread_stack_size: 256 << 10 });
     // Serving ends only with a trap.
     if (receiver !== undefined) wasm.wbg_rayon_start_worker(receiver);
     wasm.wbg_rayon_poolbuilder_build(builder as number);

@@ -22,7 +22,7 @@ export interface Assignment {
 /** What a worker answers: only the one that builds the pool, and any that fails. */
 export type Report = { built: true } | { failure: string };
 
-const START_TIMEOUT_MS = 4000;
+const START_TIMEOUT_SECONDS = 4;
 
 /** Resolves, once every worker serves, to a function that ends them. */
 export async function startWorkers(url: URL, shared: Assignment, builder: PoolBuilder): Promise<() => void> {
@@ -35,10 +35,12 @@ export async function startWorkers(url: URL, shared: Assignment, builder: PoolBu
   const terminate = () => {
     for (const worker of workers) worker.terminate();
   };
-  let timer: ReturnType<typeof setTimeout> | undefined;
+  let timer: ReturnType<typeof setInterval> | undefined;
   try {
     await new Promise<void>((resolve, reject) => {
-      timer = setTimeout(reject, START_TIMEOUT_MS, `it did not answer within ${START_TIMEOUT_MS} ms`);
+      // Counted in ticks, so that a long task on this thread, which holds up the workers too, costs only one.
+      let ticks = 0;
+      timer = setInterval(() => ++ticks < START_TIMEOUT_SECONDS || reject(`it did not answer within ${ticks} s`), 1000);
       const onReport = (report: Partial<{ built: true; failure: string }> | undefined) => {
         if (report?.built) resolve();
         else if (report?.failure) reject(report.failure);
@@ -55,7 +57,7 @@ export async function startWorkers(url: URL, shared: Assignment, builder: PoolBu
       `The worker script ${url} did not start: ${reasonOf(cause)}. Serve it from the page's origin with the same isolation headers, allow it in the CSP's worker-src, or pass workerUrl`,
     );
   } finally {
-    clearTimeout(timer);
+    clearInterval(timer);
     for (const worker of workers) worker.settle();
   }
   workers.pop()?.terminate();
