@@ -1,0 +1,68 @@
+// An application that uses the package on its page and in its own worker, with no bundler setting for the package.
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { promisify } from 'node:util';
+import * as vite from 'vite';
+import webpack from 'webpack';
+import { ISOLATION_HEADERS } from '../../scripts/lib/server.mjs';
+import { assertPooled, installProject } from '../support/installed.mjs';
+import { served, testBrowser } from '../support/pages.mjs';
+
+const { folder, node, write } = installProject();
+const { open } = await testBrowser();
+
+async function assertWorks(t, url) {
+  const page = await open(t, url);
+  const [onPage, inWorker] = await page.evaluate(() => globalThis.outcome);
+  assertPooled(onPage);
+  assertPooled(inWorker);
+}
+
+function viteSettings(t) {
+  const [customLogger, warnings] = [vite.createLogger('error'), []];
+  customLogger.warn = customLogger.warnOnce = (message) => warnings.push(message);
+  t.after(() => assert.deepEqual(warnings, []));
+  return { root: folder, configFile: false, logLevel: 'error', customLogger };
+}
+
+test("Vite's dev server, with the package in its dependency optimiser", async (t) => {
+  const server = await vite.createServer({
+    ...viteSettings(t),
+    server: { host: '127.0.0.1', port: 0, headers: ISOLATION_HEADERS },
+  });
+  t.after(() => server.close());
+  await server.listen();
+  await assertWorks(t, server.resolvedUrls.local[0]);
+  assert.ok(existsSync(join(folder, 'node_modules', '.vite', 'deps', 'wasm-pooling.js')));
+});
+
+test("Vite's build, served below the top of a site", async (t) => {
+  await vite.build({ ...viteSettings(t), base: '/from-vite/', build: { outDir: 'from-vite' } });
+  await assertWorks(t, `${await served(t, folder)}from-vite/`);
+});
+
+test("Vite's server-side build", async (t) => {
+  write('render.js', "export { outputShape } from 'wasm-pooling';");
+  const ssr = { noExternal: true };
+  await vite.build({ ...viteSettings(t), ssr, build: { ssr: 'render.js', outDir: 'from-ssr' } });
+  const script = `import('./from-ssr/render.js').then((m) => console.log(m.outputShape({ shape: [1, 1, 8] }, { kernel: 2 })))`;
+  assert.equal((await node('-e', script)).trim(), '[ 1, 1, 4 ]');
+});
+
+for (const mode of ['development', 'production'])
+  test(`webpack 5 in ${mode} mode`, async (t) => {
+    const path = join(folder, mode);
+    // webpack would hint that each wasm file is larger than it recommends for any asset.
+    const settings = { mode, context: folder, entry: './main.js', output: { path }, performance: false };
+    const stats = await promisify(webpack)(settings);
+    const { errors, warnings } = stats.toJson();
+    assert.deepEqual(
+      [...errors, ...warnings].map(({ message }) => message),
+      [],
+    );
+    // webpack's output is a classic script, which finds its files through its own address.
+    write(`${mode}/index.html`, '<!doctype html><script src="main.js"></script>');
+    await assertWorks(t, `${await served(t, folder)}${mode}/`);
+  });

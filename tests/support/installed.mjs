@@ -1,0 +1,74 @@
+// A user's project outside the checkout, with the package installed in it.
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { findProgram, root, run } from '../../scripts/lib/shell.mjs';
+import { makeInput, WINDOW } from '../package/app/probe.js';
+import { assertMatches } from './compare.mjs';
+import * as reference from './reference.mjs';
+
+export const INSTALLED = 'node_modules/wasm-pooling';
+
+export function temporaryFolder() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'wasm-pooling-')));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  return folder;
+}
+
+/** A copy of the checkout, without git's folder, the dependencies, and the folders in `without`. */
+export function copyCheckout(...without) {
+  const copy = temporaryFolder();
+  for (const name of readdirSync(root))
+    if (!['.git', 'node_modules', 'target', 'build', ...without].includes(name))
+      cpSync(join(root, name), join(copy, name), { recursive: true });
+  return copy;
+}
+
+export const npm = (cwd, args, options) =>
+  run(findProgram('npm') ?? 'npm', [...args, '--loglevel=error'], { cwd, stdio: ['ignore', 'ignore', 2], ...options });
+
+/** The tarball of dist/ as it is. Before npm 11, `npm pack` ran `prepare` even with `--ignore-scripts`. */
+export function pack() {
+  const [copy, destination] = [copyCheckout(), temporaryFolder()];
+  const manifest = JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8'));
+  delete manifest.scripts.prepare;
+  writeFileSync(join(copy, 'package.json'), JSON.stringify(manifest));
+  npm(copy, ['pack', '--pack-destination', destination]);
+  return join(destination, readdirSync(destination)[0]);
+}
+
+/** Makes a project of the files in tests/package/app, and installs `specifier` in it. */
+export function installProject(specifier = pack(), options = {}) {
+  const folder = temporaryFolder();
+  cpSync(join(root, 'tests', 'package', 'app'), folder, { recursive: true });
+  const write = (name, content) => writeFileSync(join(folder, name), content);
+  write('package.json', '{ "private": true, "type": "module" }');
+  npm(folder, ['install', '--no-audit', '--no-fund', '--prefer-offline', specifier], options);
+
+  /** What Node prints. It rejects if the process fails, or does not end by itself. */
+  const node = async (...args) =>
+    (await promisify(execFile)(process.execPath, args, { cwd: folder, timeout: 120_000 })).stdout;
+  return {
+    folder,
+    write,
+    node,
+    read: (name) => readFileSync(join(folder, name)),
+    probeInNode: async (options, ...flags) => JSON.parse(await node(...flags, 'node.js', JSON.stringify(options))),
+  };
+}
+
+let expected;
+
+/** Checks what `probe` reports. A pool with a `reason` has fallen back, and says why. */
+export function assertPooled(report, threads = 2, reason = undefined) {
+  assert.equal(report.error, undefined);
+  if (reason) assert.match(report.fallbackReason, reason);
+  else assert.equal(report.fallbackReason, undefined);
+  assert.equal(report.threads, threads);
+  assert.equal(report.workerTasks > 0, threads > 1, 'workers computed part of the result');
+  expected ??= reference.maxPool(makeInput(), WINDOW);
+  assertMatches({ ...report, data: Float32Array.from(report.cells.split(','), Number) }, expected);
+}

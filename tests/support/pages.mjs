@@ -1,0 +1,51 @@
+// Opens a project's pages in a browser.
+import assert from 'node:assert/strict';
+import { after } from 'node:test';
+import { launchBrowser } from '../../scripts/lib/browser.mjs';
+import { serve } from '../../scripts/lib/server.mjs';
+import { INSTALLED } from './installed.mjs';
+
+export const ENTRY = `/${INSTALLED}/dist/index.js`;
+
+/** The address of a server that ends with the test. */
+export async function served(t, folder, options) {
+  const server = await serve(folder, options);
+  t.after(() => server.close());
+  return server.url;
+}
+
+/** Starts a browser for the tests of one file, which fails if a page throws. */
+export async function testBrowser(name) {
+  const [browser, uncaught] = [await launchBrowser(name), []];
+  after(async () => {
+    await browser.close();
+    // Firefox reports what a policy blocks as if it had been thrown.
+    assert.deepEqual(
+      uncaught.filter((error) => !error.includes('Content-Security-Policy:')),
+      [],
+    );
+  });
+
+  async function open(t, url) {
+    const page = await browser.newPage();
+    page.on('pageerror', (error) => uncaught.push(`${t.name}: ${error}`));
+    t.after(() => page.close());
+    await page.goto(url, { timeout: 120_000 });
+    return page;
+  }
+
+  /** Opens a page whose script, with no bundler or import map, makes globals of `Pooling` and of probe.js. */
+  async function openBare(t, project, { entry = ENTRY, ...serverOptions } = {}) {
+    project.write('bare.html', '<!doctype html><script type="module" src="bare.js"></script>');
+    project.write(
+      'bare.js',
+      `import { Pooling } from '${entry}';
+       import * as helpers from './probe.js';
+       Object.assign(globalThis, helpers, { Pooling });`,
+    );
+    return open(t, `${await served(t, project.folder, serverOptions)}bare.html`);
+  }
+  return { browser, open, openBare };
+}
+
+export const probeIn = (page, options = { threads: 2 }) => page.evaluate((options) => probe(Pooling, options), options);
