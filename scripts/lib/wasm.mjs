@@ -1,7 +1,7 @@
 // Compiles the crate into the two wasm builds, each with its JavaScript glue.
 import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { cargo, WASM_TARGET, wasmBindgenProgram } from './rust.mjs';
 import { announce, root, run, runTool } from './shell.mjs';
@@ -23,7 +23,7 @@ const isDebug = Boolean(process.env.WASM_POOLING_DEBUG);
 
 /** @typedef {keyof typeof BUILDS} BuildName */
 
-const targetFolder = (/** @type {BuildName} */ name) => join(root, 'target', name);
+const targetFolder = (/** @type {BuildName} */ name) => resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', name);
 
 /** Runs a cargo command on one of the builds. @param {BuildName} name @param {string} command @param {string[]} args */
 export function cargoForWasm(name, command, args) {
