@@ -62,9 +62,10 @@ function createMemory(pages: number, shared: boolean): [WebAssembly.Memory, numb
   }
 }
 
-function readUrl(options: Fields, name: string): URL | undefined {
+function readUrl(options: Fields, name: string, besideScript: URL): URL {
   const address = options[name];
-  if (address === undefined) return undefined;
+  // Before version 8, Vite's dev server moves this script to its cache, and leaves the other files behind.
+  if (address === undefined) return new URL(besideScript.href.replace('/.vite/deps/', '/wasm-pooling/dist/'));
   if (typeof address === 'string' || address instanceof URL) return resolveUrl(address);
   throw wrongKind(name, address, 'a string or a URL');
 }
@@ -126,9 +127,9 @@ export async function start(given: unknown): Promise<Started> {
       : readInteger('threads', options.threads, 1);
   const pages = readMaxPages(options.maxMemoryBytes);
   // Bundlers recognise exactly this form, and copy the files.
-  const singleUrl = readUrl(options, 'singleWasmUrl') ?? new URL('./single.wasm', import.meta.url);
-  const threadsUrl = readUrl(options, 'threadsWasmUrl') ?? new URL('./threads.wasm', import.meta.url);
-  const workerUrl = readUrl(options, 'workerUrl') ?? new URL('./worker.js', import.meta.url);
+  const singleUrl = readUrl(options, 'singleWasmUrl', new URL('./single.wasm', import.meta.url));
+  const threadsUrl = readUrl(options, 'threadsWasmUrl', new URL('./threads.wasm', import.meta.url));
+  const workerUrl = readUrl(options, 'workerUrl', new URL('./worker.js', import.meta.url));
   if (!globalThis.WebAssembly?.validate(Uint8Array.from(SIMD_PROBE)))
     throw new Error(
       'wasm-pooling needs WebAssembly with SIMD (simd128), which this engine lacks or has turned off. Use a current browser, or Node 20.16 or later',

@@ -1,6 +1,6 @@
 // An application that uses the package on its page and in its own worker, with no bundler setting for the package.
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
@@ -8,10 +8,10 @@ import * as vite from 'vite';
 import webpack from 'webpack';
 import { ISOLATION_HEADERS } from '../../scripts/lib/server.mjs';
 import { assertPooled, installProject } from '../support/installed.mjs';
-import { served, testBrowser } from '../support/pages.mjs';
+import { ENTRY, probeIn, served, testBrowser } from '../support/pages.mjs';
 
 const { folder, node, write } = installProject();
-const { open } = await testBrowser();
+const { open, openBare } = await testBrowser();
 
 async function assertWorks(t, url) {
   const page = await open(t, url);
@@ -36,6 +36,12 @@ test("Vite's dev server, with the package in its dependency optimiser", async (t
   await server.listen();
   await assertWorks(t, server.resolvedUrls.local[0]);
   assert.ok(existsSync(join(folder, 'node_modules', '.vite', 'deps', 'wasm-pooling.js')));
+});
+
+test('the script alone in the cache of a dev server, where Vite 7 puts it', async (t) => {
+  const entry = '/node_modules/.vite/deps/moved.js';
+  cpSync(join(folder, ENTRY), join(folder, entry));
+  assertPooled(await probeIn(await openBare(t, { folder, write }, { entry })));
 });
 
 test("Vite's build, served below the top of a site", async (t) => {
