@@ -23,6 +23,9 @@ impl CompensatedSum {
     }
 }
 
+/// Visits the values of a window.
+type ForEachValue<'a> = dyn Fn(&mut dyn FnMut(f64)) + 'a;
+
 /// A norm as `scale · sum^(1/p)`, neither of which can overflow.
 pub struct Scaled {
     scale: f64,
@@ -31,8 +34,8 @@ pub struct Scaled {
 }
 
 impl Scaled {
-    /// `for_each` visits the window's values, and is called twice.
-    pub fn new(p: f64, for_each: &dyn Fn(&mut dyn FnMut(f64))) -> Self {
+    /// `for_each` is called twice.
+    pub fn new(p: f64, for_each: &ForEachValue) -> Self {
         let mut scale = 0.0;
         for_each(&mut |value| scale = if value.abs() > scale || value.is_nan() { value.abs() } else { scale });
         if scale == 0.0 || !scale.is_finite() {

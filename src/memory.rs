@@ -72,10 +72,13 @@ fn addressable(count: u64) -> Result<usize, Error> {
     usize::try_from(count).or(Err(Error::OutOfMemory))
 }
 
-/// A vector of `len` copies of `value`.
-pub fn filled<T: Copy>(value: T, len: u64) -> Result<Vec<T>, Error> {
-    let mut items = with_room(len)?;
-    items.resize(len as usize, value);
+pub fn zeroed<T: Plain>(len: u64) -> Result<Vec<T>, Error> {
+    let mut items = with_room::<T>(len)?;
+    // SAFETY: there is room for `len` items, and zeros make a `T`.
+    unsafe {
+        items.as_mut_ptr().write_bytes(0, len as usize);
+        items.set_len(len as usize);
+    }
     Ok(items)
 }
 

@@ -139,6 +139,9 @@ impl Stream<'_> {
     pub const MAX_SLOTS: usize = 32;
 }
 
+/// How many tasks were posted, and whether their data could be moved.
+type Fed = (usize, Result<(), Error>);
+
 /// The caller and its workers.
 pub struct Team {
     board: Arc<Board>,
@@ -225,13 +228,13 @@ impl Team {
         })
     }
 
-    /// `feed` posts tasks and returns how many. This returns only when all of those are finished.
+    /// `feed` posts tasks. This returns only when all of those are finished.
     fn with_open_board(
         &mut self,
         count: usize,
         seats: usize,
         task: &Task,
-        feed: &mut dyn FnMut(&Board) -> (usize, Result<(), Error>),
+        feed: &mut dyn FnMut(&Board) -> Fed,
     ) -> Result<(), Error> {
         if count > Queue::MAX_TASKS {
             return Err(Error::OutOfMemory);

@@ -10,7 +10,7 @@ const LINK = ['--import-memory', '--max-memory=4294967296', '-zstack-size=262144
 const THREAD_EXPORTS = ['__wasm_init_tls', '__tls_size', '__tls_align', '__tls_base'];
 
 /** Threads need shared memory, which a page without cross-origin isolation cannot have. */
-export const BUILDS = {
+const BUILDS = {
   single: { features: '+simd128', link: LINK },
   threads: {
     features: '+simd128,+atomics,+bulk-memory',
@@ -25,13 +25,18 @@ const isDebug = Boolean(process.env.WASM_POOLING_DEBUG);
 
 const targetFolder = (/** @type {BuildName} */ name) => resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', name);
 
+/** The compiler flags that shape a build's kernels. @param {BuildName} name */
+export const codeFlags = (name) => [
+  `-Ctarget-feature=${BUILDS[name].features}`,
+  // Strength reduction turns the constant offsets of loads and stores into additions.
+  '-Cllvm-args=-disable-lsr',
+];
+
 /** Runs a cargo command on one of the builds. @param {BuildName} name @param {string} command @param {string[]} args */
 export function cargoForWasm(name, command, args) {
   const flags = [
-    `-Ctarget-feature=${BUILDS[name].features}`,
+    ...codeFlags(name),
     ...BUILDS[name].link.map((argument) => `-Clink-arg=${argument}`),
-    // Strength reduction turns the constant offsets of loads and stores into additions.
-    '-Cllvm-args=-disable-lsr',
     // A panic traps at once. Its message would cost a sixth of the download.
     ...(isDebug ? ['-Cdebug-assertions'] : ['-Zunstable-options', '-Cpanic=immediate-abort']),
   ];
@@ -80,7 +85,12 @@ export async function buildWasm(name) {
   const folder = join(root, 'build', name);
   const [optimised, stamp] = [join(folder, 'optimised.wasm'), join(folder, 'stamp')];
 
-  const inputs = [compiled, new URL(import.meta.url), join(root, 'package-lock.json')];
+  const inputs = [
+    compiled,
+    new URL(import.meta.url),
+    new URL('isolate-waits.mjs', import.meta.url),
+    join(root, 'package-lock.json'),
+  ];
   const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
   if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== digest) {
     announce(`Optimising the ${name} build`);
@@ -94,7 +104,16 @@ export async function buildWasm(name) {
       'kernels',
       '--omit-default-module-path',
     ]);
-    runTool('wasm-opt', ['-O2', isDebug ? '-g' : '--strip-debug', '--strip-producers', join(folder, 'kernels_bg.wasm'), '-o', optimised]);
+    runTool('wasm-opt', [
+      '-O2',
+      isDebug ? '-g' : '--strip-debug',
+      '--strip-producers',
+      join(folder, 'kernels_bg.wasm'),
+      '-o',
+      optimised,
+    ]);
+    // Imported late, because loading binaryen takes seconds.
+    if (name === 'threads') (await import('./isolate-waits.mjs')).isolateWaits(optimised, isDebug);
     writeFileSync(stamp, digest);
   }
   await wrapGlue(join(folder, 'kernels.js'), join(root, 'build', 'glue', `${name}.js`));

@@ -5,7 +5,7 @@
 
 use super::elementwise::{fill, update_with};
 use super::kernel_set::Pooled;
-use super::max::rectify;
+use super::max::{may_hold_nan, nan_mask, rectify};
 use super::reduce::{self, reduce_labelled};
 use super::reducer::NO_WINNER;
 use super::route::route;
@@ -13,7 +13,7 @@ use crate::geometry::{Pass, Region, WindowTile};
 use crate::memory::Scratch;
 use crate::simd::{self, Float};
 
-pub const BUFFERS: usize = 2 * reduce::BUFFERS + 3;
+pub const BUFFERS: usize = 2 * reduce::BUFFERS + 6;
 
 /// Where the indices of a tile's cells come from.
 pub enum Positions<'a> {
@@ -75,7 +75,15 @@ fn find_winners<'a, T: Pooled>(
     mut scratch: Scratch<'a>,
 ) -> &'a [T] {
     let winners = scratch.take::<T>(y.len());
-    reduce_labelled(T::ARG_MAX, pass, cells, [y, winners], scratch);
+    reduce_labelled(T::ARG_MAX, pass, cells, [y, winners], scratch.lend());
+    if may_hold_nan(cells[0]) {
+        // In a mask of the NaNs, the first of each window wins.
+        let (mask, hits, first_nans) = (nan_mask(cells[0], &mut scratch), scratch.take(y.len()), scratch.take(y.len()));
+        reduce_labelled(T::ARG_MAX, pass, [mask, cells[1]], [hits, first_nans], scratch);
+        for i in (0..y.len()).filter(|&i| hits[i] > T::default()) {
+            (y[i], winners[i]) = (T::nearest(f64::NAN), first_nans[i]);
+        }
+    }
     if relu {
         let none = T::from_label(NO_WINNER).splat();
         update_with(winners, y, |winner, greatest| simd::select(T::at_most(greatest, simd::zeros()), none, winner));

@@ -60,10 +60,15 @@ fn divide<T: Float>(
     }
     let [_, depth, height, width, inner] = outputs.size;
     let column_weights = scratch.take::<T>(width * inner);
-    for (pixel, column) in column_weights.chunks_exact_mut(inner).zip(outputs.range(3)) {
-        fill(pixel, T::nearest(divisor.weight(2, column)));
+    for column in 0..if divisor.is_fixed() { 0 } else { width } {
+        let weight = T::nearest(divisor.weight(2, outputs.start[3] + column));
+        if inner == 1 {
+            column_weights[column] = weight
+        } else {
+            fill(&mut column_weights[column * inner..][..inner], weight)
+        }
     }
-    let row_weights = scratch.take::<T>(depth * height);
+    let row_weights = scratch.take::<T>(if divisor.is_fixed() { 1 } else { depth * height });
     for (row, weight) in row_weights.iter_mut().enumerate() {
         let (slab, row) = (outputs.start[1] + row / height, outputs.start[2] + row % height);
         *weight = T::nearest(divisor.factor * divisor.weight(0, slab) * divisor.weight(1, row));

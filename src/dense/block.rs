@@ -63,8 +63,16 @@ pub struct Coverage {
     pub part: usize,
     /// The positions of the line in one round of the main kernel, and of the kernel for what that leaves.
     pub widths: [usize; 2],
-    /// Whether a round hands something on to the next, so that the inner loop must go along the line.
-    pub is_chained: bool,
+    pub order: Order,
+}
+
+/// Which loop is a nest's inner one. That matters to a kernel whose rounds hand something on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Any,
+    AlongLine,
+    /// The loop just outside the line.
+    AcrossLine,
 }
 
 /// The line, two loops an axis, the outer dimension, and two spares for a nest.
@@ -103,10 +111,11 @@ impl Block {
     /// Makes a block of windows without cells read a single tap, at offset 0, for all of them.
     pub fn read_one_place(&mut self) {
         (self.taps.count, self.taps.row_len, self.src_scale) = (1, 1, 0);
+        self.loops.iter_mut().for_each(|each| each.src_step = 0);
     }
 
-    /// Makes loop `i` the *line*: the innermost loop, whose positions share a vector.
-    fn take_line(&mut self, i: usize) {
+    /// Makes loop `i` the innermost. In the end that is the *line*, whose positions share a vector.
+    pub fn take_line(&mut self, i: usize) {
         (0..i).rev().for_each(|i| self.loops.swap(i, i + 1));
     }
 
@@ -118,7 +127,13 @@ impl Block {
 
     /// Makes the bytes of a span the line.
     pub fn unroll_span(&mut self) {
-        self.push_line(Loop { len: self.span, src_step: 1, dst_step: 1 });
+        self.push_line(Loop { len: self.span, src_step: self.src_scale, dst_step: 1 });
+    }
+
+    /// Drops the innermost loop, for a kernel that does its work, and makes the next the line.
+    pub fn absorb_loop(&mut self) {
+        (1..DEPTH).for_each(|i| self.loops[i - 1] = self.loops[i]);
+        self.depth -= 1;
     }
 
     /// Chooses a line of at least `width` positions: the best loop that there is, or else one that stands still.
@@ -140,14 +155,12 @@ impl Block {
 
     /// Visits nests that cover the block, each with which of the two kernels it is for, and its offsets.
     /// The last vector of a line overlaps the one before it, so there is no scalar tail.
-    pub fn for_each_nest(&self, coverage: Coverage, visit: &mut dyn FnMut(usize, &Nest, usize, usize)) {
+    pub fn for_each_nest(&mut self, coverage: Coverage, visit: &mut dyn FnMut(usize, &Nest, usize, usize)) {
         let ([wide, narrow], len) = (coverage.widths, self.loops[0].len);
         let (in_wide, rest) = (len - len % wide, len % wide);
         let stretches =
             [(0, 0, len / wide), (1, in_wide, rest / narrow), (1, len - narrow, usize::from(rest % narrow > 0))];
-        let mut loops = self.loops;
-        loops.iter_mut().for_each(|each| each.src_step *= self.src_scale);
-        let line = loops[0];
+        let (line, loops) = (self.loops[0], &mut self.loops);
 
         for part in parts(self.span, coverage.part) {
             for (kernel, first, rounds) in stretches.into_iter().filter(|stretch| stretch.2 > 0) {
@@ -157,10 +170,11 @@ impl Block {
                     src_step: line.src_step.wrapping_mul(width),
                     dst_step: line.dst_step.wrapping_mul(width),
                 };
-                let start = usize::from(rounds == 1 && !coverage.is_chained);
+                let start = usize::from(rounds == 1 && coverage.order != Order::AlongLine);
+                let turn = usize::from(start == 0 && coverage.order == Order::AcrossLine);
                 let nest = Nest {
-                    inner: loops[start],
-                    outer: loops[start + 1],
+                    inner: loops[start + turn],
+                    outer: loops[start + 1 - turn],
                     line,
                     taps: &self.taps,
                     divisor: self.divisor,
@@ -204,19 +218,15 @@ fn pitches(shape: Shape, cell_bytes: usize) -> [usize; 6] {
 /// A window has at most `Taps::LISTED` taps, unless they are one run of adjacent cells.
 pub fn for_each_block(pass: &Pass, cell_bytes: usize, divisor: Option<&Divisor>, visit: &mut dyn FnMut(&mut Block)) {
     let (src_pitch, dst_pitch) = (pitches(pass.src_shape(), cell_bytes), pitches(pass.dst_shape(), cell_bytes));
+    let taps = Taps { offsets: [0; Taps::LISTED], count: 1, row_len: 1, row_step: 0 };
+    // One block serves for all, as filling a new one would take longer than a small kernel.
+    let block =
+        &mut Block { src: 0, dst: 0, span: 0, loops: [Loop::ONCE; DEPTH], depth: 0, taps, divisor: None, src_scale: 1 };
     let mut build = |runs: [&Run; 3]| {
-        let taps = Taps { offsets: [0; Taps::LISTED], count: 1, row_len: 1, row_step: 0 };
-        let (span, loops) = (src_pitch[4], [Loop::ONCE; DEPTH]);
-        let mut block = Block {
-            src: 0,
-            dst: 0,
-            span,
-            loops,
-            depth: 0,
-            taps,
-            divisor: divisor.map(|each| each.factor),
-            src_scale: 1,
-        };
+        block.loops[..block.depth].fill(Loop::ONCE);
+        (block.src, block.dst, block.span, block.depth, block.src_scale) = (0, 0, src_pitch[4], 0, 1);
+        (block.taps.count, block.taps.row_len, block.taps.row_step) = (1, 1, 0);
+        block.divisor = divisor.map(|divisor| divisor.factor);
         for i in (0..3).rev() {
             let (run, view, src, dst) = (runs[i], &pass.views[i], src_pitch[i + 2], dst_pitch[i + 2]);
             block.src += run.taps.first * src;
@@ -237,7 +247,7 @@ pub fn for_each_block(pass: &Pass, cell_bytes: usize, divisor: Option<&Divisor>,
         }
         let Taps { count, row_len, row_step, .. } = block.taps;
         assert!(count <= Taps::LISTED || (row_len, row_step, block.span) == (count, cell_bytes, cell_bytes));
-        visit(&mut block);
+        visit(block);
     };
     let [depth, height, width] = &pass.views;
     if dst_pitch[0] > 0 {

@@ -1,8 +1,9 @@
 //! Reduces every tap of every window, with the kernels that suit each block.
 
-use super::block::{Block, Coverage, Taps, for_each_block};
+use super::block::{Block, Coverage, Order, Taps, for_each_block};
 use super::kernel_set::KernelSet;
 use super::reducer::Cursor;
+use super::slide::stride_of;
 use super::sweep::Kernel;
 use super::window::repeat;
 use crate::geometry::{Divisor, Pass};
@@ -34,15 +35,18 @@ pub unsafe fn direct(set: &KernelSet, pass: &Pass, divisor: Option<&Divisor>, sr
 }
 
 fn packed_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage) {
-    block.unroll_span();
-    let (wide, vectors) = match (set.few, block.taps.count) {
-        (Some(few), count @ 2..=4) => (few[count - 2], 2),
-        _ => (set.listed[0], set.wide_vectors),
+    // Sliding down the rows, not along them, leaves each row to be read in order.
+    let sliding = [1, 0].into_iter().find_map(|i| Some((i, stride_of(&block.taps, block.loops[i].src_step)?)));
+    let (wide, vectors, order) = match (set.few, set.slides.zip(sliding), block.taps.count) {
+        (Some(few), _, count @ 2..=4) => (few[count - 2], 2, Order::Any),
+        (_, Some((slides, (i, stride))), _) => {
+            block.take_line(i);
+            (slides[stride - 1], set.wide_vectors, Order::AcrossLine)
+        }
+        _ => (set.listed[0], set.wide_vectors, Order::Any),
     };
-    (
-        [wide, set.listed[1]],
-        Coverage { part: block.span, widths: [vectors * VECTOR_BYTES, VECTOR_BYTES], is_chained: false },
-    )
+    block.unroll_span();
+    ([wide, set.listed[1]], Coverage { part: block.span, widths: [vectors * VECTOR_BYTES, VECTOR_BYTES], order })
 }
 
 /// The stride-2 kernel for a window of this many adjacent units in each row, if there is one.
@@ -63,7 +67,22 @@ fn narrow_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage)
 
     let is_stride_two = (line.src_step, line.dst_step, row_step) == (2 * span, span, span) && line.len >= width;
     if let Some(pairs) = pairs_kernel(set, span, count, row_len).filter(|_| is_stride_two) {
-        return ([pairs; 2], Coverage { part: span, widths: [width; 2], is_chained: row_len == 3 });
+        return (
+            [pairs; 2],
+            Coverage {
+                part: span,
+                widths: [width; 2],
+                order: if row_len == 3 { Order::AlongLine } else { Order::Any },
+            },
+        );
+    }
+    let next = block.loops[1];
+    let doubles = (count, span, line.len, line.src_step, line.dst_step) == (1, set.cell_bytes, 2, 0, span);
+    if let Some(doubled) =
+        set.doubled.filter(|_| doubles && (next.src_step, next.dst_step) == (span, 2 * span) && next.len >= width)
+    {
+        block.absorb_loop();
+        return ([doubled; 2], Coverage { part: span, widths: [width; 2], order: Order::Any });
     }
     if (span, row_step, row_len) == (set.cell_bytes, set.cell_bytes, count) && count >= width {
         match (set.along, set.far_along) {
@@ -73,5 +92,5 @@ fn narrow_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage)
         }
     }
     block.choose_line(width);
-    ([kernel; 2], Coverage { part: narrow.unit, widths: [width; 2], is_chained: false })
+    ([kernel; 2], Coverage { part: narrow.unit, widths: [width; 2], order: Order::Any })
 }

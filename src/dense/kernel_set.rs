@@ -2,9 +2,10 @@
 
 use super::lanes::{Packed, Single, Spaced};
 use super::reducer::{ArgMax, ByteMax, Cursor, FloatMax, Partial, Reducer, Sum};
+use super::slide::slide;
 use super::strip::{Strip, strip};
 use super::sweep::{Kernel, sweep};
-use super::window::{Along, FarAlong, Few, Listed, Pairs, inspect};
+use super::window::{Along, Doubled, FarAlong, Few, Listed, Pairs, inspect};
 use crate::simd::Float;
 
 /// Kernels for spans shorter than a vector, whose lanes are units from several positions.
@@ -26,8 +27,11 @@ pub struct KernelSet {
     pub wide_vectors: usize,
     /// For a packed line with two, three or four taps: two vectors at a time.
     pub few: Option<[Kernel; 3]>,
+    /// For a packed line with 3×3 taps, at stride 1 and 2: `wide_vectors` at a time.
+    pub slides: Option<[Kernel; 2]>,
     /// For units of one cell, and for the widest unit.
     pub narrow: [Narrow; 2],
+    pub doubled: Option<Kernel>,
     pub along: Option<Kernel>,
     pub far_along: Option<Kernel>,
     /// For a scan: `wide_vectors` at a time, one, and one cell.
@@ -57,7 +61,9 @@ impl KernelSet {
             listed: [sweep::<R, Listed<Packed>, Packed, VECTORS>, sweep::<R, Listed<Packed>, Packed, 1>],
             wide_vectors: VECTORS,
             few: None,
+            slides: None,
             narrow: [Narrow::new::<R, CELL>(), Narrow::new::<R, WIDEST>()],
+            doubled: None,
             along: None,
             far_along: None,
             strips: [strip::<R, Packed, VECTORS>, strip::<R, Packed, 1>, strip::<R, Single<CELL>, 1>],
@@ -69,8 +75,11 @@ impl KernelSet {
     const fn tuned<R: Reducer, const CELL: usize, const LANES: usize>() -> Self {
         let mut set = Self::general::<R, CELL, 8, 4>();
         set.few = Some([sweep::<R, Few<2>, Packed, 2>, sweep::<R, Few<3>, Packed, 2>, sweep::<R, Few<4>, Packed, 2>]);
+        set.slides = Some([slide::<R, 1, 4>, slide::<R, 2, 4>]);
         set.narrow[0].squares =
             [Some(sweep::<R, Pairs<CELL, 2, 2>, Packed, 1>), Some(sweep::<R, Pairs<CELL, 3, 3>, Packed, 1>)];
+        // Only sums go backward.
+        set.doubled = if R::ROUNDS { Some(sweep::<R, Doubled<CELL>, Packed, 2>) } else { None };
         set.along = Some(sweep::<R, Along<CELL, LANES>, Spaced<CELL>, 1>);
         set.far_along = Some(sweep::<R, FarAlong<CELL>, Single<CELL>, 1>);
         set.inspect = Some(inspect::<R>);

@@ -3,6 +3,7 @@
 use super::elementwise::{map, update, update_with};
 use super::kernel_set::{KernelSet, Pooled};
 use super::reduce::{self, reduce};
+use super::reducer::Cursor;
 use crate::geometry::Pass;
 use crate::memory::Scratch;
 use crate::simd::{self, Element, Float};
@@ -29,11 +30,22 @@ pub fn of_floats<T: Pooled>(pass: &Pass, relu: bool, x: &[T], y: &mut [T], mut s
 /// Pools a mask of the NaNs to find the windows that hold one. Infinities of both signs raise a false alarm, and
 /// then this changes nothing.
 fn restore_nans<T: Pooled>(pass: &Pass, x: &[T], y: &mut [T], mut scratch: Scratch) {
-    let (mask, hits) = (scratch.take::<T>(x.len()), scratch.take::<T>(y.len()));
-    map(x, mask, |cells| simd::and(T::is_nan(cells), T::constant(1.0)));
+    let (mask, hits) = (nan_mask(x, &mut scratch), scratch.take::<T>(y.len()));
     reduce(T::MAX, pass, None, mask, hits, scratch);
     // A mask of all ones is a NaN.
     update_with(y, hits, |greatest, hit| simd::or(greatest, T::less(simd::zeros(), hit)));
+}
+
+/// 1 for each NaN, and 0 elsewhere.
+pub fn nan_mask<'a, T: Float>(x: &[T], scratch: &mut Scratch<'a>) -> &'a [T] {
+    let mask = scratch.take(x.len());
+    map(x, mask, |cells| simd::and(T::is_nan(cells), T::constant(1.0)));
+    mask
+}
+
+pub fn may_hold_nan<T: Pooled>(x: &[T]) -> bool {
+    // SAFETY: the slice is at least a vector.
+    x.len() < T::LANES || T::MAX.inspect.is_none_or(|inspect| unsafe { inspect(Cursor::new(x, x), size_of_val(x)) })
 }
 
 /// ReLU commutes with max, so it is applied to the result, which is smaller and still in the cache. NaN stays.

@@ -19,6 +19,7 @@ mod reducer;
 mod route;
 mod scan;
 pub mod scatter;
+mod slide;
 mod strip;
 mod sweep;
 pub mod transpose;

@@ -64,8 +64,9 @@ fn power_sums<T: Pooled>(pass: &Pass, p: f64, x: &[T], sums: &mut [T], mut scrat
 }
 
 /// Replaces each sum outside the safe range, but for 0 and NaN, with -1. Returns whether there was one.
-fn mark_unsafe<T: Float>(sums: &mut [T]) -> bool {
-    let (least, greatest) = (T::constant(T::TINY.sqrt()), T::constant(T::HUGE.sqrt()));
+fn mark_unsafe<T: Float>(sums: &mut [T], p: f64) -> bool {
+    // The root of a small p magnifies the rounding of any sum.
+    let (least, greatest) = (T::constant(T::TINY.sqrt()), T::constant(if p < 0.1 { 0.0 } else { T::HUGE.sqrt() }));
     let mut found = simd::zeros();
     update(sums, |sum| {
         let is_unsafe = simd::or(simd::and(T::less(simd::zeros(), sum), T::less(sum, least)), T::less(greatest, sum));
@@ -77,7 +78,7 @@ fn mark_unsafe<T: Float>(sums: &mut [T]) -> bool {
 
 pub fn forward<T: Pooled>(pass: &Pass, p: f64, x: &[T], y: &mut [T], mut scratch: Scratch) {
     power_sums(pass, p, x, y, scratch.lend());
-    if !mark_unsafe(y) {
+    if !mark_unsafe(y, p) {
         return raise(y, 1.0 / p);
     }
     let sums = scratch.take::<T>(y.len());
@@ -101,20 +102,12 @@ pub fn backward<T: Pooled>(
 ) {
     let (sums, weights) = (scratch.take::<T>(dy.len()), scratch.take::<T>(dy.len()));
     power_sums(forward, p, x, sums, scratch.lend());
-    mark_unsafe(sums);
+    mark_unsafe(sums, p);
     weigh_windows(p, sums, dy, weights);
     reduce(T::SUM, backward, None, weights, dx, scratch.lend());
 
     let slopes = scratch.take::<T>(x.len());
-    map(x, slopes, T::abs);
-    raise(slopes, p - 1.0);
-    update_with(slopes, x, |slope, cell| {
-        let signed = simd::or(slope, simd::and(cell, T::constant(-0.0)));
-        simd::select(simd::or(T::is_nan(cell), T::equal(cell, simd::zeros())), cell, signed)
-    });
-    // A slope that overflowed has only windows of weight 0, and a cell of 0 stays 0 in a window of NaN.
-    let product = |a, b| simd::and(T::mul(a, b), simd::and(T::unequal(a, simd::zeros()), T::unequal(b, simd::zeros())));
-    for_each_owned_run(owned, dx, slopes, &mut |dx, slopes| update_with(dx, slopes, product));
+    apply_slopes(p, owned, x, slopes, dx);
 
     if sums.iter().any(|&sum| sum < T::default()) {
         fill(slopes, T::default());
@@ -128,6 +121,41 @@ pub fn backward<T: Pooled>(
         }
         for_each_owned_run(owned, dx, slopes, &mut |dx, careful| update_with(dx, careful, T::add));
     }
+}
+
+/// Like `backward`, given each window's weight, and with an x of the shape of dx.
+pub fn backward_from_weights<T: Pooled>(
+    pass: &Pass,
+    p: f64,
+    [x, weights]: [&[T]; 2],
+    dx: &mut [T],
+    mut scratch: Scratch,
+) {
+    reduce(T::SUM, pass, None, weights, dx, scratch.lend());
+    apply_slopes(p, &Region::whole([1, 1, 1, 1, x.len()]), x, scratch.take(x.len()), dx);
+}
+
+/// The weight of a window with this norm and gradient, unless it needs the care that `backward` takes.
+pub fn weight(p: f64, norm: f64, gradient: f64) -> Option<f64> {
+    let is_safe = |value: f64| (1e-100..1e100).contains(&value.abs());
+    if norm == 0.0 || gradient == 0.0 {
+        return Some(0.0);
+    }
+    // The power magnifies the rounding of the norm.
+    (p <= 100.0 && is_safe(power(norm, p)) && is_safe(norm) && is_safe(gradient))
+        .then(|| gradient / power(norm, p - 1.0))
+}
+
+fn apply_slopes<T: Float>(p: f64, owned: &Region, x: &[T], slopes: &mut [T], dx: &mut [T]) {
+    map(x, slopes, T::abs);
+    raise(slopes, p - 1.0);
+    update_with(slopes, x, |slope, cell| {
+        let signed = simd::or(slope, simd::and(cell, T::constant(-0.0)));
+        simd::select(simd::or(T::is_nan(cell), T::equal(cell, simd::zeros())), cell, signed)
+    });
+    // A slope that overflowed has only windows of weight 0, and a cell of 0 stays 0 in a window of NaN.
+    let product = |a, b| simd::and(T::mul(a, b), simd::and(T::unequal(a, simd::zeros()), T::unequal(b, simd::zeros())));
+    for_each_owned_run(owned, dx, slopes, &mut |dx, slopes| update_with(dx, slopes, product));
 }
 
 /// Visits each run of `dx` with the same cells of `around`, which has the shape of the tile's x.

@@ -108,7 +108,7 @@ fn prefers_scan(set: &KernelSet, pass: &Pass, axis: usize) -> bool {
         && span == set.cell_bytes
         && view.tap_step() == 1
         && pass.direction == Direction::Forward;
-    if view.most_taps() > Taps::LISTED && !(reads_along && !view.axis.slides_and_overlaps()) {
+    if view.most_taps() > Taps::LISTED && (!reads_along || view.axis.slides_and_overlaps()) {
         return true;
     }
     let per_position = if span * group < VECTOR_BYTES {
@@ -143,7 +143,8 @@ fn is_one_pass(set: &KernelSet, pass: &Pass) -> bool {
     let stride = width.axis.windows.stride;
     let is_paired = (pass.direction, stride, width.tap_step()) == (Direction::Forward, 2, 1)
         && pairs_kernel(set, span, taps as usize, width.most_taps()).is_some();
-    let fills_vectors = span >= VECTOR_BYTES || stride == 1 || is_paired;
+    let is_doubled = (pass.direction, stride, taps, pass.inner) == (Direction::Backward, 2, 1.0, 1);
+    let fills_vectors = span >= VECTOR_BYTES || stride == 1 || is_paired || is_doubled;
     // Setting up a block takes as long as some hundreds of cells.
     let whole_cost = pass.dst_cells() as f32 * (taps + 1.0) + (blocks - 9.0).max(0.0) * 1000.0;
     taps <= Taps::LISTED as f32 && fills_vectors && whole_cost <= separate_cost

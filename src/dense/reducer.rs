@@ -193,7 +193,7 @@ impl<T: Float> Reducer for Sum<T> {
     }
 }
 
-/// The first greatest cell and its label, NaN being greatest.
+/// The first greatest cell and its label, for a window without a NaN. It keeps no alarm.
 pub struct ArgMax<T>(PhantomData<T>);
 
 /// The label of no cell.
@@ -210,10 +210,7 @@ impl<T: Float> Reducer for ArgMax<T> {
 
     #[inline(always)]
     fn combine(earlier: Partial, later: Partial) -> Partial {
-        let stays = simd::or(T::at_most(later.value, earlier.value), T::is_nan(earlier.value));
-        Partial {
-            value: simd::select(stays, earlier.value, later.value),
-            side: simd::select(stays, earlier.side, later.side),
-        }
+        let wins = T::less(earlier.value, later.value);
+        Partial { value: T::max(earlier.value, later.value), side: simd::select(wins, later.side, earlier.side) }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A window's gradient is offered to its taps in order, and the first that equals the maximum takes it.
 
-use super::block::{Block, Coverage, Nest, Taps, for_each_block};
+use super::block::{Block, Coverage, Nest, Order, Taps, for_each_block};
 use super::lanes::{Lanes, Packed, Spaced};
 use super::window::{repeat, unroll};
 use crate::geometry::Pass;
@@ -57,7 +57,7 @@ type Kernel = unsafe fn(&Nest, Place, Vector) -> Vector;
 fn choose_kernel<T: Float>(block: &mut Block) -> (Kernel, Coverage) {
     let (line, span, cell, Taps { count, row_len, row_step, .. }) =
         (block.loops[0], block.span, size_of::<T>(), &block.taps);
-    let covering = |part, width| Coverage { part, widths: [width; 2], is_chained: false };
+    let covering = |part, width| Coverage { part, widths: [width; 2], order: Order::Any };
     if span >= VECTOR_BYTES {
         let kernel = if *count == 4 { four_taps::<T> } else { any_taps::<T, Packed> };
         block.unroll_span();

@@ -96,7 +96,7 @@ fn list_steps(view: &AxisView, pitch: usize, steps: &mut [Step]) {
         }
         *step = Step {
             pivot: if moves { pivot * pitch } else { Step::STAYS },
-            suffix: (pivot - first) / tap_step * SUFFIX_BYTES,
+            suffix: if tap_step == 1 { pivot - first } else { (pivot - first) / tap_step } * SUFFIX_BYTES,
             end: end * pitch,
             dst: dst * pitch,
         };

@@ -182,6 +182,25 @@ impl<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize> Window<1> for P
     }
 }
 
+/// One tap, whose units each go to two adjacent destinations: the gradient of windows of two.
+#[derive(Clone, Copy)]
+pub struct Doubled<const UNIT: usize>;
+
+impl<const UNIT: usize> Window<2> for Doubled<UNIT> {
+    #[inline(always)]
+    fn new(_: &Nest) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; 2] {
+        // SAFETY: the caller's promise.
+        let tap = unsafe { R::load(Packed, src) };
+        let [low, high] = simd::zip::<UNIT>(tap.value, tap.value);
+        [Partial { value: low, ..tap }, Partial { value: high, ..tap }]
+    }
+}
+
 /// The mask that keeps the last `bytes` of a vector.
 #[inline(always)]
 fn mask_of_last(bytes: usize) -> simd::Vector {

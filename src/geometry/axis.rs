@@ -44,6 +44,7 @@ pub struct Axis {
     cover_step: usize,
     /// The inverse, modulo `cover_step`, of the stride over its common factor with the dilation.
     stride_inverse: usize,
+    inner: [usize; 2],
 }
 
 impl Axis {
@@ -52,7 +53,10 @@ impl Axis {
             windows.dilation = 1;
         }
         let (cover_step, stride_inverse) = solve_congruence(windows.stride, windows.dilation);
-        Self { in_size, out_size, windows, adaptive: false, pieces: 1, cover_step, stride_inverse }
+        let (stride, pad) = (windows.stride as i64, windows.pad_start as i64);
+        let fitting = ceil_div((in_size as i64 + pad + 1 - windows.extent() as i64).max(0), stride);
+        let inner = [ceil_div(pad, stride) as usize, fitting.min(out_size as i64) as usize];
+        Self { in_size, out_size, windows, adaptive: false, pieces: 1, cover_step, stride_inverse, inner }
     }
 
     pub fn adaptive(in_size: usize, out_size: usize) -> Self {
@@ -62,18 +66,27 @@ impl Axis {
         }
         let longest = (stride + if in_size % out_size == 1 { 1 } else { 2 }).min(in_size);
         let windows = Sliding { stride: stride.max(1), ..Sliding::blocks(longest) };
-        Self { adaptive: true, ..Self::sliding(in_size, out_size, windows) }
+        Self { adaptive: true, inner: [0; 2], ..Self::sliding(in_size, out_size, windows) }
     }
 
     /// An axis that is not pooled.
     pub const fn identity(size: usize) -> Self {
         let windows = Sliding::blocks(1);
-        Self { in_size: size, out_size: size, windows, adaptive: false, pieces: 1, cover_step: 1, stride_inverse: 0 }
+        Self {
+            in_size: size,
+            out_size: size,
+            windows,
+            adaptive: false,
+            pieces: 1,
+            cover_step: 1,
+            stride_inverse: 0,
+            inner: [0, size],
+        }
     }
 
     /// This axis with each window cut into `pieces`. It goes forward only.
     pub fn in_pieces(self, pieces: usize) -> Self {
-        Self { pieces, out_size: self.out_size * pieces, ..self }
+        Self { pieces, out_size: self.out_size * pieces, inner: if pieces > 1 { [0; 2] } else { self.inner }, ..self }
     }
 
     /// Whether `windows` describes every window exactly.
@@ -106,7 +119,8 @@ impl Axis {
 
     /// At least as many as the cells of any window.
     pub fn most_taps(&self) -> usize {
-        self.windows.kernel.min(self.in_size.div_ceil(self.windows.dilation)).div_ceil(self.pieces)
+        let fitting = ceil_div(self.in_size as i64, self.windows.dilation as i64);
+        ceil_div(fitting.min(self.windows.kernel as i64), self.pieces as i64) as usize
     }
 
     /// At least as many as the windows that cover any cell.
@@ -136,8 +150,16 @@ impl Axis {
     }
 
     /// The cells of a window, `dilation` apart.
-    #[inline]
+    #[inline(always)]
     pub fn window(&self, output: usize) -> Span {
+        if self.inner_outputs().contains(&output) {
+            return Span { first: output * self.windows.stride - self.windows.pad_start, count: self.windows.kernel };
+        }
+        self.edge_window(output)
+    }
+
+    #[inline(never)]
+    fn edge_window(&self, output: usize) -> Span {
         if self.pieces == 1 {
             return self.whole_window(output);
         }
@@ -149,7 +171,6 @@ impl Axis {
         }
     }
 
-    #[inline(always)]
     fn whole_window(&self, output: usize) -> Span {
         let Range { start, end } = self.bounds(output);
         let dilation = self.windows.dilation as i64;
@@ -168,7 +189,7 @@ impl Axis {
     }
 
     /// The windows that hold a cell, `cover_step` apart.
-    #[inline]
+    #[inline(always)]
     pub fn cover(&self, cell: usize) -> Span {
         let Range { start, end } = self.outputs_over(cell..cell + 1);
         if self.windows.dilation == 1 {
@@ -179,6 +200,7 @@ impl Axis {
     }
 
     /// Window `o` holds the cell if `o·stride ≡ cell + pad_start` modulo the dilation.
+    #[inline(never)]
     fn dilated_cover(&self, cell: usize, Range { start, end }: Range<usize>) -> Span {
         let (position, step) = (cell as u64 + self.windows.pad_start as u64, self.cover_step as u64);
         let common = self.windows.dilation as u64 / step;
@@ -217,13 +239,9 @@ impl Axis {
     }
 
     /// The outputs whose windows lie wholly inside the input. Empty unless the axis is regular.
+    #[inline(always)]
     pub fn inner_outputs(&self) -> Range<usize> {
-        let (stride, pad) = (self.windows.stride as i64, self.windows.pad_start as i64);
-        let room = self.in_size as i64 + pad - self.windows.extent() as i64;
-        if !self.is_regular() || room < 0 {
-            return 0..0;
-        }
-        ceil_div(pad, stride) as usize..(room / stride + 1).min(self.out_size as i64) as usize
+        self.inner[0]..self.inner[1]
     }
 
     /// The cells that neither end of the output robs of a window, so that their cover repeats with the stride.

@@ -12,7 +12,7 @@ const COST = {
   /** Copying an entry into wasm and working out where it goes. */
   entry: 12,
   /** Sorting and merging one contribution to one result. */
-  contribution: 9,
+  contribution: 15,
   /** Looking at one tap in search of a winner. */
   tap: { resident: 4, plain: 10, csr: 25 },
   /** Staging and pooling one cell. */
@@ -20,8 +20,11 @@ const COST = {
   /** Looking for the winner among cells, for each one. */
   winnerCell: 0.6,
   /** Writing one cell of a dense result, and searching one for a CSR result. */
-  result: { dense: 0.2, csr: 1.2 },
+  result: { dense: 0.2, csr: 2 },
 };
+
+/** The most results that the sparse kernels let one entry have a part in. */
+const MAX_FAN_OUT = 2 ** 20;
 
 /** Expanding more cells than this would take minutes. */
 const MAX_EXPANDED_CELLS = 2 ** 34;
@@ -36,6 +39,10 @@ export function checkExpandable(name: string, { shape }: Frame): void {
 /** About the cells of a window. */
 const tapsOn = ({ size, outputs, kernel, dilation }: Axis): number =>
   kernel ? Math.min(kernel, Math.ceil(size / dilation)) : Math.ceil(size / outputs) + 1;
+
+/** At least the windows that hold any one cell. */
+const mostCoverOn = ({ size, outputs, kernel, stride, dilation }: Axis): number =>
+  Math.min(outputs, kernel ? Math.ceil(kernel / (dilation > 1 ? 1 : stride)) : Math.ceil(outputs / size) + 1);
 
 function mayHaveEmptyWindow({ size, outputs, kernel, stride, dilation, padStart }: Axis): boolean {
   if (kernel === 0) return false;
@@ -54,8 +61,10 @@ export function forwardFollowsEntries(
 ): boolean {
   // The maximum of no cell is -Infinity, which no entry would lead to.
   if (reduction.kind === 'max' && !reduction.flag && axes.some(mayHaveEmptyWindow)) return false;
-  const fanOut = product(axes.map((axis) => (tapsOn(axis) * axis.outputs) / axis.size));
-  const perEntry = COST.entry + fanOut * COST.contribution;
+  const mostCover = product(axes.map(mostCoverOn));
+  if (mostCover > MAX_FAN_OUT) return false;
+  const meanCover = product(axes.map((axis) => (tapsOn(axis) * axis.outputs) / axis.size));
+  const perEntry = COST.entry + mostCover + meanCover * COST.contribution;
   return entries * perEntry < product(input.shape) * COST.cell + resultCost(output, isSparse);
 }
 
@@ -69,6 +78,7 @@ export function backwardFollowsEntries(
 ): boolean {
   if (kind === 'lp') return false;
   const [taps, cells] = [product(axes.map(tapsOn)), product(input.shape)];
+  if (kind === 'avg' && taps > MAX_FAN_OUT) return false;
   let perEntry = COST.entry + (kind === 'avg' ? taps : 2) * COST.contribution;
   if (search?.x.csr) perEntry += (3 + (taps * search.x.csr.data.length) / cells) * COST.tap.csr;
   else if (search) perEntry += taps * COST.tap[search.isResident ? 'resident' : 'plain'];

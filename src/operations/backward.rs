@@ -2,10 +2,11 @@
 
 use super::{Call, Intermediate, OnCollision, Planes, Reduction, WindowJob, with_float};
 use crate::Error;
-use crate::dense::{Pooled, argmax, average, norm, sums_need_float64};
-use crate::geometry::{Direction, Divisor, Pass, Plan, Tiling, WindowTile};
-use crate::memory::Scratch;
-use crate::staging::{Dtype, Tensor, Tile};
+use crate::dense::{argmax, average, norm};
+use crate::geometry::{Axis, Direction, Pass, Plan, Tiling, WindowTile};
+use crate::staging::{Dtype, Tensor};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 impl Call<'_> {
     /// An average never reads `x`.
@@ -18,41 +19,100 @@ impl Call<'_> {
         dx: Tensor,
     ) -> Result<(), Error> {
         let plan = &plan.merged();
-        let is_deep = matches!(reduction, Reduction::Norm { .. }) && sums_need_float64(&[*plan]);
-        let computed = if is_deep { Dtype::Float64 } else { reduction.computed_type(dy.dtype) };
-        let (tiling, buffers) = match reduction {
-            Reduction::Average { .. } => (Tiling::Backward, average::BUFFERS),
-            Reduction::Max { relu } if self.in_pieces(plan, computed).is_some() => {
-                // No tile should hold a vast window, so the winners are found first.
-                let (values, indices) = (Intermediate::new(plan, computed)?, Intermediate::new(plan, Dtype::Int32)?);
-                self.max_with_indices(plan, relu, x, [values.tensor(), indices.tensor()])?;
-                return self.scatter(Planes::of(plan), OnCollision::Add, dy, indices.tensor(), dx);
-            }
-            Reduction::Max { .. } => (Tiling::BackwardWithInput, argmax::BUFFERS),
-            Reduction::Norm { .. } => (Tiling::BackwardWithInput, norm::BUFFERS),
-        };
-        let divisor = reduction.divisor(plan);
-        let x = (tiling == Tiling::BackwardWithInput).then_some((x, computed));
+        match reduction {
+            Reduction::Max { relu } => self.max_backward(plan, relu, [x, dy, dx]),
+            Reduction::Average { .. } => self.average_backward(plan, reduction, dy, dx),
+            Reduction::Norm { p } => self.norm_backward(plan, p, [x, dy, dx]),
+        }
+    }
+
+    fn average_backward(&mut self, plan: &Plan, average: Reduction, dy: Tensor, dx: Tensor) -> Result<(), Error> {
+        let (computed, divisor) = (average.computed_type(dy.dtype), average.divisor(plan));
         self.run_windows(WindowJob {
             plan,
-            tiling,
-            operands: [x, Some((dy, computed)), Some((dx, computed)), None],
-            buffers,
-            kernel: &|tile, scratch| with_float!(computed, T => gradient::<T>(plan, reduction, &divisor, tile, scratch)),
+            tiling: Tiling::Backward,
+            computed,
+            tensors: [None, Some(dy), Some(dx), None],
+            buffers: average::BUFFERS,
+            kernel: &|tile, scratch| {
+                let [_, outputs, cells, _] = &tile.regions;
+                let (pass, outputs) = (Pass::new(plan, Direction::Backward, outputs, cells), *outputs);
+                with_float!(computed, T => {
+                    let (_, _, dy, dx, _) = tile.parts::<T, T, T, u8>();
+                    average::backward(&pass, &divisor, &outputs, dy, dx, scratch);
+                })
+            },
         })
     }
-}
 
-fn gradient<T: Pooled>(plan: &Plan, reduction: Reduction, divisor: &Divisor, tile: &mut Tile, scratch: Scratch) {
-    let (regions, x, dy, dx, _) = tile.parts::<T, T, T, u8>();
-    let tile = WindowTile { x: regions[0], y: regions[1], dx: regions[2] };
-    let forward = Pass::new(plan, Direction::Forward, &tile.x, &tile.y);
-    let backward = Pass::new(plan, Direction::Backward, &tile.y, &tile.dx);
-    match reduction {
-        Reduction::Max { relu } => argmax::backward(&forward, relu, &tile, [x, dy], dx, scratch),
-        Reduction::Average { .. } => average::backward(&backward, divisor, &tile.y, dy, dx, scratch),
-        Reduction::Norm { p } => {
-            norm::backward([&forward, &backward], p, &tile.dx.within(&tile.x), [x, dy], dx, scratch)
+    fn max_backward(&mut self, plan: &Plan, relu: bool, [x, dy, dx]: [Tensor; 3]) -> Result<(), Error> {
+        let computed = dy.dtype;
+        if self.in_pieces(plan, computed).is_some() {
+            // No tile should hold a vast window, so the winners are found first.
+            let (values, indices) = (Intermediate::new(plan, computed)?, Intermediate::new(plan, Dtype::Int32)?);
+            self.max_with_indices(plan, relu, x, [values.tensor(), indices.tensor()])?;
+            return self.scatter(Planes::of(plan), OnCollision::Add, dy, indices.tensor(), dx);
         }
+        self.run_windows(WindowJob {
+            plan,
+            tiling: Tiling::BackwardWithInput,
+            computed,
+            tensors: [Some(x), Some(dy), Some(dx), None],
+            buffers: argmax::BUFFERS,
+            kernel: &|tile, scratch| {
+                let regions = WindowTile { x: tile.regions[0], y: tile.regions[1], dx: tile.regions[2] };
+                let pass = Pass::new(plan, Direction::Forward, &regions.x, &regions.y);
+                with_float!(computed, T => {
+                    let (_, x, dy, dx, _) = tile.parts::<T, T, T, u8>();
+                    argmax::backward(&pass, relu, &regions, [x, dy], dx, scratch);
+                })
+            },
+        })
+    }
+
+    /// Always in float64, where few windows need care and long sums keep their accuracy.
+    fn norm_backward(&mut self, plan: &Plan, p: f64, [x, dy, dx]: [Tensor; 3]) -> Result<(), Error> {
+        // No tile should hold a vast window, so such are weighed first.
+        let weights =
+            if self.in_pieces(plan, Dtype::Float64).is_some() { self.weigh_windows(plan, p, x, dy)? } else { None };
+        let is_weighed = weights.is_some();
+        self.run_windows(WindowJob {
+            plan,
+            tiling: if is_weighed { Tiling::Backward } else { Tiling::BackwardWithInput },
+            computed: Dtype::Float64,
+            tensors: [Some(x), Some(weights.as_ref().map_or(dy, Intermediate::tensor)), Some(dx), None],
+            buffers: norm::BUFFERS,
+            kernel: &|tile, scratch| {
+                let ([around, outputs, cells, _], x, dy, dx, _) = tile.parts::<f64, f64, f64, u8>();
+                let backward = Pass::new(plan, Direction::Backward, outputs, cells);
+                if is_weighed {
+                    return norm::backward_from_weights(&backward, p, [x, dy], dx, scratch);
+                }
+                let forward = Pass::new(plan, Direction::Forward, around, outputs);
+                norm::backward([&forward, &backward], p, &cells.within(around), [x, dy], dx, scratch);
+            },
+        })
+    }
+
+    /// None if a window needs more care than a weight gives.
+    fn weigh_windows(&mut self, plan: &Plan, p: f64, x: Tensor, dy: Tensor) -> Result<Option<Intermediate>, Error> {
+        let (norms, weights) = (Intermediate::new(plan, Dtype::Float64)?, Intermediate::new(plan, Dtype::Float64)?);
+        self.forward(plan, Reduction::Norm { p }, x, norms.tensor())?;
+        let needs_care = AtomicBool::new(false);
+        self.run_windows(WindowJob {
+            plan: &Plan { axes: plan.axes.each_ref().map(|axis| Axis::identity(axis.out_size)), ..*plan },
+            tiling: Tiling::Forward,
+            computed: Dtype::Float64,
+            tensors: [Some(norms.tensor()), Some(dy), Some(weights.tensor()), None],
+            buffers: 0,
+            kernel: &|tile, _| {
+                let (_, norms, dy, weights, _) = tile.parts::<f64, f64, f64, u8>();
+                for i in 0..weights.len() {
+                    norm::weight(p, norms[i], dy[i])
+                        .map_or_else(|| needs_care.store(true, Relaxed), |weight| weights[i] = weight);
+                }
+            },
+        })?;
+        Ok((!needs_care.into_inner()).then_some(weights))
     }
 }

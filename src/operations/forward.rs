@@ -13,7 +13,7 @@ use crate::staging::{Dtype, Tensor, Tile};
 struct Step<'a> {
     plan: &'a Plan,
     reduction: Reduction,
-    divisor: Divisor,
+    divisor: Divisor<'a>,
     /// Signed bytes are pooled as unsigned ones, shifted up by 128.
     zero_byte: u8,
 }
@@ -39,7 +39,7 @@ impl Step<'_> {
 impl Call<'_> {
     pub fn forward(&mut self, plan: &Plan, reduction: Reduction, x: Tensor, y: Tensor) -> Result<(), Error> {
         let plan = &plan.merged();
-        let mut computed = reduction.computed_type(x.dtype);
+        let mut computed = reduction.computed_type(if y.dtype == Dtype::Float64 { y.dtype } else { x.dtype });
         let in_pieces = self.in_pieces(plan, computed);
         let steps = in_pieces.as_ref().map_or(std::slice::from_ref(plan), |plans| plans);
         if !matches!(reduction, Reduction::Max { .. }) && sums_need_float64(steps) {
@@ -62,7 +62,8 @@ impl Call<'_> {
         self.run_windows(WindowJob {
             plan: step.plan,
             tiling: Tiling::Forward,
-            operands: [Some((x, computed)), None, Some((y, computed)), None],
+            computed,
+            tensors: [Some(x), None, Some(y), None],
             buffers: max::BUFFERS.max(average::BUFFERS).max(norm::BUFFERS),
             kernel: &|tile, scratch| match computed {
                 Dtype::Uint8 => step.on_bytes(tile, scratch),
@@ -95,12 +96,8 @@ impl Call<'_> {
         self.run_windows(WindowJob {
             plan,
             tiling: Tiling::Forward,
-            operands: [
-                Some((x, computed)),
-                given.map(|given| (given, Dtype::Int32)),
-                Some((y, computed)),
-                Some((indices, Dtype::Int32)),
-            ],
+            computed,
+            tensors: [Some(x), given, Some(y), Some(indices)],
             buffers: argmax::BUFFERS,
             kernel: &|tile, scratch| {
                 with_float!(computed, T => {

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::dense;
 use crate::geometry::{Divisor, Plan, Tiling, WindowTiling};
 use crate::memory::{Allocation, Scratch};
-use crate::staging::{Dtype, Host, Job, Operand, Runner, Tensor, Tile};
+use crate::staging::{Dtype, Host, Job, Runner, Tensor, Tile};
 pub use dense::scatter::OnCollision;
 pub use scatter::Planes;
 
@@ -29,7 +29,7 @@ impl Reduction {
     }
 
     /// For anything but an average, the cells of each window.
-    pub(crate) fn divisor(self, plan: &Plan) -> Divisor {
+    pub(crate) fn divisor(self, plan: &Plan) -> Divisor<'_> {
         match self {
             Self::Average { divisor: Some(divisor), .. } => Divisor::fixed(divisor),
             Self::Average { count_padding, .. } => Divisor::taps(plan, count_padding),
@@ -68,19 +68,26 @@ macro_rules! with_float {
 }
 use with_float;
 
-/// A pooling kernel, and what it needs. The first output's type is the one it computes in.
+/// A pooling kernel, and what it needs.
 struct WindowJob<'a> {
     plan: &'a Plan,
     tiling: Tiling,
+    /// The type in which the kernel sees every tensor but indices.
+    computed: Dtype,
     /// Forward: x, its indices, y and its indices. Backward: x, dy and dx.
-    operands: [Operand; 4],
+    tensors: [Option<Tensor>; 4],
     buffers: usize,
     kernel: &'a (dyn Fn(&mut Tile, Scratch) + Sync),
 }
 
 impl Call<'_> {
-    fn run_windows(&mut self, WindowJob { plan, tiling, operands, buffers, kernel }: WindowJob) -> Result<(), Error> {
-        let computed = operands[2].map_or(Dtype::Float32, |(_, computed)| computed);
+    fn run_windows(
+        &mut self,
+        WindowJob { plan, tiling, computed, tensors, buffers, kernel }: WindowJob,
+    ) -> Result<(), Error> {
+        let operands = tensors.map(|tensor| {
+            tensor.map(|tensor| (tensor, if tensor.dtype == Dtype::Int32 { tensor.dtype } else { computed }))
+        });
         let tiles = WindowTiling::new(plan, tiling, self.runner.budget(&operands, computed));
         let extents = tiles.extents().map(|extent| extent as u64);
         let capacity = extents.into_iter().fold(1, u64::saturating_mul);

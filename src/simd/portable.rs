@@ -135,3 +135,7 @@ pub fn f64_to_f32(doubles: [Vector; 2]) -> Vector {
     // SAFETY: both are 32 plain bytes.
     from_f32(unsafe { transmute::<[Vector; 2], [f64; 4]>(doubles) }.map(|double| double as f32))
 }
+
+pub fn first_f64(vector: Vector) -> f64 {
+    f64::from_ne_bytes(from_fn(|i| vector.0[i]))
+}

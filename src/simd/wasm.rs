@@ -117,3 +117,8 @@ pub fn f32_to_f64(floats: Vector) -> [Vector; 2] {
 pub fn f64_to_f32([low, high]: [Vector; 2]) -> Vector {
     unzip::<8>(f32x4_demote_f64x2_zero(low), f32x4_demote_f64x2_zero(high))[0]
 }
+
+#[inline(always)]
+pub fn first_f64(vector: Vector) -> f64 {
+    f64x2_extract_lane::<0>(vector)
+}

@@ -4,7 +4,7 @@ use super::relocate::{NOWHERE, Place, gather_places, place_entries};
 use super::{Csr, OwnedCsr};
 use crate::Error;
 use crate::geometry::{Direction, Pass, Plan, Region, Window};
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::operations::Call;
 use crate::staging::{Host, Tensor};
 use std::sync::atomic::AtomicBool;
@@ -68,7 +68,7 @@ impl Call<'_> {
 
         let places = match winners {
             Winners::InDense(tensor) | Winners::Saved(tensor) if tensor.is_hosted() => {
-                let mut places = filled(NOWHERE, dy.indices.len() as u64)?;
+                let mut places = zeroed(dy.indices.len() as u64)?;
                 place_entries(&dy, 0..dy.indices.len(), &mut places, &|row, column| {
                     place(Some(self.host), row, column)
                 });

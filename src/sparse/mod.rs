@@ -3,8 +3,10 @@
 //! Each one sends entries to their destinations, sorts what was sent, and merges what meets. Sorting is by radix,
 //! which is linear and stable, so sums are made in the order of the dense kernels' taps.
 
+mod bands;
 mod gradient;
 mod relocate;
+mod routes;
 mod sort;
 mod spread;
 

@@ -3,7 +3,7 @@
 use super::sort::{counts_to_starts, item, key, number, sort};
 use super::{Csr, Divided, OwnedCsr};
 use crate::Error;
-use crate::memory::{filled, with_room};
+use crate::memory::{with_room, zeroed};
 use crate::staging::Runner;
 use std::ops::Range;
 
@@ -35,7 +35,7 @@ impl Runner {
         place: &(dyn Fn(usize, usize) -> Place + Sync),
     ) -> Result<Vec<Place>, Error> {
         let (entries, each) = (src.indices.len(), self.tuning.band_entries);
-        let mut places = filled(NOWHERE, entries as u64)?;
+        let mut places = zeroed(entries as u64)?;
         let divided = Divided(&raw mut *places);
         let seats = self.seats(entries.div_ceil(each), entries as u64 * BYTES_PER_ENTRY, 0);
         self.run_tasks(entries.div_ceil(each), seats, 0, &|band, _| {
@@ -64,11 +64,11 @@ impl Runner {
 /// A counting sort by row, then a sort of each row that needs one. Entries that meet add up, in their order.
 pub fn gather_places(src: &Csr, places: &[Place], rows: usize) -> Result<OwnedCsr, Error> {
     let placed = || places.iter().enumerate().filter(|(_, place)| **place != NOWHERE);
-    let mut indptr = filled(0, rows as u64 + 1)?;
+    let mut indptr = zeroed(rows as u64 + 1)?;
     placed().for_each(|(_, place)| indptr[place[0] as usize] += 1);
     counts_to_starts(&mut indptr);
     let total = u64::from(indptr[rows]);
-    let (mut items, mut spare) = (filled(0, total)?, filled(0, total)?);
+    let (mut items, mut spare) = (zeroed(total)?, zeroed(total)?);
     for (entry, &[row, column]) in placed() {
         items[indptr[row as usize] as usize] = item(column as usize, entry);
         indptr[row as usize] += 1;

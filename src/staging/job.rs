@@ -22,7 +22,7 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { tile_bytes: 128 << 10, parallel_bytes: 256 << 10, band_entries: 2048 }
+        Self { tile_bytes: 256 << 10, parallel_bytes: 256 << 10, band_entries: 4096 }
     }
 }
 
@@ -118,7 +118,7 @@ impl Runner {
     pub(crate) fn budget(&self, operands: &[Operand], computed: Dtype) -> Budget {
         let staged = operands.iter().flatten().any(|(tensor, _)| tensor.is_hosted());
         let cells = (self.tuning.tile_bytes / computed.bytes()).max(1);
-        Budget { cells, contiguous_cells: cells * if staged { 4 } else { 16 }, staged }
+        Budget { cells, contiguous_cells: cells * if staged { 2 } else { 8 }, staged }
     }
 
     /// How many threads should share `tasks` that touch `bytes` in all and need `scratch_bytes` each.

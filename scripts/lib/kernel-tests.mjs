@@ -1,0 +1,30 @@
+// Runs the Rust tests: natively, where they have threads, and in Chromium, where they have the real simd128 code.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { browserProgram, CHROMIUM_FLAGS } from './browser.mjs';
+import { cargo, WASM_TARGET, wasmBindgenProgram } from './rust.mjs';
+import { announce, root } from './shell.mjs';
+import { codeFlags } from './wasm.mjs';
+
+const TO_TERMINAL = { stdio: /** @type {const} */ ('inherit') };
+
+export function testKernelsNatively() {
+  announce('Testing the kernels natively');
+  cargo(['test', '--locked'], {}, TO_TERMINAL);
+}
+
+export async function testKernelsInBrowser() {
+  announce('Testing the kernels in Chromium');
+  const capabilities = join(root, 'build', 'webdriver.json');
+  mkdirSync(join(root, 'build'), { recursive: true });
+  const chromeOptions = { binary: await browserProgram('chromium'), args: CHROMIUM_FLAGS };
+  writeFileSync(capabilities, JSON.stringify({ 'goog:chromeOptions': chromeOptions }));
+  const env = {
+    CARGO_ENCODED_RUSTFLAGS: codeFlags('single').join('\x1f'),
+    CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER: wasmBindgenProgram('wasm-bindgen-test-runner'),
+    CHROMEDRIVER: await browserProgram('chromedriver'),
+    WASM_BINDGEN_TEST_WEBDRIVER_JSON: capabilities,
+    WASM_BINDGEN_TEST_TIMEOUT: '900',
+  };
+  cargo(['test', '--locked', '--release', '--target', WASM_TARGET], env, TO_TERMINAL);
+}
