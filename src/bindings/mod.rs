@@ -142,8 +142,8 @@ impl Engine {
     #[wasm_bindgen(js_name = setTensor)]
     pub unsafe fn set_tensor(&mut self, slot: usize, dtype: usize, is_resident: bool, address: usize) {
         let dtype = Dtype::ALL[dtype];
-        // SAFETY: the caller's promise.
         self.tensors[slot] = if is_resident {
+            // SAFETY: the caller's promise.
             unsafe { Tensor::resident(address as *mut u8, dtype) }
         } else {
             Tensor::hosted(slot, address, dtype)

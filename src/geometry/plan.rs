@@ -21,8 +21,9 @@ impl Plan {
     }
 
     /// The product of a size over the axes, as a float, since some of these do not fit an integer.
+    #[inline(always)]
     pub fn product(&self, size: fn(&Axis) -> usize) -> f64 {
-        self.axes.iter().map(|axis| size(axis) as f64).product()
+        size(&self.axes[0]) as f64 * size(&self.axes[1]) as f64 * size(&self.axes[2]) as f64
     }
 
     /// The same pooling with trailing global axes as one, which makes a small plane a single run of cells.
@@ -40,6 +41,9 @@ impl Plan {
     /// Splits pooling with vast windows in two: one plan pools pieces of about `piece_taps` of each window, and
     /// the other pools those results. Threads can then share a window, and no tile need hold one.
     pub fn in_pieces(&self, piece_taps: usize) -> Option<[Plan; 2]> {
+        if self.product(|axis| axis.in_size) <= 4.0 * piece_taps as f64 {
+            return None;
+        }
         let mut taps = self.product(Axis::most_taps);
         let overlap = taps * self.product(|axis| axis.out_size) / self.product(|axis| axis.in_size);
         if taps <= 4.0 * piece_taps as f64 || overlap > 4.0 {

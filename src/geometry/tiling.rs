@@ -112,15 +112,24 @@ pub struct WindowTile {
 pub struct WindowTiling<'a> {
     plan: &'a Plan,
     tiling: Tiling,
-    pub grid: Grid,
+    /// None if the whole operation is one tile, which spares a tiny call the arithmetic.
+    grid: Option<Grid>,
 }
 
 impl<'a> WindowTiling<'a> {
     pub fn new(plan: &'a Plan, tiling: Tiling, budget: Budget) -> Self {
+        let whole = plan.outer as f64 * plan.inner as f64 * plan.product(|axis| axis.in_size.max(axis.out_size));
+        if whole <= budget.cells as f64 {
+            return Self { plan, tiling, grid: None };
+        }
         let [d, h, w] = [0, 1, 2].map(|i| Self::dimension(&plan.axes[i], tiling, budget));
         // Short runs of channels copy slowly.
         let channels = Dimension { least: budget.cells / 32, ..Dimension::plain(plan.inner) };
-        Self { plan, tiling, grid: Grid::new([Dimension::plain(plan.outer), d, h, w, channels], budget) }
+        Self { plan, tiling, grid: Some(Grid::new([Dimension::plain(plan.outer), d, h, w, channels], budget)) }
+    }
+
+    pub fn tiles(&self) -> usize {
+        self.grid.as_ref().map_or(1, Grid::tiles)
     }
 
     fn dimension(axis: &Axis, tiling: Tiling, budget: Budget) -> Dimension {
@@ -162,7 +171,11 @@ impl<'a> WindowTiling<'a> {
     }
 
     pub fn tile(&self, tile: usize) -> WindowTile {
-        let cut = self.grid.region(tile);
+        let Some(grid) = &self.grid else {
+            let x = Region::whole(self.plan.in_shape());
+            return WindowTile { x, y: Region::whole(self.plan.out_shape()), dx: x };
+        };
+        let cut = grid.region(tile);
         let of_input = Region { shape: self.plan.in_shape(), ..cut };
         let mut regions = [of_input, Region { shape: self.plan.out_shape(), ..cut }, of_input];
         for (i, axis) in self.plan.axes.iter().enumerate() {
@@ -176,10 +189,15 @@ impl<'a> WindowTiling<'a> {
 
     /// The size of a box that holds any tile at any stage.
     pub fn extents(&self) -> Shape {
-        let mut extents = self.grid.chunk;
+        let Some(grid) = &self.grid else {
+            let [d, h, w] = &self.plan.axes;
+            let longest = |axis: &Axis| axis.in_size.max(axis.out_size);
+            return [self.plan.outer, longest(d), longest(h), longest(w), self.plan.inner];
+        };
+        let mut extents = grid.chunk;
         for (i, axis) in self.plan.axes.iter().enumerate() {
-            for index in 0..self.grid.counts[i + 1] {
-                for range in self.ranges(axis, self.grid.range(i + 1, index)) {
+            for index in 0..grid.counts[i + 1] {
+                for range in self.ranges(axis, grid.range(i + 1, index)) {
                     extents[i + 1] = extents[i + 1].max(range.len());
                 }
             }

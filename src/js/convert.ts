@@ -10,7 +10,7 @@ import type { CsrTensor, DenseTensor, Same, TensorInput, Triplets, TypedArray, V
 const ANY_TENSOR = { types: ALL_TYPES, mayBeMatrix: true };
 
 export const csrTensor = ({ data, indices, indptr }: Csr, { shape, layout }: Frame) =>
-  ({ data, indices, indptr, shape, layout }) as CsrTensor;
+  ({ data, indices, indptr, shape: shape.slice(), layout }) as CsrTensor;
 
 /** A fresh, dense copy of a tensor's cells. */
 export function denseCopy({ data, csr, type, shape }: Operand): TypedArray {
@@ -31,7 +31,7 @@ export function toCsr<D extends Values>(dense: TensorInput<D>): CsrTensor<Same<D
 /** The dense form of a tensor. Duplicate entries add up. */
 export function toDense<D extends Values>(csr: TensorInput<D>): DenseTensor<Same<D>> {
   const tensor = readOperand('csr', csr, ANY_TENSOR);
-  return { data: denseCopy(tensor) as Same<D>, shape: tensor.shape, layout: tensor.layout };
+  return { data: denseCopy(tensor) as Same<D>, shape: tensor.shape.slice(), layout: tensor.layout };
 }
 
 /** A CSR tensor from entries in any order. Duplicates add up. */

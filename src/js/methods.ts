@@ -68,15 +68,7 @@ export function poolWithIndices(kernels: Kernels, given: unknown, givenOptions: 
     out?.values,
     [x],
   );
-  const indices = new Target(
-    kernels.heap,
-    INT32,
-    { ...output, shape: [...output.shape] },
-    false,
-    'out.indices',
-    out?.indices,
-    [x, values.out],
-  );
+  const indices = new Target(kernels.heap, INT32, output, false, 'out.indices', out?.indices, [x, values.out]);
   dispatch.forwardWithIndices(kernels, windows, reduction, x, [values, indices]);
   return out ?? { values: values.finish(), indices: indices.finish() };
 }
@@ -202,6 +194,7 @@ function readDtype(dtype: unknown): CellType | undefined {
 export function makeResident(kernels: Kernels, given: unknown): ResidentTensor {
   const fields = readTensorObject('tensor', given);
   const stated = readDtype(fields.dtype);
+  const statedLayout = ({ layout }: Frame) => (fields.layout === undefined && layout === 'NCHW' ? undefined : layout);
   if (dataOf('tensor', fields) === undefined) {
     // With data it may be another library's tensor, with any other fields.
     const frame = readFrame(
@@ -210,7 +203,13 @@ export function makeResident(kernels: Kernels, given: unknown): ResidentTensor {
       'NCHW',
       true,
     );
-    const tensor = new ResidentTensor(kernels, stated ?? FLOAT32, frame, denseCells('tensor', frame.shape));
+    const tensor = new ResidentTensor(
+      kernels,
+      stated ?? FLOAT32,
+      frame.shape,
+      statedLayout(frame),
+      denseCells('tensor', frame.shape),
+    );
     tensor.view('tensor').fill(0);
     return tensor;
   }
@@ -219,7 +218,7 @@ export function makeResident(kernels: Kernels, given: unknown): ResidentTensor {
   const cells = denseCells('tensor', source.shape);
   // Making room may detach a view of wasm memory.
   const data = source.csr || kernels.heap.holds(source.data) ? denseCopy(source) : source.data;
-  const tensor = new ResidentTensor(kernels, source.type, source, cells);
+  const tensor = new ResidentTensor(kernels, source.type, source.shape.slice(), statedLayout(source), cells);
   if (cells > 0) tensor.view('tensor').set(data);
   return tensor;
 }

@@ -43,6 +43,11 @@ export function fromPlainArray(name: string, values: readonly unknown[], type: C
 }
 
 export function readOperand(name: string, value: unknown, expected: Expectation): Operand {
+  if (value instanceof ResidentTensor) {
+    const operand = value.operand(name, expected.layout ?? 'NCHW');
+    // What does not fit goes on to get its error.
+    if (expected.types.includes(operand.type) && (operand.shape.length > 2 || expected.mayBeMatrix)) return operand;
+  }
   const tensor = readTensorObject(name, value);
   const given = dataOf(name, tensor);
   const { shape, layout } = readFrame(name, tensor, expected.layout, expected.mayBeMatrix);

@@ -1,6 +1,7 @@
 import type { CellType } from './dtype.js';
 import type { Kernels } from './kernels.js';
-import type { Frame } from './shape.js';
+import type { Operand } from './operand.js';
+import { readShape } from './shape.js';
 import type { Dtype, Layout, Outline, Same, TypedArray, Values } from './types.js';
 
 export type ResidentOptions = Outline & {
@@ -38,18 +39,20 @@ const releaser = (kernels: Kernels, address: number, bytes: number) => () => ker
 /** A dense tensor in wasm memory, which calls use without a copy. `pool.tensor` makes one. */
 export class ResidentTensor<D = TypedArray> {
   readonly shape: readonly number[];
-  readonly layout: Layout;
   readonly dtype: Dtype;
   readonly #kernels: Kernels;
   readonly #type: CellType;
   readonly #address: number;
   readonly #cells: number;
   #release: (() => void) | undefined;
+  /** Undefined while none has been stated. */
+  #layout: Layout | undefined;
+  #operand: Operand | undefined;
 
   /** @internal */
-  constructor(kernels: Kernels, type: CellType, { shape, layout }: Frame, cells: number) {
-    this.shape = shape;
-    this.layout = layout;
+  constructor(kernels: Kernels, type: CellType, shape: number[], layout: Layout | undefined, cells: number) {
+    this.shape = Object.freeze(shape);
+    this.#layout = layout;
     this.dtype = type.dtype;
     this.#kernels = kernels;
     this.#type = type;
@@ -58,6 +61,12 @@ export class ResidentTensor<D = TypedArray> {
     this.#release = releaser(kernels, this.#address, cells * type.bytes);
     unreferenced ??= new FinalizationRegistry((release) => release());
     unreferenced.register(this, this.#release, this);
+    Object.freeze(this);
+  }
+
+  /** If none was stated: that of the first result written to it, and until then NCHW. */
+  get layout(): Layout {
+    return this.#layout ?? 'NCHW';
   }
 
   /** A fresh view of the cells. Read it again after any call, which may grow wasm memory and detach older views. */
@@ -71,6 +80,32 @@ export class ResidentTensor<D = TypedArray> {
   view(name: string): TypedArray {
     if (this.disposed) throw new TypeError(`${name} has been disposed${this.#release ? ' with its pool' : ''}`);
     return this.#kernels.heap.view(this.#type, this.#address, this.#cells);
+  }
+
+  /**
+   * This tensor as an argument, with `layout` if it has none. It is kept, since making it costs more than a tiny call.
+   * @internal
+   */
+  operand(name: string, layout: Layout): Operand {
+    layout = this.#layout ?? layout;
+    const kept = this.#operand;
+    // A detached view has no cells.
+    if (kept?.layout === layout && kept.data.length === this.#cells && !this.disposed) return kept;
+    const [given, data] = [this as unknown as Operand['given'], this.view(name)];
+    this.#operand = {
+      given,
+      shape: readShape(name, this.shape, layout, true),
+      layout,
+      type: this.#type,
+      data,
+      csr: undefined,
+    };
+    return this.#operand;
+  }
+
+  /** @internal */
+  adopt(layout: Layout): void {
+    this.#layout = layout;
   }
 
   /** Whether this tensor, or its pool, has been disposed. */

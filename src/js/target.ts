@@ -6,6 +6,7 @@ import { ALL_TYPES, type CellType, newArray } from './dtype.js';
 import { type Heap, overlaps } from './heap.js';
 import type { Hosted } from './host.js';
 import { checkSameType, type Operand, readDenseOperand } from './operand.js';
+import { ResidentTensor } from './resident.js';
 import { checkFrame, denseCells, type Frame, product } from './shape.js';
 import type { TypedArray } from './types.js';
 
@@ -13,7 +14,7 @@ export class Target {
   readonly cells: number;
   readonly out: Operand | undefined;
   /** Growth may detach a view of wasm memory, so its address is noted. */
-  readonly #address: number | undefined;
+  readonly #address: number = 0;
   #data: TypedArray | undefined;
   #builder: CsrBuilder | undefined;
   #csr: Csr | undefined;
@@ -41,12 +42,16 @@ export class Target {
     checkFrame(name, operand, frame);
     for (const other of others) {
       if (!other) continue;
-      const arrays = other.csr ? [other.given.data, other.given.indices, other.given.indptr] : [other.data];
-      if (arrays.some((array) => overlaps(operand.data, array)))
+      const { given, data } = other;
+      if (
+        other.csr
+          ? [given.data, given.indices, given.indptr].some((array) => overlaps(operand.data, array))
+          : overlaps(operand.data, data)
+      )
         throw new RangeError(`${name} overlaps another tensor of the call, but must have its own memory`);
     }
     this.out = operand;
-    this.#address = heap.holds(operand.data) ? operand.data.byteOffset : undefined;
+    this.#address = operand.data.byteOffset;
   }
 
   /** What dense kernels write to. */
@@ -56,10 +61,9 @@ export class Target {
       this.#builder = new CsrBuilder(type, frame.shape[0], product(frame.shape, 1));
       return { type, builder: this.#builder };
     }
-    this.#data =
-      this.#address === undefined
-        ? (this.out?.data ?? newArray(type, this.cells))
-        : this.heap.view(type, this.#address, this.cells);
+    this.#data = this.out?.data ?? newArray(type, this.cells);
+    if (this.#data.length !== this.cells && this.heap.holds(this.#data))
+      this.#data = this.heap.view(type, this.#address, this.cells);
     return { type, data: this.#data };
   }
 
@@ -72,9 +76,18 @@ export class Target {
   }
 
   finish(): unknown {
-    if (this.out) return this.out.given;
+    const { shape, layout } = this.frame;
+    if (this.out) {
+      // A result carries its layout, so that it can be pooled again.
+      const { given } = this.out;
+      if (given instanceof ResidentTensor) {
+        if (shape.length > 2) given.adopt(layout);
+      } else if (layout === 'NHWC' && given.layout === undefined && (given.shape ?? given.dims))
+        Reflect.set(given, 'layout', layout);
+      return given;
+    }
     if (!this.#csr && !this.#builder && !this.#data) this.open();
     if (this.isSparse) return csrTensor(this.#csr ?? (this.#builder as CsrBuilder).finish(), this.frame);
-    return { data: this.#data, shape: this.frame.shape, layout: this.frame.layout };
+    return { data: this.#data, shape: shape.slice(), layout };
   }
 }

@@ -111,10 +111,10 @@ export function readWindows(input: Frame, options: Fields): Windows {
 
   const [rank, first] = [input.shape.length - 2, firstSpatial(input.layout)];
   const output = { shape: input.shape.slice(), layout: input.layout };
-  const axes: Axis[] = [];
+  const axes = new Array<Axis>(rank);
   for (let i = 0; i < rank; i++) {
     const size = input.shape[first + i];
-    axes.push(outputSize === undefined ? slidingAxis(options, size, i, rank) : adaptiveAxis(outputSize, size, i, rank));
+    axes[i] = outputSize === undefined ? slidingAxis(options, size, i, rank) : adaptiveAxis(outputSize, size, i, rank);
     output.shape[first + i] = axes[i].outputs;
   }
   checkLimits('the output', output);

@@ -46,7 +46,9 @@ impl Call<'_> {
             computed = Dtype::Float64;
         }
         let zero_byte = if x.dtype == Dtype::Int8 { 128 } else { 0 };
-        let mut last = Step { plan, reduction, divisor: reduction.divisor(plan), zero_byte };
+        let divisor =
+            if matches!(reduction, Reduction::Average { .. }) { reduction.divisor(plan) } else { Divisor::fixed(1.0) };
+        let mut last = Step { plan, reduction, divisor, zero_byte };
         let Some([pieces, wholes]) = &in_pieces else { return self.run_step(last, computed, x, y) };
 
         // Dividing by a power of two is exact, and keeps the sum of a piece from overflowing.

@@ -85,18 +85,25 @@ impl Call<'_> {
         &mut self,
         WindowJob { plan, tiling, computed, tensors, buffers, kernel }: WindowJob,
     ) -> Result<(), Error> {
-        let operands = tensors.map(|tensor| {
-            tensor.map(|tensor| (tensor, if tensor.dtype == Dtype::Int32 { tensor.dtype } else { computed }))
-        });
+        let seen = |i: usize| {
+            tensors[i].map(|tensor| (tensor, if tensor.dtype == Dtype::Int32 { tensor.dtype } else { computed }))
+        };
+        let operands = [seen(0), seen(1), seen(2), seen(3)];
         let tiles = WindowTiling::new(plan, tiling, self.runner.budget(&operands, computed));
-        let extents = tiles.extents().map(|extent| extent as u64);
-        let capacity = extents.into_iter().fold(1, u64::saturating_mul);
+        let extents = tiles.extents();
+        let capacity = extents.iter().fold(1.0, |cells, &extent| cells * extent as f64) as u64;
         let buffer_bytes = Scratch::room_for(capacity.min(1 << 32) * computed.bytes() as u64);
-        let positions = extents[1].max(extents[2]).max(extents[3]);
-        let taps = plan.axes.iter().fold(1, |most, axis| axis.most_taps().max(axis.most_cover()).max(most));
+        let positions = extents[1].max(extents[2]).max(extents[3]) as u64;
+        let taps = plan.axes.iter().fold(1, |most, axis| {
+            if axis.is_regular() {
+                axis.windows.kernel.max(most)
+            } else {
+                axis.most_taps().max(axis.most_cover()).max(most)
+            }
+        });
         let job = Job {
             operands,
-            tiles: tiles.grid.tiles(),
+            tiles: tiles.tiles(),
             capacity,
             scratch_bytes: buffers as u64 * buffer_bytes + dense::table_bytes(positions, positions.min(taps as u64)),
             locate: &|number| {

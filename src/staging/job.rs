@@ -159,7 +159,7 @@ impl Runner {
         task: &(dyn Fn(usize, Scratch) + Sync),
     ) -> Result<(), Error> {
         let bytes_each = Scratch::room_for(scratch_bytes);
-        self.with_workspace(bytes_each.saturating_mul(seats as u64), &mut |team, start| {
+        self.with_workspace(bytes_each.min(1 << 32) * seats as u64, &mut |team, start| {
             let shares = Shares { start, bytes_each: bytes_each as usize };
             // SAFETY: no two running tasks have one seat.
             team.for_each(tasks, seats, &|number, seat| task(number, unsafe { shares.scratch(seat) }))
@@ -239,24 +239,26 @@ impl Job<'_> {
     }
 
     fn compute(&self, mut tile: Tile, mut scratch: Scratch) {
-        let mut stored = tile.data.map(|(start, _)| start);
+        let mut stored = [None; OPERANDS];
         for (i, operand) in self.operands.iter().enumerate() {
             let (Some((tensor, computed)), region) = (*operand, &tile.regions[i]) else { continue };
             let (cells, size) = (region.cells(), tensor.dtype.bytes());
-            match tensor.place {
+            let (packed, is_copy) = match tensor.place {
                 Place::Resident(start) if region.is_contiguous() => {
-                    stored[i] = start.wrapping_add(region.offset() as usize * size)
+                    (start.wrapping_add(region.offset() as usize * size), false)
                 }
-                Place::Resident(_) => stored[i] = scratch.take::<u8>(cells * size).as_mut_ptr(),
-                Place::Hosted { .. } => {}
-            }
+                Place::Resident(_) => (scratch.take::<u8>(cells * size).as_mut_ptr(), true),
+                Place::Hosted { .. } => (tile.data[i].0, false),
+            };
             let bytes = cells * computed.bytes();
             tile.data[i] =
-                (if computed == tensor.dtype { stored[i] } else { scratch.take::<u8>(bytes).as_mut_ptr() }, bytes);
+                (if computed == tensor.dtype { packed } else { scratch.take::<u8>(bytes).as_mut_ptr() }, bytes);
+            stored[i] = (is_copy || computed != tensor.dtype).then_some(packed);
         }
-        (0..INPUTS).for_each(|i| self.pass_on(&tile, i, stored[i]));
+        let pass_on = |tile: &Tile, i: usize| stored[i].into_iter().for_each(|stored| self.pass_on(tile, i, stored));
+        (0..INPUTS).for_each(|i| pass_on(&tile, i));
         (self.kernel)(&mut tile, scratch);
-        (INPUTS..OPERANDS).for_each(|i| self.pass_on(&tile, i, stored[i]));
+        (INPUTS..OPERANDS).for_each(|i| pass_on(&tile, i));
     }
 
     /// Moves an input from its tensor, through its packed form at `stored`, to the kernel; or an output back.
