@@ -81,16 +81,17 @@ test('a disposed tensor is refused, and its memory is used again, zeroed, by one
 test('a dropped tensor is freed, but not while a view of it is held', async () => {
   const pool = await testPool({ threads: 2, maxMemoryBytes: 16 * MIB });
   const held = pool.tensor(x).data;
-  const fits = () => {
+  const fits = (mebibytes) => {
     try {
-      return pool.tensor({ shape: [1, 1, 10 * MIB], dtype: 'uint8' }).data.length > 0;
+      return pool.tensor({ shape: [1, 1, mebibytes * MIB], dtype: 'uint8' }).data.length > 0;
     } catch (error) {
       assert.match(error.message, /out of memory/);
       return false;
     }
   };
-  assert.deepEqual([fits(), fits()], [true, false]);
-  await until(() => collectGarbage() || fits());
+  // The second is smaller, because aligning a block takes some room besides.
+  assert.deepEqual([fits(10), fits(9)], [true, false]);
+  await until(() => collectGarbage() || fits(9));
   assertSameBits(held, x.data);
 });
 
