@@ -7,13 +7,15 @@ import { cargo, WASM_TARGET, wasmBindgenProgram } from './rust.mjs';
 import { announce, root, run, runTool } from './shell.mjs';
 
 const LINK = ['--import-memory', '--max-memory=4294967296', '-zstack-size=262144'];
+const EXPORTS = ['Engine', 'allocate', 'release'];
 const THREAD_EXPORTS = ['__wasm_init_tls', '__tls_size', '__tls_align', '__tls_base'];
 
 /** Threads need shared memory, which a page without cross-origin isolation cannot have. */
 const BUILDS = {
-  single: { features: '+simd128', link: LINK },
+  single: { features: '+simd128', link: LINK, exports: EXPORTS },
   threads: {
     features: '+simd128,+atomics,+bulk-memory',
+    exports: [...EXPORTS, 'initThreadPool'],
     link: [...LINK, '--shared-memory', ...THREAD_EXPORTS.map((name) => `--export=${name}`)],
   },
 };
@@ -51,16 +53,20 @@ export function cargoForWasm(name, command, args) {
 /**
  * wasm-bindgen's glue holds one instance in module state, and imports wasm-bindgen-rayon's own `startWorkers`.
  * This wraps it in a function, so that each pool has its own state and supplies its own `startWorkers`.
- * @param {string} glue @param {string} outfile
+ * @param {BuildName} name @param {string} folder
  */
-async function wrapGlue(glue, outfile) {
+async function wrapGlue(name, folder) {
+  const outfile = join(root, 'build', 'glue', `${name}.js`);
+  const used = BUILDS[name].exports.join(', ');
   await build({
-    entryPoints: [glue],
+    stdin: {
+      contents: `import load, { ${used} } from './kernels.js'; glue = { default: load, ${used} };`,
+      resolveDir: folder,
+    },
     outfile,
     bundle: true,
-    format: 'iife',
-    globalName: 'glue',
-    banner: { js: 'export default function createGlue(hooks) {' },
+    format: 'esm',
+    banner: { js: 'export default function createGlue(hooks) {\nlet glue;' },
     footer: { js: 'return glue;\n}' },
     plugins: [
       {
@@ -75,6 +81,8 @@ async function wrapGlue(glue, outfile) {
     // A finalizer that called into a disposed instance could wait for ever on a lock that a stopped worker held.
     define: { FinalizationRegistry: 'undefined' },
   });
+  const signature = `export default function createGlue(hooks?: object): typeof import('../${name}/kernels.js');\n`;
+  writeFileSync(outfile.replace(/js$/, 'd.ts'), signature);
 }
 
 /** Writes dist/NAME.wasm, and its glue to build/glue/NAME.js. @param {BuildName} name */
@@ -105,7 +113,9 @@ export async function buildWasm(name) {
       '--omit-default-module-path',
     ]);
     runTool('wasm-opt', [
-      '-O2',
+      '-Os',
+      '--converge',
+
       isDebug ? '-g' : '--strip-debug',
       '--strip-producers',
       join(folder, 'kernels_bg.wasm'),
@@ -116,9 +126,7 @@ export async function buildWasm(name) {
     if (name === 'threads') (await import('./isolate-waits.mjs')).isolateWaits(optimised, isDebug);
     writeFileSync(stamp, digest);
   }
-  await wrapGlue(join(folder, 'kernels.js'), join(root, 'build', 'glue', `${name}.js`));
-  const signature = `export default function createGlue(hooks?: object): typeof import('../${name}/kernels.js');\n`;
-  writeFileSync(join(root, 'build', 'glue', `${name}.d.ts`), signature);
+  await wrapGlue(name, folder);
   mkdirSync(join(root, 'dist'), { recursive: true });
   copyFileSync(optimised, join(root, 'dist', `${name}.wasm`));
 }

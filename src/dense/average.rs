@@ -55,25 +55,6 @@ fn divide<T: Float>(
     outputs: &Region,
     mut scratch: Scratch,
 ) -> bool {
-    if to.is_empty() {
-        return true;
-    }
-    let [_, depth, height, width, inner] = outputs.size;
-    let column_weights = scratch.take::<T>(width * inner);
-    for column in 0..if divisor.is_fixed() { 0 } else { width } {
-        let weight = T::nearest(divisor.weight(2, outputs.start[3] + column));
-        if inner == 1 {
-            column_weights[column] = weight
-        } else {
-            fill(&mut column_weights[column * inner..][..inner], weight)
-        }
-    }
-    let row_weights = scratch.take::<T>(if divisor.is_fixed() { 1 } else { depth * height });
-    for (row, weight) in row_weights.iter_mut().enumerate() {
-        let (slab, row) = (outputs.start[1] + row / height, outputs.start[2] + row % height);
-        *weight = T::nearest(divisor.factor * divisor.weight(0, slab) * divisor.weight(1, row));
-    }
-
     let mut alarm = simd::zeros();
     let mut divide_by = |sums, divisors| {
         let quotients = T::div(sums, divisors);
@@ -81,14 +62,43 @@ fn divide<T: Float>(
         quotients
     };
     if divisor.is_fixed() {
-        let divisors = row_weights[0].splat();
+        let divisors = T::constant(divisor.factor);
         apply(from, None, to, |sums, _| divide_by(sums, divisors));
-    } else {
-        for (i, row) in to.chunks_exact_mut(column_weights.len()).enumerate() {
-            let (from, weight) =
-                (from.map(|from| &from[i * row.len()..][..row.len()]), row_weights[i % row_weights.len()].splat());
-            apply(from, Some(column_weights), row, |sums, columns| divide_by(sums, T::mul(columns, weight)));
+    } else if !to.is_empty() {
+        let (pattern, factors) = tabulate::<T>(divisor, outputs, &mut scratch);
+        for (i, stretch) in to.chunks_mut(pattern.len()).enumerate() {
+            let (from, factor) =
+                (from.map(|from| &from[i * pattern.len()..][..stretch.len()]), factors[i % factors.len()].splat());
+            apply(from, Some(&pattern[..stretch.len()]), stretch, |sums, pattern| {
+                divide_by(sums, T::mul(pattern, factor))
+            });
         }
     }
     !simd::any(T::is_nan(alarm))
+}
+
+/// The divisors of a tile: a pattern that repeats, and a factor for each repeat, which repeat in turn.
+fn tabulate<'a, T: Float>(divisor: &Divisor, outputs: &Region, scratch: &mut Scratch<'a>) -> (&'a [T], &'a [T]) {
+    /// A shorter pattern would cost more to start on than to divide by.
+    const SHORTEST: usize = 32;
+    let [_, depth, height, width, inner] = outputs.size;
+    let (columns, rows) = (scratch.take::<T>(width * inner), scratch.take::<T>(depth * height));
+    for column in 0..width {
+        let weight = T::nearest(divisor.weight(2, outputs.start[3] + column));
+        if inner == 1 { columns[column] = weight } else { fill(&mut columns[column * inner..][..inner], weight) }
+    }
+    for (row, weight) in rows.iter_mut().enumerate() {
+        let (slab, row) = (outputs.start[1] + row / height, outputs.start[2] + row % height);
+        *weight = T::nearest(divisor.factor * divisor.weight(0, slab) * divisor.weight(1, row));
+    }
+    if columns.len() >= SHORTEST {
+        return (columns, rows);
+    }
+    let planes = scratch.take::<T>((4 * SHORTEST).next_multiple_of(rows.len() * columns.len()).min(outputs.cells()));
+    for (i, row) in planes.chunks_exact_mut(columns.len()).enumerate() {
+        let weight: f64 = rows[i % rows.len()].into();
+        row.iter_mut().zip(&*columns).for_each(|(cell, &column)| *cell = T::nearest(weight * column.into()));
+    }
+    rows[0] = T::nearest(1.0);
+    (planes, &rows[..1])
 }

@@ -1,6 +1,6 @@
 //! Kernels for one dense tile. They take a pass and slices, and know nothing of threads or JavaScript.
 //!
-//! From the top: `max`, `argmax`, `average` and `norm` are the operations. Each calls `reduce`, which picks passes:
+//! From the top: `max`, `argmax`, `average` and `norm` are the operations. Each calls `reduce`, whose `strategy` picks passes:
 //! `direct` reads every tap, and `scan` costs the same for any window. `direct` cuts its pass into `block`s, and runs
 //! the loop in `sweep` with a `window` and `lanes` that suit each. A `reducer` says how two cells combine, and
 //! `kernel_set` lists the kernels that are compiled for it.
@@ -20,11 +20,12 @@ mod route;
 mod scan;
 pub mod scatter;
 mod slide;
+mod strategy;
 mod strip;
 mod sweep;
 pub mod transpose;
 mod window;
 
 pub use kernel_set::Pooled;
-pub use reduce::sums_need_float64;
 pub use scan::table_bytes;
+pub use strategy::sums_need_float64;

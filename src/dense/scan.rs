@@ -114,7 +114,7 @@ pub fn take_buffer(set: &KernelSet, scratch: &mut Scratch, bytes: usize) -> Curs
 
 /// # Safety
 /// Both cursors have `rows × columns` cells, which do not overlap.
-unsafe fn transpose_buffer(set: &KernelSet, from: Cursor, to: Cursor, rows: usize, columns: usize) {
+pub unsafe fn transpose_buffer(set: &KernelSet, from: Cursor, to: Cursor, rows: usize, columns: usize) {
     // SAFETY: the caller's promise.
     unsafe {
         transpose(set.cell_bytes, from.values, to.values, rows, columns);

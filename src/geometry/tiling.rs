@@ -150,6 +150,8 @@ impl<'a> WindowTiling<'a> {
             return cells;
         }
         let least = shared.saturating_mul(4).max(8 * shared.min(4)).max(extent);
+        // Two shorter chunks would each do most of the work.
+        let least = if axis.in_size / 2 < least { axis.in_size } else { least };
         Dimension { halo: 2 * shared, least, granule: stride.min(2 * extent), ..cells }
     }
 

@@ -26,8 +26,9 @@ impl Default for Tuning {
     }
 }
 
-/// Scratch space and staging slots each stay below this, unless two tiles need more.
-const WORKSPACE_BYTES: u64 = 24 << 20;
+/// Scratch space and staging slots stay below these, unless two tiles need more.
+const SCRATCH_BYTES: u64 = 40 << 20;
+const SLOT_BYTES: u64 = 12 << 20;
 
 const INPUTS: usize = 2;
 const OPERANDS: usize = 4;
@@ -123,7 +124,7 @@ impl Runner {
 
     /// How many threads should share `tasks` that touch `bytes` in all and need `scratch_bytes` each.
     pub(crate) fn seats(&self, tasks: usize, bytes: u64, scratch_bytes: u64) -> usize {
-        let affordable = (WORKSPACE_BYTES / scratch_bytes.max(1)).max(2) as usize;
+        let affordable = (SCRATCH_BYTES / scratch_bytes.max(1)).max(2) as usize;
         if bytes < self.tuning.parallel_bytes { 1 } else { self.team.threads.min(tasks).min(affordable).max(1) }
     }
 
@@ -139,7 +140,7 @@ impl Runner {
         };
         let result = run(&mut self.team, workspace.start());
         // A lost worker's companions may still be using it.
-        if bytes <= 2 * WORKSPACE_BYTES || result == Err(Error::WorkerLost) {
+        if bytes <= SCRATCH_BYTES + SLOT_BYTES || result == Err(Error::WorkerLost) {
             self.workspace = Some(workspace);
         }
         result
@@ -181,7 +182,7 @@ impl Runner {
         let seats = self.seats(job.tiles, job.tiles as u64 * job.capacity * widest, seat_bytes);
         let slots = match seats {
             1 => 1,
-            _ => ((WORKSPACE_BYTES / slot_bytes.max(1)) as usize).clamp(2, 2 * seats).min(Stream::MAX_SLOTS),
+            _ => ((SLOT_BYTES / slot_bytes.max(1)) as usize).clamp(2, 2 * seats).min(Stream::MAX_SLOTS),
         };
 
         self.with_workspace(seat_bytes * seats as u64 + slot_bytes * slots as u64, &mut |team, start| {
