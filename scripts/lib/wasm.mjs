@@ -15,7 +15,7 @@ const BUILDS = {
   single: { features: '+simd128', link: LINK, exports: EXPORTS },
   threads: {
     features: '+simd128,+atomics,+bulk-memory',
-    exports: [...EXPORTS, 'initThreadPool'],
+    exports: [...EXPORTS, 'initThreadPool', 'initSync'],
     link: [...LINK, '--shared-memory', ...THREAD_EXPORTS.map((name) => `--export=${name}`)],
   },
 };
@@ -81,7 +81,8 @@ async function wrapGlue(name, folder) {
     // A finalizer that called into a disposed instance could wait for ever on a lock that a stopped worker held.
     define: { FinalizationRegistry: 'undefined' },
   });
-  const signature = `export default function createGlue(hooks?: object): typeof import('../${name}/kernels.js');\n`;
+  const names = ['default', ...BUILDS[name].exports].map((each) => `'${each}'`).join(' | ');
+  const signature = `export default function createGlue(hooks?: object): Pick<typeof import('../${name}/kernels.js'), ${names}>;\n`;
   writeFileSync(outfile.replace(/js$/, 'd.ts'), signature);
 }
 

@@ -55,6 +55,7 @@ pub fn pairs_kernel(set: &KernelSet, span: usize, taps: usize, row_len: usize) -
     match row_len {
         2 | 3 if span == narrow.unit && taps == row_len => Some(narrow.pairs[row_len - 2]),
         2 | 3 if span == narrow.unit && taps == row_len * row_len => narrow.squares[row_len - 2],
+        2 if span == narrow.unit && taps == 8 => narrow.squares[2],
         _ => None,
     }
 }
@@ -92,5 +93,9 @@ fn narrow_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage)
         }
     }
     block.choose_line(width);
+    let line = block.loops[0];
+    if (count, row_len, row_step, span, line.src_step, line.dst_step) == (4, 4, 4, 4, VECTOR_BYTES, 4) {
+        kernel = set.quads.unwrap_or(kernel);
+    }
     ([kernel; 2], Coverage { part: narrow.unit, widths: [width; 2], order: Order::Any })
 }

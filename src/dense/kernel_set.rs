@@ -5,7 +5,7 @@ use super::reducer::{ArgMax, ByteMax, Cursor, FloatMax, Partial, Reducer, Sum};
 use super::slide::slide;
 use super::strip::{Strip, strip};
 use super::sweep::{Kernel, sweep};
-use super::window::{Along, Doubled, FarAlong, Few, Listed, Pairs, inspect};
+use super::window::{Along, Doubled, FarAlong, Few, Listed, Pairs, Quads, inspect};
 use crate::simd::Float;
 
 /// Kernels for spans shorter than a vector, whose lanes are units from several positions.
@@ -14,8 +14,8 @@ pub struct Narrow {
     pub spaced: Kernel,
     /// Stride 2, with one row of two or of three taps.
     pub pairs: [Kernel; 2],
-    /// Stride 2, with 2×2 or 3×3 taps.
-    pub squares: [Option<Kernel>; 2],
+    /// Stride 2, with 2×2, 3×3 or 2×2×2 taps.
+    pub squares: [Option<Kernel>; 3],
 }
 
 pub struct KernelSet {
@@ -32,6 +32,7 @@ pub struct KernelSet {
     /// For units of one cell, and for the widest unit.
     pub narrow: [Narrow; 2],
     pub doubled: Option<Kernel>,
+    pub quads: Option<Kernel>,
     pub along: Option<Kernel>,
     pub far_along: Option<Kernel>,
     /// For a scan: `wide_vectors` at a time, one, and one cell.
@@ -46,7 +47,7 @@ impl Narrow {
             unit: UNIT,
             spaced: sweep::<R, Listed<Spaced<UNIT>>, Spaced<UNIT>, 1>,
             pairs: [sweep::<R, Pairs<UNIT, 1, 2>, Packed, 1>, sweep::<R, Pairs<UNIT, 1, 3>, Packed, 1>],
-            squares: [None; 2],
+            squares: [None; 3],
         }
     }
 }
@@ -64,6 +65,7 @@ impl KernelSet {
             slides: None,
             narrow: [Narrow::new::<R, CELL>(), Narrow::new::<R, WIDEST>()],
             doubled: None,
+            quads: None,
             along: None,
             far_along: None,
             strips: [strip::<R, Packed, VECTORS>, strip::<R, Packed, 1>, strip::<R, Single<CELL>, 1>],
@@ -76,10 +78,14 @@ impl KernelSet {
         let mut set = Self::general::<R, CELL, 8, 4>();
         set.few = Some([sweep::<R, Few<2>, Packed, 2>, sweep::<R, Few<3>, Packed, 2>, sweep::<R, Few<4>, Packed, 2>]);
         set.slides = Some([slide::<R, 1, 4>, slide::<R, 2, 4>]);
-        set.narrow[0].squares =
-            [Some(sweep::<R, Pairs<CELL, 2, 2>, Packed, 1>), Some(sweep::<R, Pairs<CELL, 3, 3>, Packed, 1>)];
+        set.narrow[0].squares = [
+            Some(sweep::<R, Pairs<CELL, 2, 2>, Packed, 1>),
+            Some(sweep::<R, Pairs<CELL, 3, 3>, Packed, 1>),
+            Some(sweep::<R, Pairs<CELL, 4, 2>, Packed, 1>),
+        ];
         // Only sums go backward.
         set.doubled = if R::ROUNDS { Some(sweep::<R, Doubled<CELL>, Packed, 2>) } else { None };
+        set.quads = if CELL == 4 { Some(sweep::<R, Quads, Packed, 1>) } else { None };
         set.along = Some(sweep::<R, Along<CELL, LANES>, Spaced<CELL>, 1>);
         set.far_along = Some(sweep::<R, FarAlong<CELL>, Single<CELL>, 1>);
         set.inspect = Some(inspect::<R>);

@@ -20,8 +20,13 @@ pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
     let (window, out) = (W::new(nest), Out::new(nest.line.dst_step));
     let (divides, divisor) = (R::ROUNDS && nest.divisor.is_some(), R::divisor(nest.divisor.unwrap_or_default()));
     let line_bytes = inner.len.wrapping_mul(inner.dst_step);
+    // Going twice as fast as the line, the look ahead ends within the second row of taps. Short rows need none.
+    let row_bytes = inner.len.wrapping_mul(inner.src_step);
+    let looks_ahead = W::ALTERNATES && (256..=nest.taps.offsets[nest.taps.row_len]).contains(&row_bytes);
+    let ahead_step = if looks_ahead { 2 * inner.src_step } else { 0 };
     let mut alarm = simd::zeros();
-    for _ in 0..outer.len {
+    for rows_left in (0..outer.len).rev() {
+        let mut ahead = src.skip(rows_left.min(2) * outer.src_step).values;
         let (mut from, mut to, end) = (src, dst, dst.skip(line_bytes).values);
         // SAFETY: every position is one of the nest's, whose taps the caller vouches for.
         unsafe {
@@ -30,6 +35,11 @@ pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
                 alarm = R::watch(alarm, carry.side);
             }
             loop {
+                if W::ALTERNATES {
+                    // Wasm has no prefetch, so this reads a byte of each cache line of later rows, in order.
+                    ahead.read_volatile();
+                    ahead = ahead.wrapping_add(ahead_step);
+                }
                 let mut results = window.reduce::<R>(from, &mut carry);
                 if divides {
                     unroll!(i < N => results[i] = R::finish(results[i], divisor));

@@ -54,6 +54,8 @@ pub fn combine_all<R: Reducer, const N: usize>(mut earlier: [Partial; N], later:
 pub trait Window<const N: usize>: Copy {
     /// Whether a round hands something on to the next.
     const IS_CHAINED: bool = false;
+    /// Whether it reads from two adjacent rows in turn, which prefetchers follow badly.
+    const ALTERNATES: bool = false;
 
     fn new(nest: &Nest) -> Self;
 
@@ -152,6 +154,7 @@ pub struct Pairs<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize>(Off
 
 impl<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize> Window<1> for Pairs<UNIT, ROWS, ROW_LEN> {
     const IS_CHAINED: bool = ROW_LEN == 3;
+    const ALTERNATES: bool = ROWS > 1;
 
     #[inline(always)]
     fn new(nest: &Nest) -> Self {
@@ -236,6 +239,14 @@ impl<const CELL: usize, const LANES: usize> Window<1> for Along<CELL, LANES> {
         // SAFETY: every vector lies between the first tap of a position and its last.
         let load = |offset| unsafe { load_all::<R, LANES>(Packed, src.skip(offset), self.distance) };
         let (mut windows, mut offset, last) = (load(0), VECTOR_BYTES, self.bytes - VECTOR_BYTES);
+        while offset + 2 * VECTOR_BYTES <= last {
+            unroll!(i < LANES => {
+                // SAFETY: as above.
+                let [a, b, c] = unsafe { load_all::<R, 3>(Packed, src.skip(offset + i * self.distance), VECTOR_BYTES) };
+                windows[i] = R::combine(windows[i], R::combine(R::combine(a, b), c));
+            });
+            offset += 3 * VECTOR_BYTES;
+        }
         while offset <= last {
             windows = combine_all::<R, LANES>(windows, load(offset));
             offset += VECTOR_BYTES;
@@ -251,6 +262,24 @@ impl<const CELL: usize, const LANES: usize> Window<1> for Along<CELL, LANES> {
         } else {
             fold::<R, CELL>(first_two, fold::<R, CELL>(windows[LANES - 2], windows[LANES - 1]))
         }]
+    }
+}
+
+/// Windows of four cells of 4 bytes that abut.
+#[derive(Clone, Copy)]
+pub struct Quads;
+
+impl Window<1> for Quads {
+    #[inline(always)]
+    fn new(_: &Nest) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; 1] {
+        // SAFETY: each vector is one position's window.
+        let [a, b, c, d] = unsafe { load_all::<R, 4>(Packed, src, VECTOR_BYTES) };
+        [fold::<R, 4>(fold::<R, 4>(a, b), fold::<R, 4>(c, d))]
     }
 }
 

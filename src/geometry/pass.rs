@@ -22,6 +22,7 @@ pub struct AxisView<'a> {
     pub dst_start: usize,
     pub dst_len: usize,
     most_taps: usize,
+    is_identity: bool,
 }
 
 /// Destinations that reduce equally many taps: `len` groups, each of `width` adjacent ones that share their taps.
@@ -47,11 +48,12 @@ impl AxisView<'_> {
             dst_start: 0,
             dst_len: len,
             most_taps: 1,
+            is_identity: true,
         }
     }
 
     pub fn is_identity(&self) -> bool {
-        self.axis.is_identity() && (self.src_start, self.src_len) == (self.dst_start, self.dst_len)
+        self.is_identity
     }
 
     /// The sources of a destination, `tap_step` apart.
@@ -99,6 +101,10 @@ impl AxisView<'_> {
 
     /// Visits runs that together hold each destination once. The interior comes first, as it streams best.
     pub fn for_each_run(&self, visit: &mut dyn FnMut(&Run)) {
+        if self.is_identity() {
+            let taps = Span { first: 0, count: 1 };
+            return visit(&Run { dst: 0, taps, len: self.dst_len, src_step: 1, dst_step: 1, width: 1 });
+        }
         let interior = self.interior();
         let (len, stride) = (interior.len(), self.axis.windows.stride);
         if self.direction == Direction::Forward && len > 0 {
@@ -118,8 +124,10 @@ impl AxisView<'_> {
                 self.visit_groups(longer..interior.start + stride, rounds, visit);
             }
         }
-        self.visit_groups(0..interior.start, 1, visit);
-        self.visit_groups(interior.end..self.dst_len, 1, visit);
+        if len < self.dst_len {
+            self.visit_groups(0..interior.start, 1, visit);
+            self.visit_groups(interior.end..self.dst_len, 1, visit);
+        }
     }
 
     /// `taps` has checked the first group of a run, and this checks the last.
@@ -175,6 +183,7 @@ impl<'a> Pass<'a> {
             src_len: src.size[i + 1],
             dst_start: dst.start[i + 1],
             dst_len: dst.size[i + 1],
+            is_identity: plan.axes[i].is_identity() && src.range(i + 1) == dst.range(i + 1),
             most_taps: src.size[i + 1].min(match direction {
                 Direction::Forward => plan.axes[i].most_taps(),
                 Direction::Backward => plan.axes[i].most_cover(),

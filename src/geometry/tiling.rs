@@ -123,8 +123,10 @@ impl<'a> WindowTiling<'a> {
             return Self { plan, tiling, grid: None };
         }
         let [d, h, w] = [0, 1, 2].map(|i| Self::dimension(&plan.axes[i], tiling, budget));
-        // Short runs of channels copy slowly.
-        let channels = Dimension { least: budget.cells / 32, ..Dimension::plain(plan.inner) };
+        // Short runs of channels copy slowly, so they are cut only to keep wide windows in bounds.
+        let least =
+            ((4.0 * budget.cells as f64 / plan.product(Axis::most_taps)) as usize).max(8).min(budget.cells / 32);
+        let channels = Dimension { least, ..Dimension::plain(plan.inner) };
         Self { plan, tiling, grid: Some(Grid::new([Dimension::plain(plan.outer), d, h, w, channels], budget)) }
     }
 
@@ -147,7 +149,8 @@ impl<'a> WindowTiling<'a> {
         let cells =
             Dimension { size: axis.in_size, scale, halo: shared / stride, limit, least: least_cells, granule: 1 };
         if tiling == Tiling::Backward {
-            return cells;
+            // Neighbours share outputs here, which are fewer than cells.
+            return Dimension { least: least_cells.min((2 * cells.halo).max(32)), ..cells };
         }
         let least = shared.saturating_mul(4).max(8 * shared.min(4)).max(extent);
         // Two shorter chunks would each do most of the work.

@@ -50,7 +50,8 @@ pub fn sweep(rng: &mut Rng) -> Vec<Problem> {
                 let side = |size, kernel: usize| sliding(size, [kernel, stride, 1], [pad.min(kernel / 2); 2], false);
                 let rows = if rng.u8(..4) == 0 { rng.usize(1..=3) } else { kernel };
                 if let (Some(h), Some(w)) = (side(rows + rng.usize(..6), rows), side(width, kernel)) {
-                    problems.push(Problem { outer: rng.usize(1..=5), sides: [unpooled(1), h, w], inner });
+                    let d = side(4, 2).filter(|_| kernel == 2 && rng.bool()).unwrap_or(unpooled(1));
+                    problems.push(Problem { outer: rng.usize(1..=5), sides: [d, h, w], inner });
                 }
             }
         }
