@@ -5,7 +5,7 @@ use super::kernel_set::KernelSet;
 use super::reducer::Cursor;
 use super::slide::stride_of;
 use super::sweep::Kernel;
-use super::window::repeat;
+use super::unrolled::repeat;
 use crate::geometry::{Divisor, Pass};
 use crate::simd::VECTOR_BYTES;
 
@@ -37,16 +37,16 @@ pub unsafe fn direct(set: &KernelSet, pass: &Pass, divisor: Option<&Divisor>, sr
 fn packed_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage) {
     // Sliding down the rows, not along them, leaves each row to be read in order.
     let sliding = [1, 0].into_iter().find_map(|i| Some((i, stride_of(&block.taps, block.loops[i].src_step)?)));
-    let (wide, vectors, order) = match (set.few, set.slides.zip(sliding), block.taps.count) {
-        (Some(few), _, count @ 2..=4) => (few[count - 2], 2, Order::Any),
+    let (kernels, vectors, order) = match (set.few, set.slides.zip(sliding), block.taps.count) {
+        (Some(few), _, count @ 2..=4) => ([few[count - 2], set.listed[1]], 2, Order::Any),
         (_, Some((slides, (i, stride))), _) => {
             block.take_line(i);
             (slides[stride - 1], set.wide_vectors, Order::AcrossLine)
         }
-        _ => (set.listed[0], set.wide_vectors, Order::Any),
+        _ => (set.listed, set.wide_vectors, Order::Any),
     };
     block.unroll_span();
-    ([wide, set.listed[1]], Coverage { part: block.span, widths: [vectors * VECTOR_BYTES, VECTOR_BYTES], order })
+    (kernels, Coverage { part: block.span, widths: [vectors * VECTOR_BYTES, VECTOR_BYTES], order })
 }
 
 /// The stride-2 kernel for a window of this many adjacent units in each row, if there is one.

@@ -1,11 +1,12 @@
 //! The kernels that are compiled for each reducer. The code that chooses among them is compiled once.
 
+use super::along::{Along, FarAlong, Quads, inspect};
 use super::lanes::{Packed, Single, Spaced};
 use super::reducer::{ArgMax, ByteMax, Cursor, FloatMax, Partial, Reducer, Sum};
 use super::slide::slide;
 use super::strip::{Strip, strip};
 use super::sweep::{Kernel, sweep};
-use super::window::{Along, Doubled, FarAlong, Few, Listed, Pairs, Quads, inspect};
+use super::window::{Doubled, Few, Listed, Pairs};
 use crate::simd::Float;
 
 /// Kernels for spans shorter than a vector, whose lanes are units from several positions.
@@ -27,8 +28,8 @@ pub struct KernelSet {
     pub wide_vectors: usize,
     /// For a packed line with two, three or four taps: two vectors at a time.
     pub few: Option<[Kernel; 3]>,
-    /// For a packed line with 3×3 taps, at stride 1 and 2: `wide_vectors` at a time.
-    pub slides: Option<[Kernel; 2]>,
+    /// For a packed line with 3×3 taps, at stride 1 and 2: `wide_vectors` at a time, and one.
+    pub slides: Option<[[Kernel; 2]; 2]>,
     /// For units of one cell, and for the widest unit.
     pub narrow: [Narrow; 2],
     pub doubled: Option<Kernel>,
@@ -77,7 +78,7 @@ impl KernelSet {
     const fn tuned<R: Reducer, const CELL: usize, const LANES: usize>() -> Self {
         let mut set = Self::general::<R, CELL, 8, 4>();
         set.few = Some([sweep::<R, Few<2>, Packed, 2>, sweep::<R, Few<3>, Packed, 2>, sweep::<R, Few<4>, Packed, 2>]);
-        set.slides = Some([slide::<R, 1, 4>, slide::<R, 2, 4>]);
+        set.slides = Some([[slide::<R, 1, 4>, slide::<R, 1, 1>], [slide::<R, 2, 4>, slide::<R, 2, 1>]]);
         set.narrow[0].squares = [
             Some(sweep::<R, Pairs<CELL, 2, 2>, Packed, 1>),
             Some(sweep::<R, Pairs<CELL, 3, 3>, Packed, 1>),

@@ -1,10 +1,11 @@
 //! Kernels for one dense tile. They take a pass and slices, and know nothing of threads or JavaScript.
 //!
-//! From the top: `max`, `argmax`, `average` and `norm` are the operations. Each calls `reduce`, whose `strategy` picks passes:
-//! `direct` reads every tap, and `scan` costs the same for any window. `direct` cuts its pass into `block`s, and runs
-//! the loop in `sweep` with a `window` and `lanes` that suit each. A `reducer` says how two cells combine, and
-//! `kernel_set` lists the kernels that are compiled for it.
+//! From the top: `max`, `argmax`, `average` and `norm` are the operations. Each calls `reduce`, whose `strategy` picks
+//! passes. A `scan` costs the same for any window, and runs the kernel in `strip`. A `direct` pass reads every tap: it
+//! is cut into `block`s, and each runs `slide`, or `sweep` with a `window` and `lanes` that suit it. A `reducer` says
+//! how two cells combine, and `kernel_set` lists the kernels that are compiled for it.
 
+mod along;
 pub mod argmax;
 pub mod average;
 mod block;
@@ -24,6 +25,7 @@ mod strategy;
 mod strip;
 mod sweep;
 pub mod transpose;
+mod unrolled;
 mod window;
 
 pub use kernel_set::Pooled;

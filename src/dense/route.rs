@@ -4,7 +4,7 @@
 
 use super::block::{Block, Coverage, Nest, Order, Taps, for_each_block};
 use super::lanes::{Lanes, Packed, Spaced};
-use super::window::{repeat, unroll};
+use super::unrolled::{repeat, unroll};
 use crate::geometry::Pass;
 use crate::simd::{self, Float, VECTOR_BYTES, Vector};
 

@@ -6,7 +6,7 @@
 use super::block::{Nest, Taps};
 use super::lanes::Packed;
 use super::reducer::{Cursor, Partial, Reducer};
-use super::window::{repeat, unroll};
+use super::unrolled::{repeat, unroll};
 use crate::simd::{self, VECTOR_BYTES};
 
 /// The stride, 1 or 2, at which a loop with this step slides these taps along one of their axes.

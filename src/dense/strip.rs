@@ -7,7 +7,7 @@
 
 use super::lanes::Lanes;
 use super::reducer::{Cursor, Partial, Reducer};
-use super::window::{combine_all, load_all, repeat, store_all};
+use super::unrolled::{combine_all, load_all, repeat, store_all};
 use crate::memory::Plain;
 use crate::simd::VECTOR_BYTES;
 

@@ -3,7 +3,8 @@
 use super::block::Nest;
 use super::lanes::Lanes;
 use super::reducer::{Cursor, Reducer};
-use super::window::{Window, store_all, unroll};
+use super::unrolled::{store_all, unroll};
+use super::window::Window;
 use crate::simd;
 
 /// Returns whether the reducer's alarm rang.

@@ -2,7 +2,7 @@
 
 use super::block::parts;
 use super::lanes::{Lanes, Packed, Single, Spaced};
-use super::window::{repeat, unroll};
+use super::unrolled::{repeat, unroll};
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
 /// Turns `[rows, columns]` into `[columns, rows]`.

@@ -5,7 +5,9 @@
 
 mod convert;
 mod job;
+mod runner;
 mod tensor;
 
-pub use job::{Job, Operand, Runner, Tile, Tuning};
+pub use job::{Job, Operand, Tile};
+pub use runner::{Runner, Tuning};
 pub use tensor::{Dtype, Host, Tensor};

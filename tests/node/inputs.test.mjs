@@ -119,3 +119,21 @@ test('a getter that uses the pool, or frees a tensor, in the middle of a call do
   assert.throws(() => pool.maxPool(x, freeing), /out has been disposed/);
   check(pool, 'maxPool', x, WINDOW);
 });
+
+test('an out that states no layout takes that of x, and keeps it for the next call', () => {
+  const x = randomTensor([1, 8, 8, 4], { layout: 'NHWC' });
+  const shape = [1, 4, 4, 4];
+  for (const out of [{ data: new Float32Array(64), shape }, pool.tensor({ shape })]) {
+    assert.equal(pool.maxPool(x, { kernel: 2, out }).layout, 'NHWC');
+    assertMatches(pool.maxPool(out, { kernel: 2 }), reference.maxPool(x, { kernel: 4 }));
+  }
+  const stated = pool.tensor({ shape, layout: 'NCHW' });
+  assert.throws(() => pool.maxPool(x, { kernel: 2, out: stated }), /out\.layout/);
+});
+
+test('changing the shape of a result does not change a resident input', () => {
+  const plain = randomTensor([1, 2, 4, 4]);
+  const x = pool.tensor(plain);
+  for (const sparse of [false, true]) pool.maxPoolBackward(x, x, { kernel: 1, sparse }).shape.fill(9);
+  assertMatches(pool.maxPool(x, WINDOW), reference.maxPool(plain, WINDOW));
+});

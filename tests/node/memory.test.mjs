@@ -49,6 +49,19 @@ test('a plain gradient of 256 MiB grows wasm memory by at most 64 MiB', async ()
   assert.ok(pool.memoryBytes - before <= 64 * MIB, `${pool.memoryBytes - before} bytes`);
 });
 
+test('the gradient of an average over vast windows that overlap grows wasm memory by at most 64 MiB', async () => {
+  const pool = await testPool();
+  const [before, kernel] = [pool.memoryBytes, 2 ** 23];
+  const dy = { data: new Float32Array(5).fill(kernel), shape: [1, 1, 5] };
+  const { data } = pool.avgPoolBackward({ shape: [1, 1, 2 * kernel] }, dy, { kernel, stride: kernel / 4 });
+  // Each eighth of the signal lies in this many windows.
+  assert.deepEqual(
+    [0, 1, 2, 3, 4, 5, 6, 7].map((eighth) => data[(eighth * kernel) / 4]),
+    [1, 2, 3, 4, 4, 3, 2, 1],
+  );
+  assert.ok(pool.memoryBytes - before <= 64 * MIB, `${pool.memoryBytes - before} bytes`);
+});
+
 for (const threads of [1, 2]) {
   test(`views of resident tensors may be passed to a call that grows memory, threads: ${threads}`, async () => {
     const calls = everyCall([1, 8, 96, 96], WINDOW, { density: 0.5 }).filter(([method]) =>

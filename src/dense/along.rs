@@ -1,0 +1,162 @@
+//! Windows that are one run of adjacent cells, so that a vector holds taps of one window.
+
+use super::block::{Nest, Taps};
+use super::lanes::Packed;
+use super::reducer::{Cursor, Partial, Reducer};
+use super::unrolled::{combine_all, load_all, repeat, unroll};
+use super::window::Window;
+use crate::simd::{self, VECTOR_BYTES};
+
+/// The mask that keeps the last `bytes` of a vector.
+#[inline(always)]
+fn mask_of_last(bytes: usize) -> simd::Vector {
+    const RAMP: [[u8; VECTOR_BYTES]; 2] = [[0; VECTOR_BYTES], [0xff; VECTOR_BYTES]];
+    // SAFETY: the load ends inside the table.
+    unsafe { simd::load(RAMP.as_flattened().as_ptr().add(bytes.min(VECTOR_BYTES))) }
+}
+
+/// Adds a vector that overlaps the one before it. A maximum may take a cell twice, and a sum may not.
+#[inline(always)]
+fn combine_tail<R: Reducer>(so_far: Partial, tail: Partial, mask: simd::Vector) -> Partial {
+    R::combine(so_far, if R::ROUNDS { Partial { value: simd::and(tail.value, mask), ..tail } } else { tail })
+}
+
+/// Adjacent taps, from a vector of them to `Taps::LISTED` vectors. Each of `LANES` windows has a vector to itself
+/// until the end. Not for labelled reducers, as it takes taps out of order.
+#[derive(Clone, Copy)]
+pub struct Along<const CELL: usize, const LANES: usize> {
+    distance: usize,
+    bytes: usize,
+    tail_mask: simd::Vector,
+}
+
+impl<const CELL: usize, const LANES: usize> Window<1> for Along<CELL, LANES> {
+    #[inline(always)]
+    fn new(nest: &Nest) -> Self {
+        let bytes = nest.taps.count * CELL;
+        Self { distance: nest.line.src_step, bytes, tail_mask: mask_of_last(bytes % VECTOR_BYTES) }
+    }
+
+    #[inline(always)]
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; 1] {
+        // SAFETY: every vector lies between the first tap of a position and its last.
+        let load = |offset| unsafe { load_all::<R, LANES>(Packed, src.skip(offset), self.distance) };
+        let (mut windows, mut offset, last) = (load(0), VECTOR_BYTES, self.bytes - VECTOR_BYTES);
+        while offset + 2 * VECTOR_BYTES <= last {
+            unroll!(i < LANES => {
+                // SAFETY: as above.
+                let [a, b, c] = unsafe { load_all::<R, 3>(Packed, src.skip(offset + i * self.distance), VECTOR_BYTES) };
+                windows[i] = R::combine(windows[i], R::combine(R::combine(a, b), c));
+            });
+            offset += 3 * VECTOR_BYTES;
+        }
+        while offset <= last {
+            windows = combine_all::<R, LANES>(windows, load(offset));
+            offset += VECTOR_BYTES;
+        }
+        if offset < self.bytes {
+            let tails = load(last);
+            unroll!(i < LANES => windows[i] = combine_tail::<R>(windows[i], tails[i], self.tail_mask));
+        }
+        // Each fold halves the lanes of a window, and puts twice as many windows in a vector.
+        let first_two = fold::<R, CELL>(windows[0], windows[1]);
+        [if LANES == 2 {
+            first_two
+        } else {
+            fold::<R, CELL>(first_two, fold::<R, CELL>(windows[LANES - 2], windows[LANES - 1]))
+        }]
+    }
+}
+
+/// Windows of four cells of 4 bytes that abut.
+#[derive(Clone, Copy)]
+pub struct Quads;
+
+impl Window<1> for Quads {
+    #[inline(always)]
+    fn new(_: &Nest) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; 1] {
+        // SAFETY: each vector is one position's window.
+        let [a, b, c, d] = unsafe { load_all::<R, 4>(Packed, src, VECTOR_BYTES) };
+        [fold::<R, 4>(fold::<R, 4>(a, b), fold::<R, 4>(c, d))]
+    }
+}
+
+#[inline(always)]
+fn fold<R: Reducer, const CELL: usize>(a: Partial, b: Partial) -> Partial {
+    let [even, odd] = R::unzip::<CELL>(a, b);
+    R::combine(even, odd)
+}
+
+/// Like `Along`, for one window of any length from a vector up. Every lane gets the result.
+#[derive(Clone, Copy)]
+pub struct FarAlong<const CELL: usize>(usize);
+
+impl<const CELL: usize> Window<1> for FarAlong<CELL> {
+    #[inline(always)]
+    fn new(nest: &Nest) -> Self {
+        Self(nest.taps.count * CELL)
+    }
+
+    #[inline(always)]
+    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; 1] {
+        // SAFETY: these are the window's taps.
+        let mut total = unsafe { reduce_run::<R>(src, self.0) };
+        for _ in 0..(VECTOR_BYTES / CELL).ilog2() {
+            total = fold::<R, CELL>(total, total);
+        }
+        [total]
+    }
+}
+
+/// Reduces adjacent cells to one vector.
+///
+/// # Safety
+/// The bytes are readable, and at least a vector.
+#[inline(always)]
+unsafe fn reduce_run<R: Reducer>(src: Cursor, bytes: usize) -> Partial {
+    // SAFETY: the caller's promise.
+    let (whole, tail) =
+        unsafe { (by_halves::<R>(src, bytes / VECTOR_BYTES), R::load(Packed, src.skip(bytes - VECTOR_BYTES))) };
+    combine_tail::<R>(whole, tail, mask_of_last(bytes % VECTOR_BYTES))
+}
+
+/// Whether these cells ring the reducer's alarm.
+///
+/// # Safety
+/// As for `reduce_run`.
+pub unsafe fn inspect<R: Reducer>(src: Cursor, bytes: usize) -> bool {
+    // SAFETY: the caller's promise.
+    R::rings(unsafe { reduce_run::<R>(src, bytes) }.side)
+}
+
+/// Reduces adjacent vectors by halves, so that rounding errors grow with the logarithm of their number.
+///
+/// # Safety
+/// They are readable.
+unsafe fn by_halves<R: Reducer>(mut src: Cursor, vectors: usize) -> Partial {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if vectors > 4 * Taps::LISTED {
+            let half = (vectors / 2).next_multiple_of(4);
+            return R::combine(
+                by_halves::<R>(src, half),
+                by_halves::<R>(src.skip(half * VECTOR_BYTES), vectors - half),
+            );
+        }
+        let mut partials = repeat(R::empty());
+        for _ in 0..vectors / 4 {
+            partials = combine_all::<R, 4>(partials, load_all::<R, 4>(Packed, src, VECTOR_BYTES));
+            src = src.skip(4 * VECTOR_BYTES);
+        }
+        let mut total = R::combine(R::combine(partials[0], partials[1]), R::combine(partials[2], partials[3]));
+        for i in 0..vectors % 4 {
+            total = R::combine(total, R::load(Packed, src.skip(i * VECTOR_BYTES)));
+        }
+        total
+    }
+}

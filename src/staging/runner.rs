@@ -1,0 +1,151 @@
+//! Runs a job's tiles on a pool's threads, in its working memory.
+
+use super::job::{INPUTS, Job, OPERANDS, Operand};
+use super::tensor::{Dtype, Host};
+use crate::Error;
+use crate::geometry::Budget;
+use crate::memory::{Allocation, Scratch};
+use crate::parallel::{Stream, Task, Team};
+
+/// Thresholds, which tests lower so that small inputs take every path.
+#[derive(Clone, Copy)]
+pub struct Tuning {
+    /// Of a tile: with its intermediate results it should fit a core's second-level cache.
+    pub tile_bytes: usize,
+    /// Below this much data, sharing work costs more than it gains.
+    pub parallel_bytes: u64,
+    /// The contributions in one band of a sparse operation.
+    pub band_entries: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { tile_bytes: 256 << 10, parallel_bytes: 256 << 10, band_entries: 4096 }
+    }
+}
+
+/// Scratch space and staging slots stay below these, unless two tiles need more.
+const SCRATCH_BYTES: u64 = 40 << 20;
+const SLOT_BYTES: u64 = 12 << 20;
+
+/// Memory that threads divide among themselves.
+#[derive(Clone, Copy)]
+struct Shares {
+    start: *mut u8,
+    bytes_each: usize,
+}
+
+// SAFETY: each share is used by one thread at a time.
+unsafe impl Sync for Shares {}
+
+impl Shares {
+    /// # Safety
+    /// The share exists, and nothing else uses it meanwhile.
+    unsafe fn scratch<'a>(self, share: usize) -> Scratch<'a> {
+        // SAFETY: the caller's promise. Shares are whole cache lines.
+        unsafe { Scratch::new(self.start.add(share * self.bytes_each), self.bytes_each) }
+    }
+}
+
+/// The threads and the working memory of a pool.
+pub struct Runner {
+    pub(crate) team: Team,
+    workspace: Option<Allocation>,
+    pub tuning: Tuning,
+}
+
+impl Runner {
+    pub fn new(threads: usize) -> Self {
+        Self { team: Team::new(threads), workspace: None, tuning: Tuning::default() }
+    }
+
+    pub fn tiles_done_by_workers(&self) -> u64 {
+        self.team.done_by_workers()
+    }
+
+    pub(crate) fn budget(&self, operands: &[Operand], computed: Dtype) -> Budget {
+        let staged = operands.iter().flatten().any(|(tensor, _)| tensor.is_hosted());
+        let cells = (self.tuning.tile_bytes / computed.bytes()).max(1);
+        Budget { cells, contiguous_cells: cells * if staged { 2 } else { 8 }, staged }
+    }
+
+    /// How many threads should share `tasks` that touch `bytes` in all and need `scratch_bytes` each.
+    pub(crate) fn seats(&self, tasks: usize, bytes: u64, scratch_bytes: u64) -> usize {
+        let affordable = (SCRATCH_BYTES / scratch_bytes.max(1)).max(2) as usize;
+        if bytes < self.tuning.parallel_bytes { 1 } else { self.team.threads.min(tasks).min(affordable).max(1) }
+    }
+
+    /// Calls `run` with `bytes` of memory, which are kept for the next call unless they are many.
+    fn with_workspace(
+        &mut self,
+        bytes: u64,
+        run: &mut dyn FnMut(&mut Team, *mut u8) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let workspace = match self.workspace.take().filter(|kept| kept.bytes() as u64 >= bytes) {
+            Some(kept) => kept,
+            None => Allocation::new(bytes)?,
+        };
+        let result = run(&mut self.team, workspace.start());
+        // A lost worker's companions may still be using it.
+        if bytes <= SCRATCH_BYTES + SLOT_BYTES || result == Err(Error::WorkerLost) {
+            self.workspace = Some(workspace);
+        }
+        result
+    }
+
+    /// Frees the working memory, to make room for something else.
+    pub fn release_workspace(&mut self) {
+        self.workspace = None;
+    }
+
+    /// Runs tasks that need no staging, each with scratch space.
+    pub(crate) fn run_tasks(
+        &mut self,
+        tasks: usize,
+        seats: usize,
+        scratch_bytes: u64,
+        task: &(dyn Fn(usize, Scratch) + Sync),
+    ) -> Result<(), Error> {
+        let bytes_each = Scratch::room_for(scratch_bytes);
+        self.with_workspace(bytes_each.min(1 << 32) * seats as u64, &mut |team, start| {
+            let shares = Shares { start, bytes_each: bytes_each as usize };
+            // SAFETY: no two running tasks have one seat.
+            team.for_each(tasks, seats, &|number, seat| task(number, unsafe { shares.scratch(seat) }))
+        })
+    }
+
+    pub(crate) fn run(&mut self, host: &dyn Host, job: &Job) -> Result<(), Error> {
+        // Past this no tile can be allocated, and below it none of the sums here overflows.
+        if job.capacity > u64::from(u32::MAX) {
+            return Err(Error::OutOfMemory);
+        }
+        let room = |dtype: Dtype| Scratch::room_for(job.capacity * dtype.bytes() as u64 + 8);
+        let (mut seat_bytes, mut slot_bytes, mut widest) = (Scratch::room_for(job.scratch_bytes), 0, 1);
+        for &(tensor, computed) in job.operands.iter().flatten() {
+            *(if tensor.is_hosted() { &mut slot_bytes } else { &mut seat_bytes }) += room(tensor.dtype);
+            seat_bytes += if computed == tensor.dtype { 0 } else { room(computed) };
+            widest = widest.max(computed.bytes() as u64);
+        }
+        let seats = self.seats(job.tiles, job.tiles as u64 * job.capacity * widest, seat_bytes);
+        let slots = match seats {
+            1 => 1,
+            _ => ((SLOT_BYTES / slot_bytes.max(1)) as usize).clamp(2, 2 * seats).min(Stream::MAX_SLOTS),
+        };
+
+        self.with_workspace(seat_bytes * seats as u64 + slot_bytes * slots as u64, &mut |team, start| {
+            let seat_shares = Shares { start, bytes_each: seat_bytes as usize };
+            let slot_shares =
+                Shares { start: start.wrapping_add(seats * seat_bytes as usize), bytes_each: slot_bytes as usize };
+            // SAFETY: a stream gives a slot to one step of one tile at a time.
+            let open = |number: usize| job.open(number, unsafe { slot_shares.scratch(number % slots) });
+            // SAFETY: no two running tasks have one seat.
+            let task: &Task = &|number, seat| job.compute(open(number), unsafe { seat_shares.scratch(seat) });
+            if slot_bytes == 0 {
+                return team.for_each(job.tiles, seats, task);
+            }
+            let stage = &|number| job.exchange(host, &open(number), 0..INPUTS).unwrap_or_default();
+            let drain = &|number| job.exchange(host, &open(number), INPUTS..OPERANDS);
+            team.stream(job.tiles, seats, task, Stream { slots, stage, drain })
+        })
+    }
+}
