@@ -1,5 +1,6 @@
 // Finds or installs the pinned Rust toolchain and wasm-bindgen's CLI.
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { announce, findProgram, isWindows, output, root, run, StepError, succeeds, toolCache } from './shell.mjs';
 
@@ -47,13 +48,14 @@ function rustPrograms() {
   return folder;
 }
 
-/** @param {string[]} folders @returns {NodeJS.ProcessEnv} */
-const withPath = (folders) => ({ ...process.env, PATH: [...folders, process.env.PATH].join(delimiter) });
+/** Cargo looks for clippy and rustfmt in its home first, where they may be another version, unless that is on the PATH. */
+const cargoHome = join(process.env.CARGO_HOME ?? join(homedir(), '.cargo'), 'bin');
 
 /** Runs the pinned cargo. @param {string[]} args @param {NodeJS.ProcessEnv} [env] @param {import('./shell.mjs').SpawnOptions} [options] */
 export function cargo(args, env = {}, options = {}) {
   const folder = rustPrograms();
-  run(join(folder, `cargo${exe}`), args, { env: { ...withPath([folder]), ...env }, ...options });
+  const PATH = [folder, process.env.PATH, cargoHome].join(delimiter);
+  run(join(folder, `cargo${exe}`), args, { env: { ...process.env, PATH, ...env }, ...options });
 }
 
 /** The path of one of wasm-bindgen's programs, at the crate's own version. @param {string} name */
