@@ -1,7 +1,6 @@
 //! Allocation that fails with an error instead of a trap, and scratch space for threads that may not allocate.
 
 use crate::Error;
-use crate::simd::Vector;
 use std::alloc::{Layout, alloc, dealloc};
 use std::ptr::NonNull;
 
@@ -102,7 +101,7 @@ macro_rules! plain {
         $(unsafe impl Plain for $type {})*
     };
 }
-plain!(u8, i8, i32, u32, u64, usize, f32, f64, Vector);
+plain!(u8, i32, u32, u64, usize, f32, f64);
 
 // SAFETY: an array has no bits but those of its items.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}

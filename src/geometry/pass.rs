@@ -208,11 +208,6 @@ impl<'a> Pass<'a> {
         self.dst_shape().iter().product()
     }
 
-    /// Enough for the tile at any stage between source and destination.
-    pub fn most_cells(&self) -> usize {
-        self.outer * self.inner * self.views.iter().map(|view| view.src_len.max(view.dst_len)).product::<usize>()
-    }
-
     /// Returns the pass that reduces `axis` alone, and leaves in `self` what remains to be done after it.
     pub fn split_off(&mut self, axis: usize) -> Self {
         let mut alone = *self;

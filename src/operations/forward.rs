@@ -77,10 +77,9 @@ impl Call<'_> {
     pub fn max_with_indices(&mut self, plan: &Plan, relu: bool, x: Tensor, results: [Tensor; 2]) -> Result<(), Error> {
         let plan = &plan.merged();
         let computed = x.dtype.as_float();
-        let Some([pieces, wholes]) = self.in_pieces(plan, computed) else {
+        let Some([pieces, wholes]) = &self.in_pieces(plan, computed) else {
             return self.find_winners(plan, relu, (x, None), results);
         };
-        let (pieces, wholes) = (&pieces, &wholes);
         let (values, indices) = (Intermediate::new(pieces, computed)?, Intermediate::new(pieces, Dtype::Int32)?);
         self.find_winners(pieces, false, (x, None), [values.tensor(), indices.tensor()])?;
         self.find_winners(wholes, relu, (values.tensor(), Some(indices.tensor())), results)
