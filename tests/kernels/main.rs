@@ -6,5 +6,6 @@ mod harness;
 mod reference;
 mod sparse;
 
+// On the page's own thread the tests would keep it from answering the driver, which gives up after 30 seconds.
 #[cfg(target_arch = "wasm32")]
-wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
+wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_dedicated_worker);
