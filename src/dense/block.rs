@@ -45,15 +45,18 @@ impl Taps {
     }
 }
 
-/// What one call of a kernel does: two loops over vectors.
+/// What one call of a kernel does: three loops over vectors. With two, short ones would be mostly calls.
 pub struct Nest<'a> {
     pub inner: Loop,
+    pub middle: Loop,
     pub outer: Loop,
     /// The steps between the positions in one vector.
     pub line: Loop,
     pub taps: &'a Taps,
     /// What sums are divided by, if anything.
     pub divisor: Option<f64>,
+    /// Whether the first tap of each line is padding, and must not be read.
+    pub starts_open: bool,
 }
 
 /// How kernels cover a block.
@@ -75,7 +78,7 @@ pub enum Order {
     AcrossLine,
 }
 
-/// The line, two loops an axis, the outer dimension, and two spares for a nest.
+/// The line, two loops an axis, the outer dimension, and spares for a nest.
 const DEPTH: usize = 10;
 
 pub struct Block {
@@ -90,15 +93,20 @@ pub struct Block {
     divisor: Option<f64>,
     /// 0 if every source is the block's first.
     src_scale: usize,
+    /// Whether the first tap of each line is padding. Offsets then count from the second.
+    pub starts_open: bool,
 }
 
 impl Block {
     /// Adds an outer loop. One that merely continues the loop inside it lengthens that instead, which rids small
     /// planes of their cost per row.
     fn enclose(&mut self, len: usize, src_step: usize, dst_step: usize) {
+        let may_lengthen = !(self.starts_open && self.depth == 1);
         match self.loops[..self.depth].last_mut() {
             None if (src_step, dst_step) == (self.span, self.span) => self.span *= len,
-            Some(last) if (src_step, dst_step) == (last.len * last.src_step, last.len * last.dst_step) => {
+            Some(last)
+                if may_lengthen && (src_step, dst_step) == (last.len * last.src_step, last.len * last.dst_step) =>
+            {
                 last.len *= len
             }
             _ => {
@@ -110,7 +118,7 @@ impl Block {
 
     /// Makes a block of windows without cells read a single tap, at offset 0, for all of them.
     pub fn read_one_place(&mut self) {
-        (self.taps.count, self.taps.row_len, self.src_scale) = (1, 1, 0);
+        (self.taps.count, self.taps.row_len, self.src_scale, self.starts_open) = (1, 1, 0, false);
         self.loops.iter_mut().for_each(|each| each.src_step = 0);
     }
 
@@ -123,6 +131,34 @@ impl Block {
         self.loops[self.depth] = line;
         self.take_line(self.depth);
         self.depth += 1;
+    }
+
+    /// Divides the planes into a few stretches that take turns, a line at a time. Past the cache, one stream of reads
+    /// is slower than several, and many are slower again.
+    pub fn read_in_streams(&mut self) {
+        let Loop { len, src_step, dst_step } = self.loops[self.depth - 1];
+        if let Some(streams) = [4, 5, 3, 7].into_iter().find(|&streams| self.depth == 3 && len.is_multiple_of(streams))
+        {
+            let each = len / streams;
+            self.loops[2].len = each;
+            self.push_line(Loop { len: streams, src_step: each * src_step, dst_step: each * dst_step });
+            self.loops.swap(0, 1);
+        }
+    }
+
+    /// Gives each of `lanes` a stretch of a long line, so that it reads a stream of its own. Stretches may overlap.
+    pub fn stream_each_lane(&mut self, lanes: usize) {
+        let Loop { len, src_step, dst_step } = self.loops[0];
+        let apart = len / lanes;
+        if apart >= 8 * lanes {
+            self.loops[0].len -= (lanes - 1) * apart;
+            self.push_line(Loop { len: lanes, src_step: apart * src_step, dst_step: apart * dst_step });
+        }
+    }
+
+    /// Makes offsets count from the second tap, as those of a block that starts open do.
+    pub fn start_at_second_tap(&mut self) {
+        self.src += if self.starts_open { 0 } else { self.taps.row_step };
     }
 
     /// Makes the bytes of a span the line.
@@ -174,16 +210,18 @@ impl Block {
                 let turn = usize::from(start == 0 && coverage.order == Order::AcrossLine);
                 let nest = Nest {
                     inner: loops[start + turn],
-                    outer: loops[start + 1 - turn],
+                    middle: loops[start + 1 - turn],
+                    outer: loops[start + 2],
                     line,
                     taps: &self.taps,
-                    divisor: self.divisor,
+                    divisor: self.divisor.filter(|&divisor| divisor != 1.0),
+                    starts_open: self.starts_open && first == 0,
                 };
                 let (src, dst) = (
                     (self.src + part) * self.src_scale + first * line.src_step,
                     self.dst + part + first * line.dst_step,
                 );
-                descend(&loops[start + 2..self.depth.max(start + 2)], src, dst, &mut |src, dst| {
+                descend(&loops[start + 3..self.depth.max(start + 3)], src, dst, &mut |src, dst| {
                     visit(kernel, &nest, src, dst)
                 });
             }
@@ -220,13 +258,22 @@ pub fn for_each_block(pass: &Pass, cell_bytes: usize, divisor: Option<&Divisor>,
     let (src_pitch, dst_pitch) = (pitches(pass.src_shape(), cell_bytes), pitches(pass.dst_shape(), cell_bytes));
     let taps = Taps { offsets: [0; Taps::LISTED], count: 1, row_len: 1, row_step: 0 };
     // One block serves for all, as filling a new one would take longer than a small kernel.
-    let block =
-        &mut Block { src: 0, dst: 0, span: 0, loops: [Loop::ONCE; DEPTH], depth: 0, taps, divisor: None, src_scale: 1 };
+    let block = &mut Block {
+        src: 0,
+        dst: 0,
+        span: 0,
+        loops: [Loop::ONCE; DEPTH],
+        depth: 0,
+        taps,
+        divisor: None,
+        src_scale: 1,
+        starts_open: false,
+    };
     let mut build = |runs: [&Run; 3]| {
         block.loops[..block.depth].fill(Loop::ONCE);
         (block.src, block.dst, block.span, block.depth, block.src_scale) = (0, 0, src_pitch[4], 0, 1);
         (block.taps.count, block.taps.row_len, block.taps.row_step) = (1, 1, 0);
-        block.divisor = divisor.map(|divisor| divisor.factor);
+        (block.divisor, block.starts_open) = (divisor.map(|divisor| divisor.factor), runs[2].starts_open);
         for i in (0..3).rev() {
             let (run, view, src, dst) = (runs[i], &pass.views[i], src_pitch[i + 2], dst_pitch[i + 2]);
             block.src += run.taps.first * src;

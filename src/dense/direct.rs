@@ -1,12 +1,13 @@
 //! Reduces every tap of every window, with the kernels that suit each block.
 
 use super::block::{Block, Coverage, Order, Taps, for_each_block};
+use super::comb;
 use super::kernel_set::KernelSet;
 use super::reducer::Cursor;
 use super::slide::stride_of;
 use super::sweep::Kernel;
 use super::unrolled::repeat;
-use crate::geometry::{Divisor, Pass};
+use crate::geometry::{Direction, Divisor, Pass, Sliding};
 use crate::simd::VECTOR_BYTES;
 
 /// Returns whether the reducer's alarm rang.
@@ -18,7 +19,11 @@ pub unsafe fn direct(set: &KernelSet, pass: &Pass, divisor: Option<&Divisor>, sr
     let empty = (set.empty)();
     let empty = (repeat::<_, 4>(empty.value), repeat::<_, 4>(empty.side));
     let mut rang = false;
-    for_each_block(pass, set.cell_bytes, divisor, &mut |block| {
+    let mut pass = *pass;
+    if divisor.is_none_or(Divisor::is_fixed) && pairs_take_padding(set, &pass) {
+        pass.views[2].open_start();
+    }
+    for_each_block(&pass, set.cell_bytes, divisor, &mut |block| {
         let mut src = src;
         if block.taps.count == 0 {
             block.read_one_place();
@@ -34,7 +39,20 @@ pub unsafe fn direct(set: &KernelSet, pass: &Pass, divisor: Option<&Divisor>, sr
     rang
 }
 
+/// Whether every block with a cell goes to a stride-2 kernel for rows of three, which can start with a tap in padding.
+fn pairs_take_padding(set: &KernelSet, Pass { views: [depth, height, width], inner, direction, .. }: &Pass) -> bool {
+    let (Sliding { kernel, stride, dilation, .. }, span) = (width.axis.windows, inner * set.cell_bytes);
+    (kernel, stride, dilation, *direction) == (3, 2, 1, Direction::Forward)
+        && !set.is_labelled
+        && width.interior().len() * span >= VECTOR_BYTES
+        && (1..=depth.most_taps() * height.most_taps()).all(|rows| pairs_kernel(set, span, 3 * rows, 3).is_some())
+}
+
 fn packed_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage) {
+    if let Some(comb) = set.comb.filter(|_| comb::suits(block)) {
+        block.unroll_span();
+        return ([comb; 2], Coverage { part: block.span, widths: [1; 2], order: Order::AlongLine });
+    }
     // Sliding down the rows, not along them, leaves each row to be read in order.
     let sliding = [1, 0].into_iter().find_map(|i| Some((i, stride_of(&block.taps, block.loops[i].src_step)?)));
     let (kernels, vectors, order) = match (set.few, set.slides.zip(sliding), block.taps.count) {
@@ -56,6 +74,7 @@ pub fn pairs_kernel(set: &KernelSet, span: usize, taps: usize, row_len: usize) -
         2 | 3 if span == narrow.unit && taps == row_len => Some(narrow.pairs[row_len - 2]),
         2 | 3 if span == narrow.unit && taps == row_len * row_len => narrow.squares[row_len - 2],
         2 if span == narrow.unit && taps == 8 => narrow.squares[2],
+        3 if span == narrow.unit && taps == 6 => narrow.squares[3],
         _ => None,
     }
 }
@@ -68,15 +87,16 @@ fn narrow_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage)
 
     let is_stride_two = (line.src_step, line.dst_step, row_step) == (2 * span, span, span) && line.len >= width;
     if let Some(pairs) = pairs_kernel(set, span, count, row_len).filter(|_| is_stride_two) {
-        return (
-            [pairs; 2],
-            Coverage {
-                part: span,
-                widths: [width; 2],
-                order: if row_len == 3 { Order::AlongLine } else { Order::Any },
-            },
-        );
+        if count > row_len && line.len * line.src_step >= 256 {
+            block.read_in_streams();
+        }
+        if row_len == 3 {
+            block.start_at_second_tap();
+        }
+        let order = if row_len == 3 { Order::AlongLine } else { Order::Any };
+        return ([pairs; 2], Coverage { part: span, widths: [width; 2], order });
     }
+    assert!(!block.starts_open);
     let next = block.loops[1];
     let doubles = (count, span, line.len, line.src_step, line.dst_step) == (1, set.cell_bytes, 2, 0, span);
     if let Some(doubled) =
@@ -85,7 +105,17 @@ fn narrow_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage)
         block.absorb_loop();
         return ([doubled; 2], Coverage { part: span, widths: [width; 2], order: Order::Any });
     }
-    if (span, row_step, row_len) == (set.cell_bytes, set.cell_bytes, count) && count >= width {
+    let is_along = (span, row_step, row_len) == (set.cell_bytes, set.cell_bytes, count) && count >= width;
+    if let (Some(strided), 4, 8 | 12, 4) = (set.strided, span, line.src_step, line.dst_step)
+        && line.len >= width
+        && !(is_along && count >= 2 * width)
+    {
+        return (
+            strided[line.src_step / 4 - 2],
+            Coverage { part: span, widths: [2 * width, width], order: Order::Any },
+        );
+    }
+    if is_along {
         match (set.along, set.far_along) {
             (Some(along), _) if count <= Taps::LISTED * width => kernel = along,
             (_, Some(far_along)) => (kernel, width) = (far_along, 1),
@@ -93,9 +123,15 @@ fn narrow_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage)
         }
     }
     block.choose_line(width);
+    if is_along && width > 1 && count >= 8 * width {
+        block.stream_each_lane(width);
+    }
     let line = block.loops[0];
     if (count, row_len, row_step, span, line.src_step, line.dst_step) == (4, 4, 4, 4, VECTOR_BYTES, 4) {
         kernel = set.quads.unwrap_or(kernel);
+    }
+    if (span, line.src_step, line.dst_step) == (set.cell_bytes, 0, span) && width > 1 {
+        kernel = set.repeated.unwrap_or(kernel);
     }
     ([kernel; 2], Coverage { part: narrow.unit, widths: [width; 2], order: Order::Any })
 }

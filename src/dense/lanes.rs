@@ -1,8 +1,11 @@
 //! Where the lanes of a vector lie in memory. From here down, every step and offset is in bytes.
 
-use crate::simd::{self, Vector};
+use crate::simd::{self, VECTOR_BYTES, Vector};
 
 pub trait Lanes: Copy {
+    /// From one vector to the next, where a kernel takes several.
+    const DISTANCE: usize = VECTOR_BYTES;
+
     /// For positions that are `step` apart.
     fn new(step: usize) -> Self;
 
@@ -58,6 +61,31 @@ impl<const UNIT: usize> Lanes for Spaced<UNIT> {
     unsafe fn store(self, to: *mut u8, vector: Vector) {
         // SAFETY: the caller's promise.
         unsafe { if self.0 == UNIT { simd::store(to, vector) } else { simd::scatter::<UNIT>(to, self.0, vector) } }
+    }
+}
+
+/// Every second or third cell of 4 bytes, which takes fewer loads than `Spaced` does.
+#[derive(Clone, Copy)]
+pub struct Every<const NTH: usize>;
+
+impl<const NTH: usize> Lanes for Every<NTH> {
+    const DISTANCE: usize = NTH * VECTOR_BYTES;
+
+    #[inline(always)]
+    fn new(_: usize) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, from: *const u8) -> Vector {
+        // SAFETY: the caller's promise. The cells between two lanes are in the same buffer.
+        unsafe { simd::load_every::<NTH>(from) }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8, vector: Vector) {
+        // SAFETY: the caller's promise.
+        unsafe { simd::scatter::<4>(to, 4 * NTH, vector) }
     }
 }
 

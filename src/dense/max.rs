@@ -19,7 +19,7 @@ pub fn of_bytes(pass: &Pass, floor: u8, x: &[u8], y: &mut [u8], scratch: Scratch
 }
 
 pub fn of_floats<T: Pooled>(pass: &Pass, relu: bool, x: &[T], y: &mut [T], mut scratch: Scratch) {
-    if reduce(T::MAX, pass, None, x, y, scratch.lend()).rang {
+    if reduce(T::MAX, pass, None, x, y, scratch.lend()) {
         restore_nans(pass, x, y, scratch);
     }
     if relu {

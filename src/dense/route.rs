@@ -78,19 +78,19 @@ fn choose_kernel<T: Float>(block: &mut Block) -> (Kernel, Coverage) {
 
 /// Calls `route_vector` at each round of the nest, and sums what it returns.
 #[inline(always)]
-fn sweep<T: Float>(
-    &Nest { inner, outer, .. }: &Nest,
-    mut row: Place,
-    route_vector: impl Fn(Place) -> Vector,
-) -> Vector {
+fn sweep<T: Float>(nest: &Nest, start: Place, route_vector: impl Fn(Place) -> Vector) -> Vector {
+    let Nest { inner, middle, outer, .. } = *nest;
     let mut alarm = simd::zeros();
-    for _ in 0..outer.len {
-        let mut place = row;
-        for _ in 0..inner.len {
-            alarm = T::add(alarm, route_vector(place));
-            place = place.skip(inner.src_step, inner.dst_step);
+    for plane in 0..outer.len {
+        let mut row = start.skip(plane * outer.src_step, plane * outer.dst_step);
+        for _ in 0..middle.len {
+            let mut place = row;
+            for _ in 0..inner.len {
+                alarm = T::add(alarm, route_vector(place));
+                place = place.skip(inner.src_step, inner.dst_step);
+            }
+            row = row.skip(middle.src_step, middle.dst_step);
         }
-        row = row.skip(outer.src_step, outer.dst_step);
     }
     alarm
 }

@@ -6,6 +6,7 @@
 use super::block::{Nest, Taps};
 use super::lanes::Packed;
 use super::reducer::{Cursor, Partial, Reducer};
+use super::sweep::for_each_row;
 use super::unrolled::{repeat, unroll};
 use crate::simd::{self, VECTOR_BYTES};
 
@@ -29,28 +30,28 @@ unsafe fn column<R: Reducer>(first: Cursor, across: usize, i: usize) -> Partial 
 
 /// # Safety
 /// As for `sweep`. The nest's inner loop slides its taps at `STRIDE`, and its line is packed.
-pub unsafe fn slide<R: Reducer, const STRIDE: usize, const N: usize>(
-    nest: &Nest,
-    mut src: Cursor,
-    mut dst: Cursor,
-) -> bool {
-    let Nest { inner, outer, taps, .. } = *nest;
+pub unsafe fn slide<R: Reducer, const STRIDE: usize, const N: usize>(nest: &Nest, src: Cursor, dst: Cursor) -> bool {
+    let Nest { inner, taps, .. } = *nest;
     let along = inner.src_step / STRIDE;
     let across = taps.offsets[if taps.offsets[1] == along { 3 } else { 1 }];
     let (divides, divisor) = (R::ROUNDS && nest.divisor.is_some(), R::divisor(nest.divisor.unwrap_or_default()));
     let (mut alarm, mut pin) = (simd::zeros(), simd::zeros());
 
-    // SAFETY: every column is three taps of one of the nest's positions.
-    unsafe {
-        for _ in 0..outer.len {
+    let mut done = 0;
+    while done < inner.len {
+        let rounds = leg(inner.len - done, along, STRIDE);
+        let (src, dst) = (src.skip(done * inner.src_step), dst.skip(done * inner.dst_step));
+        // SAFETY: every column is three taps of one of the nest's positions.
+        for_each_row!(nest, src, dst, |start, mut to, _| unsafe {
             let (mut first, mut second) = (repeat::<Partial, N>(R::empty()), repeat::<Partial, N>(R::empty()));
             unroll!(i < N => {
-                first[i] = column::<R>(src, across, i);
-                second[i] = if STRIDE == 1 { column::<R>(src.skip(along), across, i) } else { first[i] };
-                alarm = if R::ROUNDS { alarm } else { R::watch(alarm, R::watch(first[i].side, second[i].side)) };
+                first[i] = column::<R>(start, across, i);
+                second[i] = if STRIDE == 1 { column::<R>(start.skip(along), across, i) } else { first[i] };
+                let sides = if STRIDE == 1 { R::watch(first[i].side, second[i].side) } else { first[i].side };
+                alarm = if R::ROUNDS { alarm } else { R::watch(alarm, sides) };
             });
-            let (mut from, mut to) = (src.skip((3 - STRIDE) * along), dst);
-            for _ in 0..inner.len {
+            let mut from = start.skip((3 - STRIDE) * along);
+            for _ in 0..rounds {
                 unroll!(i < N => {
                     let middle = if STRIDE == 1 { second[i] } else { column::<R>(from, across, i) };
                     let last = column::<R>(from.skip((STRIDE - 1) * along), across, i);
@@ -70,8 +71,16 @@ pub unsafe fn slide<R: Reducer, const STRIDE: usize, const N: usize>(
                 });
                 (from, to) = (from.skip(inner.src_step), to.skip(inner.dst_step));
             }
-            (src, dst) = (src.skip(outer.src_step), dst.skip(outer.dst_step));
-        }
+        });
+        done += rounds;
     }
     R::rings(alarm)
+}
+
+/// How many of the windows that are `left` to slide over before going on to the next vectors. Long rows each read
+/// as a stream of their own, and more than seven of those are too many for the prefetcher and for a set of the cache.
+#[inline(never)]
+fn leg(left: usize, row_bytes: usize, stride: usize) -> usize {
+    const MOST_STREAMS: usize = 7;
+    if row_bytes < 2048 { left } else { left.div_ceil(left.div_ceil((MOST_STREAMS - 3) / stride + 1)) }
 }

@@ -15,8 +15,12 @@ pub fn prefers_planes_in_lanes(set: &KernelSet, pass: &Pass) -> bool {
         return false;
     }
     let reads = pass.views.iter().fold(pass.dst_cells() as f32, |reads, view| reads * view.most_taps() as f32);
-    let is_mostly_edge = width.interior().len() * set.cell_bytes < 3 * VECTOR_BYTES;
-    is_mostly_edge && reads > 2.0 * pass.src_cells() as f32 && reads > 2.0 * pass.dst_cells() as f32
+    let (interior, src_cells) = (width.interior().len() * set.cell_bytes, pass.src_cells() as f32);
+    // A long stride shrinks the tile before W is reached, for less than transposing all of it would cost.
+    let is_mostly_edge = interior < 3 * VECTOR_BYTES && width.axis.windows.stride < 3;
+    let is_all_gathered = interior.max(width.most_taps() * set.cell_bytes) < VECTOR_BYTES;
+    let pays = (is_all_gathered && reads > 0.7 * src_cells) || (is_mostly_edge && reads > 2.0 * src_cells);
+    pays && reads > 2.0 * pass.dst_cells() as f32
 }
 
 /// Costs are in vector loads and stores for each vector of a span.
@@ -24,11 +28,36 @@ fn direct_cost(view: &AxisView) -> f32 {
     view.dst_len as f32 * (view.most_taps() + 1) as f32
 }
 
+/// What a vector costs whose lanes are loaded one by one.
+const GATHERED: f32 = 4.0;
+
+/// What a vector of taps costs away from the edges, where one of a long span costs 1.
+fn tap_cost(set: &KernelSet, pass: &Pass, axis: usize, taps: usize) -> f32 {
+    let (view, span) = (&pass.views[axis], Layout::new(pass, axis, set.cell_bytes).span);
+    let (stride, is_forward) = (view.axis.windows.stride, pass.direction == Direction::Forward);
+    if stride == 1 {
+        return 1.0;
+    }
+    if span >= VECTOR_BYTES {
+        // What the widest rounds leave goes a vector at a time, at twice the cost unless the taps are unrolled.
+        let (rest, times) = (span % (set.wide_vectors * VECTOR_BYTES), if taps <= 9 && stride == 2 { 1 } else { 2 });
+        return (span - rest + times * rest.next_multiple_of(VECTOR_BYTES)) as f32 / span as f32;
+    }
+    let has_pairs = (stride, view.tap_step()) == (2, 1) && pairs_kernel(set, span, taps, view.most_taps()).is_some();
+    match is_forward {
+        true if has_pairs => 1.0,
+        true if span == 4 && set.strided.is_some() && (stride <= 3 || taps == view.most_taps() && taps >= 4) => 2.0,
+        false if (stride, taps, span) == (2, 1, set.cell_bytes) => 1.0,
+        _ => GATHERED,
+    }
+}
+
 pub fn prefers_scan(set: &KernelSet, pass: &Pass, axis: usize) -> bool {
-    let (view, Layout { span, group, .. }) = (&pass.views[axis], Layout::new(pass, axis, set.cell_bytes));
+    let view = &pass.views[axis];
     if view.most_taps() < 4 || pass.src_cells() * set.cell_bytes < VECTOR_BYTES {
         return false;
     }
+    let Layout { span, group, .. } = Layout::new(pass, axis, set.cell_bytes);
     let reads_along = set.far_along.is_some()
         && span == set.cell_bytes
         && view.tap_step() == 1
@@ -36,49 +65,44 @@ pub fn prefers_scan(set: &KernelSet, pass: &Pass, axis: usize) -> bool {
     if view.most_taps() > Taps::LISTED && (!reads_along || view.axis.slides_and_overlaps()) {
         return true;
     }
-    let per_position = if span * group < VECTOR_BYTES {
-        16.0
-    } else if group > 1 {
-        6.0
-    } else {
-        4.0
-    };
-    view.axis.slides_and_overlaps() && per_position * ((view.src_len + view.dst_len) as f32) < direct_cost(view)
+    let per_position = match (span * group < VECTOR_BYTES, group > 1) {
+        (true, _) => 16.0,
+        (_, true) => 5.0,
+        _ => 3.0,
+    } + if set.is_labelled { 1.0 } else { 0.0 };
+    let is_combed = set.comb.is_some() && view.axis.windows.stride == 1 && span >= 2 * VECTOR_BYTES;
+    let inside = if is_combed { 0.6 } else { tap_cost(set, pass, axis, view.most_taps()) };
+    let at_edge = if span < VECTOR_BYTES { GATHERED } else { inside.max(1.5) };
+    let interior = view.interior().len() as f32 / view.dst_len as f32;
+    let by_taps = direct_cost(view) * (at_edge + interior * (inside - at_edge));
+    view.axis.slides_and_overlaps() && per_position * ((view.src_len + view.dst_len) as f32) < by_taps
 }
 
 /// Whether reading each window whole is faster than going axis by axis.
 pub fn is_one_pass(set: &KernelSet, pass: &Pass) -> bool {
-    /// What a vector costs whose lanes are loaded one by one.
-    const GATHERED: f32 = 3.0;
-    let (width, span) = (&pass.views[2], pass.inner * set.cell_bytes);
-    let stride = width.axis.windows.stride;
-    let has_pairs = |taps: f32| {
-        (pass.direction, stride, width.tap_step()) == (Direction::Forward, 2, 1)
-            && pairs_kernel(set, span, taps as usize, width.most_taps()).is_some()
-    };
-    let is_doubled = |taps: f32| (pass.direction, stride, taps, pass.inner) == (Direction::Backward, 2, 1.0, 1);
-    let along_width =
-        |taps| if span >= VECTOR_BYTES || stride == 1 || has_pairs(taps) || is_doubled(taps) { 1.0 } else { GATHERED };
-
-    let (mut taps, mut blocks, mut pooled_axes) = (1.0, 1.0_f32, 0);
-    let (mut cells, mut separate_cost) = (pass.src_cells() as f32, 0.0);
+    let (mut taps, mut blocks, mut pooled_axes) = (1_usize, 1.0_f32, 0);
+    let (mut cells, mut separate_cost, mut stored) = (pass.src_cells() as f32, 0.0, 0.0);
     for (axis, view) in pass.views.iter().enumerate().filter(|(_, view)| !view.is_identity()) {
         if prefers_scan(set, pass, axis) {
             return false;
         }
         pooled_axes += 1;
-        taps *= view.most_taps() as f32;
+        taps = taps.saturating_mul(view.most_taps());
         blocks *= (view.dst_len - view.interior().len() + 1) as f32;
         cells /= view.src_len.max(1) as f32;
-        let each = if axis == 2 { along_width(view.most_taps() as f32) } else { 1.0 };
-        separate_cost += cells * (each * direct_cost(view) + view.dst_len as f32);
+        let each = if axis == 2 { tap_cost(set, pass, axis, view.most_taps()) } else { 1.0 };
+        separate_cost += cells * each * direct_cost(view);
         cells *= view.dst_len as f32;
+        stored += cells;
     }
+    let each = tap_cost(set, pass, 2, taps);
     // Setting up a block takes as long as some hundreds of cells.
-    let whole_cost = pass.dst_cells() as f32 * (taps + 1.0) * along_width(taps) + (blocks - 9.0).max(0.0) * 1000.0;
+    let whole_cost = pass.dst_cells() as f32 * (taps as f32 + 1.0) * each + (blocks - 9.0).max(0.0) * 1000.0;
+    // Beside the kernels for windows up to 3×3, what the passes store counts twice.
+    separate_cost += if taps <= 9 { stored } else { 0.0 };
     // Backward, lanes are stored one by one as well, and a pass of its own does that for fewer rows.
-    let scatters = pass.direction == Direction::Backward && along_width(taps) > 1.0;
-    pooled_axes <= 1 || (taps <= Taps::LISTED as f32 && whole_cost <= separate_cost && !scatters)
+    let scatters = pass.direction == Direction::Backward && each == GATHERED;
+    pooled_axes <= 1 || (taps <= Taps::LISTED && whole_cost <= separate_cost && !scatters)
 }
 
 /// Whether a float32 sum over the windows of these plans, one after another, could miss its accuracy.

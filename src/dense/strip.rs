@@ -11,25 +11,30 @@ use super::unrolled::{combine_all, load_all, repeat, store_all};
 use crate::memory::Plain;
 use crate::simd::VECTOR_BYTES;
 
-/// One window of a scan, worked out ahead so that every strip only follows the list.
+/// Consecutive windows of a scan that differ evenly, worked out ahead so that every strip only follows the list.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Step {
     /// The offset of the new pivot, or `Step::STAYS`.
     pub pivot: usize,
-    /// The offset of the window's suffix among the stored ones. The empty suffix is at 0, and each further one has
-    /// one more tap. When the pivot moves, all up to this one are computed.
+    /// The offset of the first window's suffix among the stored ones. The empty suffix is at 0, and each further one
+    /// has one more tap. When the pivot moves, all up to this one are computed.
     pub suffix: usize,
-    /// The offset one tap past the window's last. The prefix grows up to it.
+    /// The offset one tap past the first window's last. The prefix grows up to it.
     pub end: usize,
-    pub dst: usize,
+    /// The offsets of the first window's result and of the last's.
+    pub dst: [usize; 2],
+    /// What each later window takes off `suffix`.
+    pub shrinkage: usize,
+    /// What each later window adds to `end`: a tap, or nothing.
+    pub growth: usize,
 }
 
 impl Step {
     pub const STAYS: usize = usize::MAX;
 }
 
-// SAFETY: it is four numbers.
+// SAFETY: it is seven numbers.
 unsafe impl Plain for Step {}
 
 /// The bytes of a stored suffix: enough for the widest strip.
@@ -39,6 +44,7 @@ pub const SUFFIX_BYTES: usize = 4 * VECTOR_BYTES;
 pub struct Line<'a> {
     pub steps: &'a [Step],
     pub tap_step: usize,
+    pub dst_step: usize,
     /// Sums start a new chain after this many taps, so that errors grow with the root of the window's size.
     pub chain: usize,
 }
@@ -46,15 +52,15 @@ pub struct Line<'a> {
 /// Takes the source, the destination and the room for suffixes. It keeps no alarm.
 pub type Strip = unsafe fn(&Line, Cursor, Cursor, Cursor);
 
-/// A reduction that grows by a tap at a time.
-struct Running<const N: usize> {
+/// A reduction that grows by a tap at a time, in several chains if `CHAINS`.
+struct Running<const N: usize, const CHAINS: bool> {
     recent: [Partial; N],
-    /// For sums: the chains that are full.
+    /// The chains that are full.
     older: [Partial; N],
     room: usize,
 }
 
-impl<const N: usize> Running<N> {
+impl<const N: usize, const CHAINS: bool> Running<N, CHAINS> {
     #[inline(always)]
     fn new<R: Reducer>(chain: usize) -> Self {
         Self { recent: repeat(R::empty()), older: repeat(R::empty()), room: chain }
@@ -63,44 +69,62 @@ impl<const N: usize> Running<N> {
     #[inline(always)]
     fn advance<R: Reducer>(&mut self, recent: [Partial; N], chain: usize) {
         self.recent = recent;
-        self.room -= usize::from(R::ROUNDS);
-        if R::ROUNDS && self.room == 0 {
+        self.room -= usize::from(CHAINS && R::ROUNDS);
+        if CHAINS && R::ROUNDS && self.room == 0 {
             *self = Self { older: self.total::<R>(), ..Self::new::<R>(chain) };
         }
     }
 
     #[inline(always)]
     fn total<R: Reducer>(&self) -> [Partial; N] {
-        if R::ROUNDS { combine_all::<R, N>(self.older, self.recent) } else { self.recent }
+        if CHAINS && R::ROUNDS { combine_all::<R, N>(self.older, self.recent) } else { self.recent }
     }
 }
 
+/// Without `CHAINS`, a sum is one chain however long it is.
+///
 /// # Safety
 /// `N` vectors of these lanes are readable at each tap, and writable at each destination and suffix.
-pub unsafe fn strip<R: Reducer, L: Lanes, const N: usize>(line: &Line, src: Cursor, dst: Cursor, suffixes: Cursor) {
-    let (lanes, Line { steps, tap_step, chain }) = (L::new(0), *line);
-    let (mut prefix, mut reached) = (Running::<N>::new::<R>(chain), 0);
+pub unsafe fn strip<R: Reducer, L: Lanes, const N: usize, const CHAINS: bool>(
+    line: &Line,
+    src: Cursor,
+    dst: Cursor,
+    suffixes: Cursor,
+) {
+    let (lanes, Line { steps, tap_step, dst_step, chain }) = (L::new(0), *line);
+    let (mut prefix, mut reached) = (Running::<N, CHAINS>::new::<R>(chain), src);
     // SAFETY: the caller's promise.
     unsafe {
+        let load = |from| load_all::<R, N>(lanes, from, VECTOR_BYTES);
         store_all::<R, N>(lanes, suffixes, repeat(R::empty()));
         for step in steps {
+            let mut stored = suffixes.skip(step.suffix);
             if step.pivot != Step::STAYS {
-                let (mut suffix, mut tap, mut stored) = (Running::<N>::new::<R>(chain), step.pivot, 0);
-                while stored != step.suffix {
-                    (tap, stored) = (tap.wrapping_sub(tap_step), stored + SUFFIX_BYTES);
-                    let earlier = load_all::<R, N>(lanes, src.skip(tap), VECTOR_BYTES);
-                    suffix.advance::<R>(combine_all::<R, N>(earlier, suffix.recent), chain);
-                    store_all::<R, N>(lanes, suffixes.skip(stored), suffix.total::<R>());
+                (prefix, reached) = (Running::new::<R>(chain), src.skip(step.pivot));
+                let (mut suffix, mut tap, mut to) = (Running::<N, CHAINS>::new::<R>(chain), reached, suffixes);
+                while to.values != stored.values {
+                    (tap, to) = (tap.skip(tap_step.wrapping_neg()), to.skip(SUFFIX_BYTES));
+                    suffix.advance::<R>(combine_all::<R, N>(load(tap), suffix.recent), chain);
+                    store_all::<R, N>(lanes, to, suffix.total::<R>());
                 }
-                (prefix, reached) = (Running::new::<R>(chain), step.pivot);
             }
-            while reached != step.end {
-                let later = load_all::<R, N>(lanes, src.skip(reached), VECTOR_BYTES);
-                prefix.advance::<R>(combine_all::<R, N>(prefix.recent, later), chain);
-                reached = reached.wrapping_add(tap_step);
+            while reached.values != src.skip(step.end).values {
+                prefix.advance::<R>(combine_all::<R, N>(prefix.recent, load(reached)), chain);
+                reached = reached.skip(tap_step);
             }
-            let suffix = load_all::<R, N>(lanes, suffixes.skip(step.suffix), VECTOR_BYTES);
-            store_all::<R, N>(lanes, dst.skip(step.dst), combine_all::<R, N>(suffix, prefix.total::<R>()));
+            // A prefix that does not grow takes in the empty suffix, which spares the loop a branch.
+            let Step { dst: [first, last], shrinkage, growth, .. } = *step;
+            let (mut tap, mut to, last) =
+                (if growth > 0 { reached } else { suffixes }, dst.skip(first), dst.skip(last));
+            loop {
+                store_all::<R, N>(lanes, to, combine_all::<R, N>(load(stored), prefix.total::<R>()));
+                if to.values == last.values {
+                    break;
+                }
+                prefix.advance::<R>(combine_all::<R, N>(prefix.recent, load(tap)), chain);
+                (tap, to, stored) = (tap.skip(growth), to.skip(dst_step), stored.skip(shrinkage.wrapping_neg()));
+            }
+            reached = if growth > 0 { tap } else { reached };
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The two loops that every direct kernel shares.
+//! The loops that most direct kernels share.
 
 use super::block::Nest;
 use super::lanes::Lanes;
@@ -10,14 +10,39 @@ use crate::simd;
 /// Returns whether the reducer's alarm rang.
 pub type Kernel = unsafe fn(&Nest, Cursor, Cursor) -> bool;
 
+/// Runs `$body` at each round of a nest's two outer loops, with the rounds that the middle one has left.
+macro_rules! for_each_row {
+    ($nest:expr, $src:expr, $dst:expr, |$from:pat_param, $to:pat_param, $rows_left:pat_param| $body:expr) => {
+        let (mut plane, mut planes_left) = (($src, $dst), $nest.outer.len);
+        loop {
+            let (mut row, mut rows_left) = (plane, $nest.middle.len);
+            loop {
+                rows_left -= 1;
+                let (($from, $to), $rows_left) = (row, rows_left);
+                $body;
+                if rows_left == 0 {
+                    break;
+                }
+                row = (row.0.skip($nest.middle.src_step), row.1.skip($nest.middle.dst_step));
+            }
+            planes_left -= 1;
+            if planes_left == 0 {
+                break;
+            }
+            plane = (plane.0.skip($nest.outer.src_step), plane.1.skip($nest.outer.dst_step));
+        }
+    };
+}
+pub(super) use for_each_row;
+
 /// # Safety
 /// The cursors are at the nest's first source and destination. Its line suits `W` and `Out`, and its taps suit `W`.
 pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
     nest: &Nest,
-    mut src: Cursor,
-    mut dst: Cursor,
+    src: Cursor,
+    dst: Cursor,
 ) -> bool {
-    let Nest { inner, outer, .. } = *nest;
+    let Nest { inner, middle, .. } = *nest;
     let (window, out) = (W::new(nest), Out::new(nest.line.dst_step));
     let (divides, divisor) = (R::ROUNDS && nest.divisor.is_some(), R::divisor(nest.divisor.unwrap_or_default()));
     let line_bytes = inner.len.wrapping_mul(inner.dst_step);
@@ -26,13 +51,13 @@ pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
     let looks_ahead = W::ALTERNATES && (256..=nest.taps.offsets[nest.taps.row_len]).contains(&row_bytes);
     let ahead_step = if looks_ahead { 2 * inner.src_step } else { 0 };
     let mut alarm = simd::zeros();
-    for rows_left in (0..outer.len).rev() {
-        let mut ahead = src.skip(rows_left.min(2) * outer.src_step).values;
-        let (mut from, mut to, end) = (src, dst, dst.skip(line_bytes).values);
+    for_each_row!(nest, src, dst, |mut from, mut to, rows_left| {
+        let (mut ahead, end) = (from.skip(rows_left.min(2) * middle.src_step).values, to.skip(line_bytes).values);
         // SAFETY: every position is one of the nest's, whose taps the caller vouches for.
         unsafe {
-            let mut carry = window.start::<R>(from);
-            if W::IS_CHAINED {
+            let mut carry = R::empty();
+            if W::IS_CHAINED && !nest.starts_open {
+                carry = window.start::<R>(from);
                 alarm = R::watch(alarm, carry.side);
             }
             loop {
@@ -55,7 +80,6 @@ pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
                 }
             }
         }
-        (src, dst) = (src.skip(outer.src_step), dst.skip(outer.dst_step));
-    }
+    });
     R::rings(alarm)
 }

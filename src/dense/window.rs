@@ -14,7 +14,7 @@ pub trait Window<const N: usize>: Copy {
 
     fn new(nest: &Nest) -> Self;
 
-    /// What the first round of a line is handed.
+    /// What the first round of a line is handed, if rounds are chained and the line does not start open.
     ///
     /// # Safety
     /// As for `reduce`.
@@ -45,11 +45,11 @@ impl<const COUNT: usize> Offsets<COUNT> {
     /// # Safety
     /// `N` vectors are readable at each offset.
     #[inline(always)]
-    unsafe fn reduce<R: Reducer, const N: usize>(self, lanes: impl Lanes, src: Cursor, skipped: usize) -> [Partial; N] {
+    unsafe fn reduce<R: Reducer, const N: usize>(self, lanes: impl Lanes, src: Cursor) -> [Partial; N] {
         let mut partials = repeat(R::empty());
         unroll!(i < COUNT => {
             // SAFETY: the caller's promise.
-            let tap = unsafe { load_all::<R, N>(lanes, src.skip(self.0[i]).add(skipped), VECTOR_BYTES) };
+            let tap = unsafe { load_all::<R, N>(lanes, src.skip(self.0[i]), VECTOR_BYTES) };
             partials = if i > 0 { combine_all::<R, N>(partials, tap) } else { tap };
         });
         partials
@@ -69,7 +69,7 @@ impl<const COUNT: usize, const N: usize> Window<N> for Few<COUNT> {
     #[inline(always)]
     unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; N] {
         // SAFETY: the caller's promise.
-        unsafe { self.0.reduce::<R, N>(Packed, src, 0) }
+        unsafe { self.0.reduce::<R, N>(Packed, src) }
     }
 }
 
@@ -91,9 +91,9 @@ impl<L: Lanes, const N: usize> Window<N> for Listed<L> {
     unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; N] {
         // SAFETY: the caller's promise.
         unsafe {
-            let (mut partials, [mut offset, end]) = (load_all::<R, N>(self.lanes, src, VECTOR_BYTES), self.others);
+            let (mut partials, [mut offset, end]) = (load_all::<R, N>(self.lanes, src, L::DISTANCE), self.others);
             while offset != end {
-                partials = combine_all::<R, N>(partials, load_all::<R, N>(self.lanes, src.skip(*offset), VECTOR_BYTES));
+                partials = combine_all::<R, N>(partials, load_all::<R, N>(self.lanes, src.skip(*offset), L::DISTANCE));
                 offset = offset.add(1);
             }
             partials
@@ -103,7 +103,7 @@ impl<L: Lanes, const N: usize> Window<N> for Listed<L> {
 
 /// Stride 2 over units of `UNIT` bytes, with `ROWS` rows of `ROW_LEN` adjacent taps: 2 or 3. Rows are combined first,
 /// as whole vectors, so only their result is shuffled into even and odd units. Of three taps, the first is the last
-/// of the window before.
+/// of the window before, and the cursor is at the second.
 #[derive(Clone, Copy)]
 pub struct Pairs<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize>(Offsets<ROWS>);
 
@@ -119,13 +119,13 @@ impl<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize> Window<1> for P
     #[inline(always)]
     unsafe fn start<R: Reducer>(self, src: Cursor) -> Partial {
         // SAFETY: these are taps of the first position.
-        if ROW_LEN == 3 { unsafe { self.0.reduce::<R, 1>(Single::<UNIT>, src, 0)[0] } } else { R::empty() }
+        unsafe { self.0.reduce::<R, 1>(Single::<UNIT>, src.skip(UNIT.wrapping_neg()))[0] }
     }
 
     #[inline(always)]
     unsafe fn reduce<R: Reducer>(self, src: Cursor, carry: &mut Partial) -> [Partial; 1] {
         // SAFETY: these are the last two taps of each row of each position.
-        let [low, high] = unsafe { self.0.reduce::<R, 2>(Packed, src, (ROW_LEN - 2) * UNIT) };
+        let [low, high] = unsafe { self.0.reduce::<R, 2>(Packed, src) };
         let [even, odd] = R::unzip::<UNIT>(low, high);
         let pairs = R::combine(even, odd);
         if ROW_LEN == 2 {

@@ -23,6 +23,7 @@ pub struct AxisView<'a> {
     pub dst_len: usize,
     most_taps: usize,
     is_identity: bool,
+    is_open: bool,
 }
 
 /// Destinations that reduce equally many taps: `len` groups, each of `width` adjacent ones that share their taps.
@@ -35,6 +36,20 @@ pub struct Run {
     pub src_step: usize,
     pub dst_step: usize,
     pub width: usize,
+    /// The very first tap is padding, and must not be read. `taps.first` is then the second.
+    pub starts_open: bool,
+}
+
+impl Run {
+    const SINGLE: Self = Self {
+        dst: 0,
+        taps: Span { first: 0, count: 1 },
+        len: 1,
+        src_step: 1,
+        dst_step: 1,
+        width: 1,
+        starts_open: false,
+    };
 }
 
 impl AxisView<'_> {
@@ -49,6 +64,7 @@ impl AxisView<'_> {
             dst_len: len,
             most_taps: 1,
             is_identity: true,
+            is_open: false,
         }
     }
 
@@ -99,23 +115,29 @@ impl AxisView<'_> {
         local(whole.start)..local(whole.end.max(whole.start))
     }
 
+    /// Lets the interior's run begin a window early, if that window lacks only its first tap. Forward only.
+    pub fn open_start(&mut self) {
+        let interior = self.interior();
+        self.is_open = interior.start == 1 && interior.end > 1 && self.taps(0).count + 1 == self.taps(1).count;
+    }
+
     /// Visits runs that together hold each destination once. The interior comes first, as it streams best.
     pub fn for_each_run(&self, visit: &mut dyn FnMut(&Run)) {
         if self.is_identity() {
-            let taps = Span { first: 0, count: 1 };
-            return visit(&Run { dst: 0, taps, len: self.dst_len, src_step: 1, dst_step: 1, width: 1 });
+            return visit(&Run { len: self.dst_len, ..Run::SINGLE });
         }
         let interior = self.interior();
         let (len, stride) = (interior.len(), self.axis.windows.stride);
         if self.direction == Direction::Forward && len > 0 {
-            visit(self.checked(&Run {
-                dst: interior.start,
-                taps: self.taps(interior.start),
-                len,
-                src_step: stride,
-                dst_step: 1,
-                width: 1,
-            }));
+            let run =
+                Run { dst: interior.start, taps: self.taps(interior.start), len, src_step: stride, ..Run::SINGLE };
+            self.checked(&run);
+            if self.is_open {
+                let taps = Span { first: self.taps(0).first, ..run.taps };
+                visit(&Run { dst: 0, taps, len: len + 1, starts_open: true, ..run });
+            } else {
+                visit(&run);
+            }
         } else if len > 0 {
             // The cover repeats with the stride. The first `len % stride` phases come round once more.
             let (rounds, longer) = (len / stride, interior.start + len % stride);
@@ -125,7 +147,7 @@ impl AxisView<'_> {
             }
         }
         if len < self.dst_len {
-            self.visit_groups(0..interior.start, 1, visit);
+            self.visit_groups(usize::from(self.is_open)..interior.start, 1, visit);
             self.visit_groups(interior.end..self.dst_len, 1, visit);
         }
     }
@@ -142,7 +164,7 @@ impl AxisView<'_> {
         while dst < end {
             let taps = self.taps(dst);
             let width = self.sharing_taps(dst).min(end - dst);
-            visit(self.checked(&Run { dst, taps, len, src_step: 1, dst_step: self.axis.windows.stride, width }));
+            visit(self.checked(&Run { dst, taps, len, dst_step: self.axis.windows.stride, width, ..Run::SINGLE }));
             dst += width;
         }
     }
@@ -184,6 +206,7 @@ impl<'a> Pass<'a> {
             dst_start: dst.start[i + 1],
             dst_len: dst.size[i + 1],
             is_identity: plan.axes[i].is_identity() && src.range(i + 1) == dst.range(i + 1),
+            is_open: false,
             most_taps: src.size[i + 1].min(match direction {
                 Direction::Forward => plan.axes[i].most_taps(),
                 Direction::Backward => plan.axes[i].most_cover(),

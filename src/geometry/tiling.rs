@@ -117,10 +117,15 @@ pub struct WindowTiling<'a> {
 }
 
 impl<'a> WindowTiling<'a> {
-    pub fn new(plan: &'a Plan, tiling: Tiling, budget: Budget) -> Self {
+    pub fn new(plan: &'a Plan, tiling: Tiling, mut budget: Budget) -> Self {
         let whole = plan.outer as f64 * plan.inner as f64 * plan.product(|axis| axis.in_size.max(axis.out_size));
         if whole <= budget.cells as f64 {
             return Self { plan, tiling, grid: None };
+        }
+        // Pooling that shrinks a tile hardly comes back to it, so tiles can outgrow the cache and cost less to start.
+        let shrinks = plan.product(|axis| axis.in_size) >= 3.0 * plan.product(|axis| axis.out_size);
+        if tiling == Tiling::Forward && shrinks && !budget.staged && whole >= 12.0 * budget.cells as f64 {
+            budget.cells *= 2;
         }
         let [d, h, w] = [0, 1, 2].map(|i| Self::dimension(&plan.axes[i], tiling, budget));
         // Short runs of channels copy slowly, so they are cut only to keep wide windows in bounds.

@@ -24,7 +24,7 @@ impl Step<'_> {
         let pass = Pass::new(self.plan, Direction::Forward, &regions[0], &regions[2]);
         match self.reduction {
             Reduction::Max { relu } => max::of_floats(&pass, relu, x, y, scratch),
-            Reduction::Average { .. } => average::forward(&pass, &self.divisor, &regions[2], x, y, scratch),
+            Reduction::Average { .. } => average::forward(&pass, &self.divisor, x, y, scratch),
             Reduction::Norm { p } => norm::forward(&pass, p, x, y, scratch),
         }
     }

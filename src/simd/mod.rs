@@ -7,7 +7,9 @@
 mod backend;
 
 use crate::memory::Plain;
-pub use backend::{Vector, and, and_not, any, broadcast, gather, or, scatter, select, shift_in, unzip, zip};
+pub use backend::{
+    Vector, and, and_not, any, broadcast, gather, load_every, or, scatter, select, shift_in, unzip, zip,
+};
 pub use backend::{bytes_to_f32, f32_to_bytes, f32_to_f64, f64_to_f32, first_f64, xor};
 pub use backend::{i32x4_add as add_i32, i32x4_max as max_i32, i32x4_min as min_i32, i32x4_splat as splat_i32};
 

@@ -97,6 +97,15 @@ pub unsafe fn gather<const UNIT: usize>(from: *const u8, step: usize) -> Vector 
     Vector(from_fn(|byte| unsafe { *from.add(byte / UNIT * step + byte % UNIT) }))
 }
 
+/// Every `NTH` cell of 4 bytes.
+///
+/// # Safety
+/// All cells from the first lane's to the last's are readable.
+pub unsafe fn load_every<const NTH: usize>(from: *const u8) -> Vector {
+    // SAFETY: the caller's promise.
+    unsafe { gather::<4>(from, 4 * NTH) }
+}
+
 /// # Safety
 /// Each of the vector's units, `step` bytes apart, is writable.
 pub unsafe fn scatter<const UNIT: usize>(to: *mut u8, step: usize, vector: Vector) {

@@ -78,6 +78,18 @@ pub unsafe fn gather<const UNIT: usize>(from: *const u8, step: usize) -> Vector 
 }
 
 /// # Safety
+/// All cells from the first lane's to the last's are readable.
+#[inline(always)]
+pub unsafe fn load_every<const NTH: usize>(from: *const u8) -> Vector {
+    // SAFETY: each load lies between the first lane and the last.
+    unsafe {
+        let at = |cell: usize| super::load(from.add(4 * cell));
+        const { assert!(NTH == 2 || NTH == 3) };
+        if NTH == 2 { i32x4_shuffle::<0, 2, 5, 7>(at(0), at(3)) } else { i32x4_shuffle::<0, 3, 4, 7>(at(0), at(6)) }
+    }
+}
+
+/// # Safety
 /// Each of the vector's units, `step` bytes apart, is writable.
 #[inline(always)]
 pub unsafe fn scatter<const UNIT: usize>(to: *mut u8, step: usize, vector: Vector) {

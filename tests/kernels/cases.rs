@@ -28,8 +28,10 @@ pub fn sweep(rng: &mut Rng) -> Vec<Problem> {
     let shapes = [
         [1, 1],
         [1, 2],
+        [1, 3],
         [2, 1],
         [2, 2],
+        [2, 3],
         [3, 1],
         [3, 2],
         [3, 3],
@@ -37,6 +39,7 @@ pub fn sweep(rng: &mut Rng) -> Vec<Problem> {
         [4, 4],
         [5, 1],
         [5, 2],
+        [7, 1],
         [7, 2],
         [7, 5],
         [13, 1],
@@ -57,6 +60,32 @@ pub fn sweep(rng: &mut Rng) -> Vec<Problem> {
         }
     }
     problems
+}
+
+/// Problems with the long rows, many planes or many channels that some kernels wait for.
+fn large(rng: &mut Rng) -> Vec<Problem> {
+    let padded = |size, kernel, stride| sliding(size, [kernel, stride, 1], [kernel / 2; 2], false).unwrap();
+    let mut problems = Vec::new();
+    for _ in 0..12 {
+        let (stride, side) = (rng.usize(1..=2), rng.usize(2..=9));
+        let global = [adaptive(side, 1), adaptive(rng.usize(6..=9), 1)];
+        problems.extend([
+            // Global windows: pixels are stacked, or each lane has a stretch of the planes.
+            (rng.usize(1..4), global, 64 + 16 * rng.usize(..3)),
+            (rng.usize(128..140), global, 1),
+            // 3×3 windows slide over long rows in legs.
+            (1, [padded(rng.usize(6..20), 3, stride), padded(rng.usize(5..9), 3, stride)], rng.usize(112..130)),
+            // Planes take turns.
+            (rng.usize(3..11), [padded(side + 4, 3, 2), padded(rng.usize(64..72), 3, 2)], 1),
+            // Rows that start in padding follow one another without a gap.
+            (2, [unpooled(side), padded(8 * rng.usize(2..5), 3, 2)], [1, 2, 4][rng.usize(..3)]),
+            // Planes go into lanes in several groups.
+            (rng.usize(130..200), [padded(rng.usize(20..30), 3, 1), padded(rng.usize(7..11), 3, 1)], 1),
+            // Four windows share their taps.
+            (2, [padded(rng.usize(20..30), 5, 1), padded(rng.usize(20..30), 5, 1)], rng.usize(8..20)),
+        ]);
+    }
+    problems.into_iter().map(|(outer, [h, w], inner)| Problem { outer, sides: [unpooled(1), h, w], inner }).collect()
 }
 
 fn random_side(rng: &mut Rng, longest: usize) -> Side {
@@ -96,9 +125,10 @@ pub fn random(rng: &mut Rng) -> Problem {
     }
 }
 
-/// The sweep, then random problems.
+/// The sweep, the large problems, then random ones.
 pub fn all(rng: &mut Rng) -> Vec<Problem> {
     let mut problems = sweep(rng);
+    problems.extend(large(rng));
     problems.extend((0..1200).map(|_| random(rng)));
     problems
 }

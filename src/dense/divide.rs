@@ -1,0 +1,76 @@
+//! Divides sums by the divisors of their windows, where no kernel has done so on its way.
+
+use super::elementwise::{apply, fill};
+use super::reducer::Cursor;
+use crate::geometry::{Divisor, Pass, Region};
+use crate::memory::Scratch;
+use crate::simd::{self, Float};
+
+/// `divide` for the result of a forward pass.
+///
+/// # Safety
+/// The cursor is at the start of the pass's destination cells.
+pub unsafe fn divide_result<T: Float>(pass: &Pass, divisor: &Divisor, sums: Cursor, scratch: Scratch) -> bool {
+    // SAFETY: the caller's promise.
+    let sums = unsafe { std::slice::from_raw_parts_mut(sums.values.cast::<T>(), pass.dst_cells()) };
+    let [depth, height, width] = &pass.views;
+    let start = [0, depth.dst_start, height.dst_start, width.dst_start, 0];
+    divide(None, sums, divisor, &Region { start, ..Region::whole(pass.dst_shape()) }, scratch)
+}
+
+/// Divides `from`, or else `to` itself, into `to`, which lies at `outputs` in the whole result.
+/// Returns true if every quotient is finite.
+pub fn divide<T: Float>(
+    from: Option<&[T]>,
+    to: &mut [T],
+    divisor: &Divisor,
+    outputs: &Region,
+    mut scratch: Scratch,
+) -> bool {
+    let mut alarm = simd::zeros();
+    let mut divide_by = |sums, divisors| {
+        let quotients = T::div(sums, divisors);
+        alarm = simd::or(alarm, T::mul(quotients, simd::zeros()));
+        quotients
+    };
+    if divisor.is_fixed() {
+        let divisors = T::constant(divisor.factor);
+        apply(from, None, to, |sums, _| divide_by(sums, divisors));
+    } else if !to.is_empty() {
+        let (pattern, factors) = tabulate::<T>(divisor, outputs, &mut scratch);
+        for (i, stretch) in to.chunks_mut(pattern.len()).enumerate() {
+            let (from, factor) =
+                (from.map(|from| &from[i * pattern.len()..][..stretch.len()]), factors[i % factors.len()].splat());
+            apply(from, Some(&pattern[..stretch.len()]), stretch, |sums, pattern| {
+                divide_by(sums, T::mul(pattern, factor))
+            });
+        }
+    }
+    !simd::any(T::is_nan(alarm))
+}
+
+/// The divisors of a tile: a pattern that repeats, and a factor for each repeat, which repeat in turn.
+fn tabulate<'a, T: Float>(divisor: &Divisor, outputs: &Region, scratch: &mut Scratch<'a>) -> (&'a [T], &'a [T]) {
+    /// A shorter pattern would cost more to start on than to divide by.
+    const SHORTEST: usize = 32;
+    let [_, depth, height, width, inner] = outputs.size;
+    let (columns, rows) = (scratch.take::<T>(width * inner), scratch.take::<T>(depth * height));
+    for column in 0..width {
+        let weight = T::nearest(divisor.weight(2, outputs.start[3] + column));
+        if inner == 1 { columns[column] = weight } else { fill(&mut columns[column * inner..][..inner], weight) }
+    }
+    for (row, weight) in rows.iter_mut().enumerate() {
+        let (slab, row) = (outputs.start[1] + row / height, outputs.start[2] + row % height);
+        *weight = T::nearest(divisor.factor * divisor.weight(0, slab) * divisor.weight(1, row));
+    }
+    if columns.len() >= SHORTEST {
+        return (columns, rows);
+    }
+    let planes = scratch.take::<T>((4 * SHORTEST).next_multiple_of(rows.len() * columns.len()).min(outputs.cells()));
+    for (i, row) in planes.chunks_exact_mut(columns.len()).enumerate() {
+        let weight: f64 = rows[i % rows.len()].into();
+        row.iter_mut().zip(&*columns).for_each(|(cell, &column)| *cell = T::nearest(weight * column.into()));
+    }
+    rows[0] = T::nearest(1.0);
+    (planes, &rows[..1])
+}

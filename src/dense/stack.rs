@@ -1,0 +1,65 @@
+//! The kernel for global pooling of small planes with many channels, as at the end of a network.
+//!
+//! It adds a few pixels at a time onto the result, which stays in the first-level cache. Going axis by axis would
+//! store a row of pixels in between, and reading all pixels at once makes too many streams for the prefetcher.
+
+use super::lanes::Packed;
+use super::reducer::{Cursor, Reducer};
+use super::unrolled::{combine_all, load_all, store_all, unroll};
+use crate::geometry::{Direction, Pass};
+use crate::simd::{self, VECTOR_BYTES};
+
+const MOST_STREAMS: usize = 8;
+const VECTORS: usize = 4;
+const ROUND_BYTES: usize = VECTORS * VECTOR_BYTES;
+
+/// Takes what sums are divided by, and returns whether the reducer's alarm rang.
+pub type Stack = unsafe fn(&Pass, Option<f64>, Cursor, Cursor) -> bool;
+
+pub fn suits(pass: &Pass, cell_bytes: usize) -> bool {
+    // With more pixels it would gain little, and a sum would round more often than it does axis by axis.
+    let (span, pixels) = (pass.inner * cell_bytes, pass.src_cells() / (pass.outer * pass.inner));
+    (pass.direction, span % ROUND_BYTES) == (Direction::Forward, 0)
+        && span >= 4 * ROUND_BYTES
+        && (2..=200).contains(&pixels)
+        && pass.views.iter().all(|view| view.axis.is_global() && view.axis.is_regular())
+}
+
+/// # Safety
+/// The pass `suits`. The cursors are at the start of buffers with its source and destination cells, which do not overlap.
+pub unsafe fn stack<R: Reducer>(pass: &Pass, divisor: Option<f64>, mut src: Cursor, mut dst: Cursor) -> bool {
+    let (span, pixels) = (pass.inner * size_of::<R::Cell>(), pass.src_cells() / (pass.outer * pass.inner));
+    let (has_divisor, divisor) = (R::ROUNDS && divisor.is_some(), R::divisor(divisor.unwrap_or_default()));
+    let mut alarm = simd::zeros();
+    for _ in 0..pass.outer {
+        let mut left = pixels;
+        while left > 0 {
+            let (is_first, taken) = (left == pixels, left.div_ceil(left.div_ceil(MOST_STREAMS)));
+            left -= taken;
+            let (mut from, mut to, divides) = (src, dst, has_divisor && left == 0);
+            // SAFETY: the pixels are this plane's, and a span is whole rounds.
+            unsafe {
+                while to.values != dst.skip(span).values {
+                    let load = |at| load_all::<R, VECTORS>(Packed, at, VECTOR_BYTES);
+                    let (mut results, mut tap) = (load(from), from);
+                    for _ in 1..taken {
+                        tap = tap.skip(span);
+                        results = combine_all::<R, VECTORS>(results, load(tap));
+                    }
+                    if !is_first {
+                        results = combine_all::<R, VECTORS>(load(to), results);
+                    }
+                    unroll!(i < VECTORS => alarm = R::watch(alarm, results[i].side));
+                    if divides {
+                        unroll!(i < VECTORS => results[i] = R::finish(results[i], divisor));
+                    }
+                    store_all::<R, VECTORS>(Packed, to, results);
+                    (from, to) = (from.skip(ROUND_BYTES), to.skip(ROUND_BYTES));
+                }
+            }
+            src = src.skip(taken * span);
+        }
+        dst = dst.skip(span);
+    }
+    R::rings(alarm)
+}
