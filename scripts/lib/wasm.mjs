@@ -116,7 +116,9 @@ export async function buildWasm(name) {
     runTool('wasm-opt', [
       '-Os',
       '--converge',
-
+      // Like functions then stay alike, and lie close enough together for gzip to see it.
+      '--one-caller-inline-max-function-size=0',
+      '--reorder-functions-by-name',
       isDebug ? '-g' : '--strip-debug',
       '--strip-producers',
       join(folder, 'kernels_bg.wasm'),

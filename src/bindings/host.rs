@@ -18,6 +18,9 @@ extern "C" {
 
     #[wasm_bindgen(method, js_name = cell)]
     fn read_cell(this: &JsHost, slot: usize, offset: f64) -> f64;
+
+    #[wasm_bindgen(method, js_name = now)]
+    fn read_clock(this: &JsHost) -> f64;
 }
 
 impl Host for JsHost {
@@ -33,5 +36,9 @@ impl Host for JsHost {
 
     fn cell(&self, slot: usize, offset: u64) -> f64 {
         self.read_cell(slot, offset as f64)
+    }
+
+    fn now(&self) -> f64 {
+        self.read_clock()
     }
 }

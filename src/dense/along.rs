@@ -7,18 +7,24 @@ use super::unrolled::{combine_all, load_all, repeat, unroll};
 use super::window::Window;
 use crate::simd::{self, VECTOR_BYTES};
 
-/// The mask that keeps the last `bytes` of a vector.
+/// For a run of taps that is not whole vectors: how many bytes to take from a first vector, which the second overlaps.
 #[inline(always)]
-fn mask_of_last(bytes: usize) -> simd::Vector {
-    const RAMP: [[u8; VECTOR_BYTES]; 2] = [[0; VECTOR_BYTES], [0xff; VECTOR_BYTES]];
-    // SAFETY: the load ends inside the table.
-    unsafe { simd::load(RAMP.as_flattened().as_ptr().add(bytes.min(VECTOR_BYTES))) }
+fn head_of(bytes: usize) -> usize {
+    (bytes - 1) % VECTOR_BYTES + 1
 }
 
-/// Adds a vector that overlaps the one before it. A maximum may take a cell twice, and a sum may not.
+/// The mask that keeps the first `bytes` of a vector.
 #[inline(always)]
-fn combine_tail<R: Reducer>(so_far: Partial, tail: Partial, mask: simd::Vector) -> Partial {
-    R::combine(so_far, if R::ROUNDS { Partial { value: simd::and(tail.value, mask), ..tail } } else { tail })
+fn mask_of_first(bytes: usize) -> simd::Vector {
+    const RAMP: [[u8; VECTOR_BYTES]; 2] = [[0xff; VECTOR_BYTES], [0; VECTOR_BYTES]];
+    // SAFETY: the load ends inside the table.
+    unsafe { simd::load(RAMP.as_flattened().as_ptr().add(VECTOR_BYTES - bytes.min(VECTOR_BYTES))) }
+}
+
+/// A maximum may take a cell twice, and a sum may not.
+#[inline(always)]
+fn without_overlap<R: Reducer>(head: Partial, mask: simd::Vector) -> Partial {
+    if R::ROUNDS { Partial { value: simd::and(head.value, mask), ..head } } else { head }
 }
 
 /// Adjacent taps, from a vector of them to `Taps::LISTED` vectors. Each of `LANES` windows has a vector to itself
@@ -27,36 +33,34 @@ fn combine_tail<R: Reducer>(so_far: Partial, tail: Partial, mask: simd::Vector) 
 pub struct Along<const CELL: usize, const LANES: usize> {
     distance: usize,
     bytes: usize,
-    tail_mask: simd::Vector,
+    head_mask: simd::Vector,
 }
 
 impl<const CELL: usize, const LANES: usize> Window<1> for Along<CELL, LANES> {
     #[inline(always)]
     fn new(nest: &Nest) -> Self {
         let bytes = nest.taps.count * CELL;
-        Self { distance: nest.line.src_step, bytes, tail_mask: mask_of_last(bytes % VECTOR_BYTES) }
+        Self { distance: nest.line.src_step, bytes, head_mask: mask_of_first(head_of(bytes)) }
     }
 
     #[inline(always)]
     unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; 1] {
         // SAFETY: every vector lies between the first tap of a position and its last.
         let load = |offset| unsafe { load_all::<R, LANES>(Packed, src.skip(offset), self.distance) };
-        let (mut windows, mut offset, last) = (load(0), VECTOR_BYTES, self.bytes - VECTOR_BYTES);
-        while offset + 2 * VECTOR_BYTES <= last {
+        let (mut windows, mut offset) = (load(0), head_of(self.bytes));
+        unroll!(i < LANES => windows[i] = without_overlap::<R>(windows[i], self.head_mask));
+        let in_fours = self.bytes - (self.bytes - offset) % (4 * VECTOR_BYTES);
+        while offset != in_fours {
             unroll!(i < LANES => {
                 // SAFETY: as above.
-                let [a, b, c] = unsafe { load_all::<R, 3>(Packed, src.skip(offset + i * self.distance), VECTOR_BYTES) };
-                windows[i] = R::combine(windows[i], R::combine(R::combine(a, b), c));
+                let [a, b, c, d] = unsafe { load_all::<R, 4>(Packed, src.skip(offset + i * self.distance), VECTOR_BYTES) };
+                windows[i] = R::combine(windows[i], R::combine(R::combine(a, b), R::combine(c, d)));
             });
-            offset += 3 * VECTOR_BYTES;
+            offset += 4 * VECTOR_BYTES;
         }
-        while offset <= last {
+        while offset != self.bytes {
             windows = combine_all::<R, LANES>(windows, load(offset));
             offset += VECTOR_BYTES;
-        }
-        if offset < self.bytes {
-            let tails = load(last);
-            unroll!(i < LANES => windows[i] = combine_tail::<R>(windows[i], tails[i], self.tail_mask));
         }
         // Each fold halves the lanes of a window, and puts twice as many windows in a vector.
         let first_two = fold::<R, CELL>(windows[0], windows[1]);
@@ -119,10 +123,11 @@ impl<const CELL: usize> Window<1> for FarAlong<CELL> {
 /// The bytes are readable, and at least a vector.
 #[inline(always)]
 unsafe fn reduce_run<R: Reducer>(src: Cursor, bytes: usize) -> Partial {
+    let head = head_of(bytes);
     // SAFETY: the caller's promise.
-    let (whole, tail) =
-        unsafe { (by_halves::<R>(src, bytes / VECTOR_BYTES), R::load(Packed, src.skip(bytes - VECTOR_BYTES))) };
-    combine_tail::<R>(whole, tail, mask_of_last(bytes % VECTOR_BYTES))
+    let (first, rest) =
+        unsafe { (R::load(Packed, src), by_halves::<R>(src.skip(head), (bytes - head) / VECTOR_BYTES)) };
+    R::combine(without_overlap::<R>(first, mask_of_first(head)), rest)
 }
 
 /// Whether these cells ring the reducer's alarm.

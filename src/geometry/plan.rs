@@ -26,6 +26,11 @@ impl Plan {
         size(&self.axes[0]) as f64 * size(&self.axes[1]) as f64 * size(&self.axes[2]) as f64
     }
 
+    /// About how many windows hold a cell.
+    pub fn overlap(&self) -> f64 {
+        self.product(Axis::most_taps) * self.product(|axis| axis.out_size) / self.product(|axis| axis.in_size)
+    }
+
     /// The same pooling with trailing global axes as one, which makes a small plane a single run of cells.
     pub fn merged(mut self) -> Self {
         while self.inner == 1 && self.axes[2].is_global() && self.axes[1].is_global() {
@@ -45,8 +50,7 @@ impl Plan {
             return None;
         }
         let mut taps = self.product(Axis::most_taps);
-        let overlap = taps * self.product(|axis| axis.out_size) / self.product(|axis| axis.in_size);
-        if taps <= 4.0 * piece_taps as f64 || overlap > 4.0 {
+        if taps <= 4.0 * piece_taps as f64 || self.overlap() > 4.0 {
             return None;
         }
         let (mut first, mut second) = (*self, *self);

@@ -25,15 +25,16 @@ function runDense(
   operation: (engine: Engine) => void,
 ): void {
   try {
-    inputs.forEach((input, slot) => {
+    for (let slot = 0; slot < inputs.length; slot++) {
+      const input = inputs[slot];
       if (input?.csr) checkExpandable('a CSR tensor', input);
       if (input)
         kernels.setTensor(slot, input.csr ? { type: input.type, csr: outsideHeap(kernels, input.csr) } : input);
-    });
-    targets.forEach((target, i) => {
-      if (target.isSparse) checkExpandable('the output', target.frame);
-      kernels.setTensor(2 + i, target.open());
-    });
+    }
+    for (let i = 0; i < targets.length; i++) {
+      if (targets[i].isSparse) checkExpandable('the output', targets[i].frame);
+      kernels.setTensor(2 + i, targets[i].open());
+    }
     kernels.run(operation);
   } finally {
     kernels.endCall();

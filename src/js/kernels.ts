@@ -25,6 +25,8 @@ export class Kernels {
   #host: Host;
   /** Addresses and sizes of the CSR tensors of the current call. */
   readonly #uploads: [number, number][] = [];
+  /** Those that the engine has been given. */
+  #windows: Windows | undefined;
   #terminateWorkers: (() => void) | undefined;
   disposed = false;
   /** Why the instance can no longer be used. */
@@ -92,14 +94,17 @@ export class Kernels {
     if (this.isUsable) this.glue.release(address, bytes);
   }
 
-  setWindows({ input, axes }: Windows, { kind, flag, number }: Reduction): void {
+  setWindows(windows: Windows, { kind, flag, number }: Reduction): void {
     const { engine } = this;
+    engine.setReduction(KINDS.indexOf(kind), flag, number);
+    if (windows === this.#windows) return;
+    this.#windows = windows;
+    const { input, axes } = windows;
     engine.setPlanes(outerOf(input), innerOf(input));
     for (let i = 0; i < axes.length; i++) {
       const { size, outputs, kernel, stride, dilation, padStart, padEnd } = axes[i];
       engine.setAxis(3 - axes.length + i, size, outputs, kernel, stride, dilation, padStart, padEnd);
     }
-    engine.setReduction(KINDS.indexOf(kind), flag, number);
   }
 
   /** Slots 0 and 1 are inputs, and 2 and 3 outputs. A view of wasm memory is used in place. */

@@ -106,9 +106,8 @@ export function poolBackward(
   const plainType = xType ?? readCellType('dy.data', dataOf('dy', dyFields), FLOATS);
 
   const x = needsX ? readOperand('x', xFields, { types: FLOATS, plainType }) : undefined;
-  const { shape, layout } = x ?? readFrame('x', xFields);
-  const [windows, reduction] = [readWindows({ shape, layout }, options), readReduction(kind, options)];
-  const dy = readOperand('dy', dyFields, { types: FLOATS, plainType, layout });
+  const [windows, reduction] = [readWindows(x ?? readFrame('x', xFields), options), readReduction(kind, options)];
+  const dy = readOperand('dy', dyFields, { types: FLOATS, plainType, layout: windows.input.layout });
   checkSameType('dy', dy.type, xType ?? dy.type, 'x');
   checkFrame('dy', dy, windows.output);
   const indices = options.indices === undefined ? undefined : readIndices(options.indices, windows.output);
@@ -206,7 +205,7 @@ export function makeResident(kernels: Kernels, given: unknown): ResidentTensor {
     const tensor = new ResidentTensor(
       kernels,
       stated ?? FLOAT32,
-      frame.shape,
+      frame.shape.slice(),
       statedLayout(frame),
       denseCells('tensor', frame.shape),
     );

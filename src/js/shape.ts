@@ -14,7 +14,7 @@ import type { Layout } from './types.js';
 
 /** A checked shape and layout. The shape is a copy. */
 export interface Frame {
-  readonly shape: number[];
+  readonly shape: readonly number[];
   readonly layout: Layout;
 }
 
@@ -46,8 +46,10 @@ export const planeCells = ({ shape, layout }: Frame): number =>
 export const outerOf = ({ shape, layout }: Frame): number => (layout === 'NCHW' ? shape[0] * shape[1] : shape[0]);
 export const innerOf = (frame: Frame): number => (frame.layout === 'NCHW' ? 1 : channelsOf(frame));
 
-export const sameShape = (a: readonly number[], b: readonly number[]): boolean =>
-  a.length === b.length && a.every((size, i) => size === b[i]);
+export function sameShape(a: readonly number[], b: readonly number[]): boolean {
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return a.length === b.length;
+}
 
 /** `owner` names the tensor that the shape belongs to. */
 export function readShape(owner: string, given: unknown, layout: Layout, mayBeMatrix: boolean): number[] {

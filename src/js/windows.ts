@@ -10,7 +10,7 @@ import {
   wrongValue,
 } from './errors.js';
 import { REDUCTION_OPTIONS, RESULT_OPTIONS, readOptions, WINDOW_OPTIONS } from './options.js';
-import { checkLimits, type Frame, firstSpatial, readFrame, readTensorObject } from './shape.js';
+import { checkLimits, type Frame, firstSpatial, readFrame, readTensorObject, sameShape } from './shape.js';
 import type { AvgOptions, LpOptions, MaxBackwardOptions, Outline } from './types.js';
 
 export interface Axis {
@@ -102,7 +102,7 @@ function adaptiveAxis(outputSize: unknown, size: number, axis: number, rank: num
   return { size, outputs, kernel: 0, stride: 1, dilation: 1, padStart: 0, padEnd: 0 };
 }
 
-export function readWindows(input: Frame, options: Fields): Windows {
+function workOutWindows(input: Frame, options: Fields): Windows {
   const { outputSize } = options;
   if (outputSize !== undefined) {
     const clash = WINDOW_OPTIONS.find((name) => name !== 'outputSize' && options[name] !== undefined);
@@ -121,9 +121,30 @@ export function readWindows(input: Frame, options: Fields): Windows {
   return { input, output, axes };
 }
 
+/** Checking a call's windows again would take a fifth of a tiny call, and programs repeat their calls. */
+let latest: { readonly options: Fields; readonly windows: Windows } | undefined;
+
+export function readWindows({ shape, layout }: Frame, given: Fields): Windows {
+  const { kernel, stride, dilation, padding, ceilMode, outputSize } = given;
+  if (latest) {
+    const { options, windows } = latest;
+    const isSameWindow = kernel === options.kernel && stride === options.stride && dilation === options.dilation;
+    const isSameFit = padding === options.padding && ceilMode === options.ceilMode && outputSize === options.outputSize;
+    if (isSameWindow && isSameFit && layout === windows.input.layout && sameShape(shape, windows.input.shape))
+      return windows;
+  }
+  const options = { kernel, stride, dilation, padding, ceilMode, outputSize };
+  const windows = workOutWindows({ shape, layout }, options);
+  // A list can change and still be the same list.
+  if (![kernel, stride, dilation, padding, outputSize].some(Array.isArray)) latest = { options, windows };
+  return windows;
+}
+
 /** The shape that pooling `x` with these options gives. `x` needs only its shape and layout. */
 export function outputShape(x: Outline, options: MaxBackwardOptions | AvgOptions | LpOptions): number[] {
   const anyMethod = [...WINDOW_OPTIONS, ...Object.values(REDUCTION_OPTIONS).flat(), ...RESULT_OPTIONS, 'indices'];
-  return readWindows(readFrame('x', readTensorObject('x', x)), readOptions('outputShape', options, anyMethod)).output
-    .shape;
+  return readWindows(
+    readFrame('x', readTensorObject('x', x)),
+    readOptions('outputShape', options, anyMethod),
+  ).output.shape.slice();
 }

@@ -34,6 +34,7 @@ impl Call<'_> {
             computed,
             tensors: [None, Some(dy), Some(dx), None],
             buffers: average::BUFFERS,
+            is_simple: true,
             kernel: &|tile, scratch| {
                 let [_, outputs, cells, _] = &tile.regions;
                 let (pass, outputs) = (Pass::new(plan, Direction::Backward, outputs, cells), *outputs);
@@ -59,6 +60,7 @@ impl Call<'_> {
             computed,
             tensors: [Some(x), Some(dy), Some(dx), None],
             buffers: argmax::BUFFERS,
+            is_simple: false,
             kernel: &|tile, scratch| {
                 let regions = WindowTile { x: tile.regions[0], y: tile.regions[1], dx: tile.regions[2] };
                 let pass = Pass::new(plan, Direction::Forward, &regions.x, &regions.y);
@@ -82,6 +84,7 @@ impl Call<'_> {
             computed: Dtype::Float64,
             tensors: [Some(x), Some(weights.as_ref().map_or(dy, Intermediate::tensor)), Some(dx), None],
             buffers: norm::BUFFERS,
+            is_simple: false,
             kernel: &|tile, scratch| {
                 let ([around, outputs, cells, _], x, dy, dx, _) = tile.parts::<f64, f64, f64, u8>();
                 let backward = Pass::new(plan, Direction::Backward, outputs, cells);
@@ -105,6 +108,7 @@ impl Call<'_> {
             computed: Dtype::Float64,
             tensors: [Some(norms.tensor()), Some(dy), Some(weights.tensor()), None],
             buffers: 0,
+            is_simple: false,
             kernel: &|tile, _| {
                 let (_, norms, dy, weights, _) = tile.parts::<f64, f64, f64, u8>();
                 for i in 0..weights.len() {

@@ -67,6 +67,7 @@ impl Call<'_> {
             computed,
             tensors: [Some(x), None, Some(y), None],
             buffers: max::BUFFERS.max(average::BUFFERS).max(norm::BUFFERS),
+            is_simple: !matches!(step.reduction, Reduction::Norm { .. }) && x.dtype.bytes() == computed.bytes(),
             kernel: &|tile, scratch| match computed {
                 Dtype::Uint8 => step.on_bytes(tile, scratch),
                 _ => with_float!(computed, T => step.on_floats::<T>(tile, scratch)),
@@ -100,6 +101,7 @@ impl Call<'_> {
             computed,
             tensors: [Some(x), given, Some(y), Some(indices)],
             buffers: argmax::BUFFERS,
+            is_simple: false,
             kernel: &|tile, scratch| {
                 with_float!(computed, T => {
                     let (regions, x, given, y, indices) = tile.parts::<T, i32, T, i32>();

@@ -22,6 +22,7 @@ impl Call<'_> {
             tiles: tiles.tiles(),
             capacity: tiles.region(0).cells() as u64,
             scratch_bytes: 0,
+            is_light: true,
             locate: &|number| {
                 let from = tiles.region(number);
                 [from, from, from.swapped(2, 3), from]
@@ -41,6 +42,7 @@ impl Call<'_> {
             tiles: tiles.tiles(),
             capacity: tiles.chunk[0] as u64,
             scratch_bytes: 0,
+            is_light: true,
             locate: &|number| [tiles.region(number); 4],
             kernel: &|tile, _| {
                 total.fetch_add(with_float!(computed, T => count_non_zeros(tile.parts::<T, u8, u8, u8>().1)), Relaxed);

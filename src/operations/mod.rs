@@ -77,13 +77,15 @@ struct WindowJob<'a> {
     /// Forward: x, its indices, y and its indices. Backward: x, dy and dx.
     tensors: [Option<Tensor>; 4],
     buffers: usize,
+    /// Whether each tap takes the kernel only an operation or two.
+    is_simple: bool,
     kernel: &'a (dyn Fn(&mut Tile, Scratch) + Sync),
 }
 
 impl Call<'_> {
     fn run_windows(
         &mut self,
-        WindowJob { plan, tiling, computed, tensors, buffers, kernel }: WindowJob,
+        WindowJob { plan, tiling, computed, tensors, buffers, is_simple, kernel }: WindowJob,
     ) -> Result<(), Error> {
         let seen = |i: usize| {
             tensors[i].map(|tensor| (tensor, if tensor.dtype == Dtype::Int32 { tensor.dtype } else { computed }))
@@ -106,6 +108,7 @@ impl Call<'_> {
             tiles: tiles.tiles(),
             capacity,
             scratch_bytes: buffers as u64 * buffer_bytes + dense::table_bytes(positions, positions.min(taps as u64)),
+            is_light: is_simple && plan.overlap() <= 4.0,
             locate: &|number| {
                 let tile = tiles.tile(number);
                 if tiling == Tiling::Forward {

@@ -93,6 +93,7 @@ impl Call<'_> {
             tiles: tiles.tiles(),
             capacity: capacity.unwrap_or(0) as u64,
             scratch_bytes: 0,
+            is_light: false,
             locate: &locate,
             kernel: &|tile, _| {
                 with_float!(computed, T => {
@@ -119,6 +120,7 @@ impl Call<'_> {
             tiles: strips.tiles(),
             capacity: strips.region(0).cells() as u64,
             scratch_bytes: 0,
+            is_light: true,
             locate: &|number| [strips.region(number); 4],
             kernel: &|tile, _| match index_bounds(tile.parts::<i32, u8, u8, u8>().1) {
                 Some(found) if i64::from(found[1]) < planes.positions as i64 => {

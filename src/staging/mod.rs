@@ -5,6 +5,7 @@
 
 mod convert;
 mod job;
+mod pace;
 mod runner;
 mod tensor;
 

@@ -1,11 +1,13 @@
 //! Runs a job's tiles on a pool's threads, in its working memory.
 
 use super::job::{INPUTS, Job, OPERANDS, Operand};
+use super::pace::Pace;
 use super::tensor::{Dtype, Host};
 use crate::Error;
 use crate::geometry::Budget;
 use crate::memory::{Allocation, Scratch};
 use crate::parallel::{Stream, Task, Team};
+use std::ops::Range;
 
 /// Thresholds, which tests lower so that small inputs take every path.
 #[derive(Clone, Copy)]
@@ -51,12 +53,13 @@ impl Shares {
 pub struct Runner {
     pub(crate) team: Team,
     workspace: Option<Allocation>,
+    pace: Pace,
     pub tuning: Tuning,
 }
 
 impl Runner {
     pub fn new(threads: usize) -> Self {
-        Self { team: Team::new(threads), workspace: None, tuning: Tuning::default() }
+        Self { team: Team::new(threads), workspace: None, pace: Pace::default(), tuning: Tuning::default() }
     }
 
     pub fn tiles_done_by_workers(&self) -> u64 {
@@ -127,25 +130,35 @@ impl Runner {
             widest = widest.max(computed.bytes() as u64);
         }
         let seats = self.seats(job.tiles, job.tiles as u64 * job.capacity * widest, seat_bytes);
-        let slots = match seats {
-            1 => 1,
+        let ring = match seats {
+            1 => 0,
             _ => ((SLOT_BYTES / slot_bytes.max(1)) as usize).clamp(2, 2 * seats).min(Stream::MAX_SLOTS),
         };
+        // Working alone, the caller has a slot after the ring, which no other core has in its cache.
+        let is_paced = job.is_light && seats > 1;
+        let slots = ring + usize::from(is_paced || seats == 1);
 
-        self.with_workspace(seat_bytes * seats as u64 + slot_bytes * slots as u64, &mut |team, start| {
+        let mut pace = std::mem::take(&mut self.pace);
+        let result = self.with_workspace(seat_bytes * seats as u64 + slot_bytes * slots as u64, &mut |team, start| {
             let seat_shares = Shares { start, bytes_each: seat_bytes as usize };
             let slot_shares =
                 Shares { start: start.wrapping_add(seats * seat_bytes as usize), bytes_each: slot_bytes as usize };
-            // SAFETY: a stream gives a slot to one step of one tile at a time.
-            let open = |number: usize| job.open(number, unsafe { slot_shares.scratch(number % slots) });
-            // SAFETY: no two running tasks have one seat.
-            let task: &Task = &|number, seat| job.compute(open(number), unsafe { seat_shares.scratch(seat) });
-            if slot_bytes == 0 {
-                return team.for_each(job.tiles, seats, task);
-            }
-            let stage = &|number| job.exchange(host, &open(number), 0..INPUTS).unwrap_or_default();
-            let drain = &|number| job.exchange(host, &open(number), INPUTS..OPERANDS);
-            team.stream(job.tiles, seats, task, Stream { slots, stage, drain })
-        })
+            let mut run = |tiles: Range<usize>, is_shared: bool| {
+                let (seats, slot_of) = (if is_shared { seats } else { 1 }, |i| if is_shared { i % ring } else { ring });
+                // SAFETY: a stream gives a slot to one step of one tile at a time.
+                let open = |i: usize| job.open(tiles.start + i, unsafe { slot_shares.scratch(slot_of(i)) });
+                // SAFETY: no two running tasks have one seat.
+                let task: &Task = &|i, seat| job.compute(open(i), unsafe { seat_shares.scratch(seat) });
+                if slot_bytes == 0 {
+                    return team.for_each(tiles.len(), seats, task);
+                }
+                let stage = &|i| job.exchange(host, &open(i), 0..INPUTS).unwrap_or_default();
+                let drain = &|i| job.exchange(host, &open(i), INPUTS..OPERANDS);
+                team.stream(tiles.len(), seats, task, Stream { slots: ring, stage, drain })
+            };
+            if is_paced && slot_bytes > 0 { pace.run(job.tiles, host, &mut run) } else { run(0..job.tiles, seats > 1) }
+        });
+        self.pace = pace;
+        result
     }
 }

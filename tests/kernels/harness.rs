@@ -90,7 +90,7 @@ impl Buffer {
     }
 }
 
-struct Buffers(RefCell<Vec<Buffer>>);
+struct Buffers(RefCell<Vec<Buffer>>, RefCell<Rng>);
 
 impl Host for Buffers {
     fn read(&self, slot: usize, offset: u64, to: &mut [u8]) {
@@ -108,6 +108,11 @@ impl Host for Buffers {
 
     fn cell(&self, slot: usize, offset: u64) -> f64 {
         self.0.borrow_mut()[slot].value(offset as usize)
+    }
+
+    /// At random, so that sharing a job seems to win as often as to lose.
+    fn now(&self) -> f64 {
+        self.1.borrow_mut().f64()
     }
 }
 
@@ -144,7 +149,7 @@ impl Bench {
                 _ => Tensor::hosted(slot, usize::from(hosted >> 5), buffer.dtype),
             };
             let tensors: Vec<_> = buffers.iter_mut().enumerate().map(tensor).collect();
-            let host = Buffers(RefCell::new(buffers));
+            let host = Buffers(RefCell::new(buffers), RefCell::new(self.rng.fork()));
             let result = operation(&mut Call { runner, host: &host }, &tensors);
             let mut values: Vec<_> = host.0.into_inner().iter_mut().map(Buffer::values).collect();
             assert!(inputs.iter().zip(&values).all(|((given, _), now)| same_bits(given, now)), "changed an input");
