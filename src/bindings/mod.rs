@@ -55,7 +55,7 @@ pub struct Engine {
     /// Two inputs, then two outputs.
     tensors: [Tensor; 4],
     sparse_inputs: [Option<Csr<'static>>; 2],
-    sparse_result: OwnedCsr,
+    sparse_result: Option<OwnedCsr>,
 }
 
 #[wasm_bindgen]
@@ -74,7 +74,7 @@ impl Engine {
             reduction: Reduction::Max { relu: false },
             tensors: [Tensor::hosted(0, 0, Dtype::Float32); 4],
             sparse_inputs: [None; 2],
-            sparse_result: OwnedCsr::default(),
+            sparse_result: None,
         }
     }
 
@@ -211,7 +211,7 @@ impl Engine {
 
     #[wasm_bindgen(js_name = sparseForward)]
     pub fn sparse_forward(&mut self) -> Result<(), Error> {
-        self.sparse_result = self.runner.sparse_forward(&self.plan, self.reduction, self.sparse_input(0))?;
+        self.sparse_result = Some(self.runner.sparse_forward(&self.plan, self.reduction, self.sparse_input(0))?);
         Ok(())
     }
 
@@ -224,10 +224,10 @@ impl Engine {
             None if has_indices => Winners::Saved(self.tensors[0]),
             None => Winners::InDense(self.tensors[0]),
         };
-        self.sparse_result = match reduction {
+        self.sparse_result = Some(match reduction {
             Reduction::Max { relu } => self.call().sparse_max_backward(&plan, relu, winners, dy)?,
             _ => self.runner.sparse_average_backward(&plan, reduction, dy)?,
-        };
+        });
         Ok(())
     }
 
@@ -241,15 +241,15 @@ impl Engine {
         dst_rows: usize,
     ) -> Result<(), Error> {
         self.sparse_result =
-            self.runner.sparse_swap_axes([batch, rows, columns, inner], self.sparse_input(0), dst_rows)?;
+            Some(self.runner.sparse_swap_axes([batch, rows, columns, inner], self.sparse_input(0), dst_rows)?);
         Ok(())
     }
 
     /// The address of the result's row starts (0), columns (1) or values (2).
     #[wasm_bindgen(js_name = sparseResult)]
     pub fn sparse_result(&self, array: usize) -> usize {
-        let OwnedCsr { indptr, indices, values } = &self.sparse_result;
-        [indptr.as_ptr() as usize, indices.as_ptr() as usize, values.as_ptr() as usize][array]
+        let OwnedCsr { indptr, indices, values, .. } = self.sparse_result.as_ref().unwrap_throw();
+        [indptr.as_ptr() as usize, indices.start() as usize, values.start() as usize][array]
     }
 
     #[wasm_bindgen(js_name = clearSparse)]

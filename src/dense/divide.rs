@@ -6,6 +6,8 @@ use crate::geometry::{Divisor, Pass, Region};
 use crate::memory::Scratch;
 use crate::simd::{self, Float};
 
+pub type Divide = unsafe fn(&Pass, &Divisor, Cursor, Scratch) -> bool;
+
 /// `divide` for the result of a forward pass.
 ///
 /// # Safety

@@ -2,7 +2,7 @@
 
 use super::along::{Along, FarAlong, Quads, inspect};
 use super::comb::comb;
-use super::divide::divide_result;
+use super::divide::{Divide, divide_result};
 use super::lanes::{Every, Packed, Single, Spaced};
 use super::reducer::{ArgMax, ByteMax, Cursor, FloatMax, Partial, Reducer, Sum};
 use super::slide::slide;
@@ -10,8 +10,6 @@ use super::stack::{Stack, stack};
 use super::strip::{Strip, strip};
 use super::sweep::{Kernel, sweep};
 use super::window::{Doubled, Few, Listed, Pairs};
-use crate::geometry::{Divisor, Pass};
-use crate::memory::Scratch;
 use crate::simd::Float;
 
 /// Kernels for spans shorter than a vector, whose lanes are units from several positions.
@@ -54,8 +52,8 @@ pub struct KernelSet {
     pub short_strip: Strip,
     /// Stands in for the alarm that a scan does not keep.
     pub inspect: Option<unsafe fn(Cursor, usize) -> bool>,
-    /// For a sum. Returns true if every quotient is finite.
-    pub divide: Option<unsafe fn(&Pass, &Divisor, Cursor, Scratch) -> bool>,
+    /// For a sum.
+    pub divide: Option<Divide>,
 }
 
 impl Narrow {

@@ -1,7 +1,7 @@
 // One wasm instance: hands it checked tensors and numbers, and turns its failures into errors.
 import type createGlue from '#glue/single';
 import type { Csr } from './csr.js';
-import { type CellType, FLOAT64, INT32, newArray, newIndexArray } from './dtype.js';
+import { type CellType, FLOAT32, FLOAT64, INT32, newArray, newIndexArray } from './dtype.js';
 import { reasonOf } from './errors.js';
 import { Heap } from './heap.js';
 import { Host, type Hosted } from './host.js';
@@ -124,7 +124,7 @@ export class Kernels {
     this.heap.view(FLOAT64, address, data.length).set(data);
     this.heap.view(INT32, address + 8 * data.length, data.length).set(indices);
     this.heap.view(INT32, address + 12 * data.length, indptr.length).set(indptr);
-    this.engine.setSparse(slot, type !== FLOAT64, address, indptr.length - 1, data.length);
+    this.engine.setSparse(slot, type === FLOAT32, address, indptr.length - 1, data.length);
   }
 
   sparseResult(type: CellType, rows: number, width: number): Csr {
@@ -134,7 +134,7 @@ export class Kernels {
     indptr.set(view(0, INT32, rows + 1));
     const [indices, data] = [newIndexArray(indptr[rows]), newArray(type, indptr[rows])];
     indices.set(view(1, INT32, data.length));
-    data.set(view(2, FLOAT64, data.length));
+    data.set(view(2, type === FLOAT32 ? type : FLOAT64, data.length));
     return { data, indices, indptr, width };
   }
 

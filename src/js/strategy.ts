@@ -10,9 +10,11 @@ import type { Axis, Windows } from './windows.js';
 
 const COST = {
   /** Copying an entry into wasm and working out where it goes. */
-  entry: 12,
+  entry: 7,
   /** Sorting and merging one contribution to one result. */
-  contribution: 15,
+  contribution: 7,
+  /** Moving an entry to a place that may be anywhere in the result. */
+  move: 35,
   /** Looking at one tap in search of a winner. */
   tap: { resident: 4, plain: 10, csr: 25 },
   /** Staging and pooling one cell. */
@@ -79,11 +81,11 @@ export function backwardFollowsEntries(
   if (kind === 'lp') return false;
   const [taps, cells] = [product(axes.map(tapsOn)), product(input.shape)];
   if (kind === 'avg' && taps > MAX_FAN_OUT) return false;
-  let perEntry = COST.entry + (kind === 'avg' ? taps : 2) * COST.contribution;
+  let perEntry = COST.entry + (kind === 'avg' ? taps * (1 + COST.contribution) : COST.move);
   if (search?.x.csr) perEntry += (3 + (taps * search.x.csr.data.length) / cells) * COST.tap.csr;
   else if (search) perEntry += taps * COST.tap[search.isResident ? 'resident' : 'plain'];
   return entries * perEntry < cells * (search ? COST.winnerCell : COST.cell) + resultCost(input, isSparse);
 }
 
 export const transposeFollowsEntries = (entries: number, result: Frame, isSparse: boolean): boolean =>
-  isSparse || entries * (COST.entry + 3 * COST.contribution) < product(result.shape) * (COST.cell + COST.result.dense);
+  isSparse || entries * (COST.entry + COST.move) < product(result.shape) * (COST.cell + COST.result.dense);

@@ -7,7 +7,7 @@ use super::spread::Spread;
 use super::{Csr, Divided, OwnedCsr};
 use crate::Error;
 use crate::geometry::{Direction, Plan};
-use crate::memory::{Scratch, with_room, zeroed};
+use crate::memory::{with_room, zeroed};
 use crate::operations::Reduction;
 use crate::staging::Runner;
 use std::ops::Range;
@@ -38,34 +38,28 @@ impl Spread<'_> {
     fn run_in_bands(&self, runner: &mut Runner) -> Result<OwnedCsr, Error> {
         let bands = self.cut_bands((runner.tuning.band_entries / self.routes.fan.len()).max(1))?;
         let room = bands.last().map_or(0, |band| band.room.end) as u64;
-        let mut result =
-            OwnedCsr { indptr: zeroed(self.src.indptr.len() as u64)?, indices: zeroed(room)?, values: zeroed(room)? };
-        let mut counts = zeroed(bands.len() as u64)?;
+        let mut result = OwnedCsr::with_room(self.src.rows(), room, self.src.is_float32)?;
+        let (mut counts, start) = (zeroed(bands.len() as u64)?, result.results());
 
-        let scratch_bytes =
-            2 * Scratch::room_for(8 * self.most_items(bands.iter().fold(0, |most, band| band.entries.len().max(most))));
+        let scratch_bytes = self.scratch_bytes(bands.iter().fold(0, |most, band| band.entries.len().max(most)));
         let seats = runner.seats(bands.len(), room * BYTES_PER_CONTRIBUTION, scratch_bytes);
-        let (indices, values) = (Divided(&raw mut *result.indices), Divided(&raw mut *result.values));
         let band_counts = Divided(&raw mut *counts);
         runner.run_tasks(bands.len(), seats, scratch_bytes, &|i, scratch| {
-            let band = &bands[i];
+            let Band { entries, columns, room, .. } = &bands[i];
             // SAFETY: each band has its own room and count.
-            let (indices, values, count) = unsafe {
-                (indices.part(band.room.clone()), values.part(band.room.clone()), band_counts.part(i..i + 1))
-            };
-            count[0] = self.run(band.entries.clone(), band.columns.clone(), (indices, values), scratch);
+            unsafe {
+                band_counts.part(i..i + 1)[0] =
+                    self.run(entries.clone(), columns.clone(), start.skip(room.start), scratch);
+            }
         })?;
 
-        let mut packed = 0;
+        let mut packed = start;
         for (band, count) in bands.iter().zip(counts) {
-            result.indices.copy_within(band.room.start..band.room.start + count, packed);
-            result.values.copy_within(band.room.start..band.room.start + count, packed);
+            // SAFETY: the band wrote these, and the bands before it fit their own room.
+            unsafe { packed.append(start.skip(band.room.start), count) };
             result.indptr[band.row] += count as u32;
-            packed += count;
         }
         counts_to_starts(&mut result.indptr);
-        result.indices.truncate(packed);
-        result.values.truncate(packed);
         Ok(result)
     }
 
@@ -106,7 +100,7 @@ impl Spread<'_> {
                 let start = self.src.seek(all.clone(), source_columns(lines.start).start);
                 let entries = start..self.src.seek(start..all.end, source_columns(lines.end - 1).end);
                 let columns = lines.start * dst_line..lines.end * dst_line;
-                let results = self.most_items(entries.len()).min(columns.len() as u64) as usize;
+                let results = self.most_items(entries.len()).min(columns.len() as u64) as usize + 1;
                 let end = room.checked_add(results).ok_or(Error::OutOfMemory)?;
                 bands.push(Band { row, entries, columns, room: room..end });
                 room = end;

@@ -1,15 +1,17 @@
 //! Operations on CSR tensors whose time and memory follow the entries, never the shape.
 //!
 //! Each one sends entries to their destinations, sorts what was sent, and merges what meets. Sorting is by radix,
-//! which is linear and stable, so sums are made in the order of the dense kernels' taps.
+//! which is linear and stable, so the order of a sum does not depend on how the work is divided.
 
 mod bands;
 mod gradient;
 mod relocate;
+mod result;
 mod routes;
 mod sort;
 mod spread;
 
+use crate::simd::{self, Element, Float, Vector};
 use std::ops::Range;
 
 /// A CSR tensor whose columns ascend within each row. It may store zeros.
@@ -41,17 +43,26 @@ impl Csr<'_> {
     fn round(&self, value: f64) -> f64 {
         if self.is_float32 { f64::from(value as f32) } else { value }
     }
-}
 
-/// A result: sorted, and with no stored zeros.
-#[derive(Default)]
-pub struct OwnedCsr {
-    pub indptr: Vec<u32>,
-    pub indices: Vec<u32>,
-    pub values: Vec<f64>,
+    /// The bits of a result in its type. Those of either zero are 0.
+    fn stored(&self, value: f64) -> u64 {
+        simd::first_f64(self.stored_pair(value.splat())).to_bits()
+    }
+
+    #[inline(always)]
+    fn stored_pair(&self, values: Vector) -> Vector {
+        // Adding 0 changes nothing but -0.
+        let zeros = simd::zeros();
+        if self.is_float32 {
+            simd::zip::<4>(f32::add(simd::f64_to_f32([values, values]), zeros), zeros)[0]
+        } else {
+            f64::add(values, zeros)
+        }
+    }
 }
 
 pub use gradient::Winners;
+pub use result::OwnedCsr;
 
 /// A slice of which each task writes its own part.
 struct Divided<T>(*mut [T]);

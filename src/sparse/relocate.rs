@@ -3,7 +3,7 @@
 use super::sort::{counts_to_starts, item, key, number, sort};
 use super::{Csr, Divided, OwnedCsr};
 use crate::Error;
-use crate::memory::{with_room, zeroed};
+use crate::memory::zeroed;
 use crate::staging::Runner;
 use std::ops::Range;
 
@@ -64,29 +64,27 @@ impl Runner {
 /// A counting sort by row, then a sort of each row that needs one. Entries that meet add up, in their order.
 pub fn gather_places(src: &Csr, places: &[Place], rows: usize) -> Result<OwnedCsr, Error> {
     let placed = || places.iter().enumerate().filter(|(_, place)| **place != NOWHERE);
-    let mut indptr = zeroed(rows as u64 + 1)?;
+    let total = placed().count() as u64;
+    let mut result = OwnedCsr::with_room(rows, total + 1, src.is_float32)?;
+    let (first, indptr) = (result.results(), &mut result.indptr);
     placed().for_each(|(_, place)| indptr[place[0] as usize] += 1);
-    counts_to_starts(&mut indptr);
-    let total = u64::from(indptr[rows]);
+    counts_to_starts(indptr);
     let (mut items, mut spare) = (zeroed(total)?, zeroed(total)?);
     for (entry, &[row, column]) in placed() {
         items[indptr[row as usize] as usize] = item(column as usize, entry);
         indptr[row as usize] += 1;
     }
 
-    let (mut indices, mut values) = (with_room(total)?, with_room(total)?);
-    let mut start = 0;
-    for bound in &mut indptr {
+    let (mut start, mut next) = (0, first);
+    for bound in indptr {
         // Placing has moved each row's start to its end.
-        let end = std::mem::replace(bound, indices.len() as u32) as usize;
+        let end = std::mem::replace(bound, next.since(first) as u32) as usize;
         for group in sort(&mut items[start..end], &mut spare).chunk_by(|&a, &b| key(a) == key(b)) {
             let sum = group.iter().fold(0.0, |sum, &item| src.round(sum + src.values[number(item)]));
-            if sum != 0.0 {
-                indices.push(key(group[0]));
-                values.push(sum);
-            }
+            // SAFETY: there is room for one more result than there are items.
+            unsafe { next.push(key(group[0]), src.stored(sum)) };
         }
         start = end;
     }
-    Ok(OwnedCsr { indptr, indices, values })
+    Ok(result)
 }

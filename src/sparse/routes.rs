@@ -59,10 +59,7 @@ impl<'a> Routes<'a> {
             }
             shift = guard + 1;
 
-            let positions = src_shape[i + 1].min(entries);
-            let mut known = with_room(positions as u64)?;
-            (0..positions).for_each(|position| known.push(routes.work_out_reach(i, position)));
-            routes.known[i] = known;
+            routes.known[i] = routes.list_reaches(i, src_shape[i + 1].min(entries))?;
         }
         Ok(routes)
     }
@@ -70,6 +67,29 @@ impl<'a> Routes<'a> {
     /// The columns from one position of a dimension of the result to the next.
     fn pitch(&self, dimension: usize) -> usize {
         self.dst_shape[dimension + 1..].iter().product()
+    }
+
+    /// Away from the edges, a reach is an earlier one moved on, which is much quicker than working it out.
+    fn list_reaches(&self, i: usize, positions: usize) -> Result<Vec<u64>, Error> {
+        let axis = &self.plan.axes[i];
+        let (stride, extent, cells) = (axis.windows.stride, axis.windows.extent(), axis.inner_cells());
+        let (even, period, moved) = match self.direction {
+            Direction::Forward => {
+                (cells.start.max(extent)..cells.end.min(axis.in_size.saturating_sub(extent)), stride, 1)
+            }
+            Direction::Backward => (axis.inner_outputs(), 1, stride),
+        };
+        let moved = (moved.wrapping_mul(self.pitch(i + 1)) as u64) << 32;
+        let mut reaches: Vec<u64> = with_room(positions as u64)?;
+        for position in 0..positions {
+            let repeats = position < even.end && position.saturating_sub(even.start) >= period;
+            reaches.push(if repeats {
+                reaches[position - period].wrapping_add(moved)
+            } else {
+                self.work_out_reach(i, position)
+            });
+        }
+        Ok(reaches)
     }
 
     #[inline(never)]
@@ -87,34 +107,58 @@ impl<'a> Routes<'a> {
             | (count as u64) << self.shifts[i]
     }
 
-    /// Takes an axis's position off the end of `rest`.
-    #[inline(always)]
-    fn reach(&self, i: usize, rest: &mut u32) -> u64 {
-        let position = split_off(rest, self.src_shape[i + 1]) as usize;
-        if let Some(&known) = self.known[i].get(position) { known } else { self.work_out_reach(i, position) }
+    /// Writes the reach of each column, with destinations counted from `band_start`.
+    #[inline(never)]
+    fn find_reaches(&self, columns: &[u32], band_start: usize, reaches: &mut [u64]) {
+        let divider = |dimension: usize| Divider::new(self.src_shape[dimension]);
+        let (start, plane) = (self.guards.wrapping_sub((band_start as u64) << 32), self.pitch(0) as u32);
+        let (sizes, inner) = ([divider(1), divider(2), divider(3)], divider(4));
+        let (is_flat, entries) = (self.src_shape[1] == 1, columns.iter().zip(reaches));
+
+        // Most tensors have a loop of their own, which makes no call and so keeps its values in registers.
+        if let ([slab], rows, cells) = (&self.known[0][..], &self.known[1], &self.known[2])
+            && is_flat
+            && [rows.len(), cells.len()] == self.src_shape[2..4]
+        {
+            let (start, rows, cells) = (start.wrapping_add(*slab), rows.as_ptr(), cells.as_ptr());
+            for (&(mut rest), reach) in entries {
+                let channel = if inner.size == 1 { 0 } else { inner.split_off(&mut rest) };
+                let (column, row) = (sizes[2].split_off(&mut rest), sizes[1].split_off(&mut rest));
+                // SAFETY: a remainder is below its size, which is the length of its list.
+                let within = unsafe { (*cells.add(column as usize)).wrapping_add(*rows.add(row as usize)) };
+                *reach = start.wrapping_add(within).wrapping_add(u64::from(rest * plane + channel) << 32);
+            }
+            return;
+        }
+        for (&(mut rest), reach) in entries {
+            let channel = inner.split_off(&mut rest);
+            *reach = start;
+            for i in (0..3).rev() {
+                let position = sizes[i].split_off(&mut rest) as usize;
+                let known = self.known[i].get(position).copied();
+                *reach = reach.wrapping_add(known.unwrap_or_else(|| self.work_out_reach(i, position)));
+            }
+            *reach = reach.wrapping_add(u64::from(rest * plane + channel) << 32);
+        }
     }
 
     /// Writes a sort item for each destination in `band`, and returns how many. Its key is its place in the band,
-    /// and its number is its entry's place in `columns`, perhaps with `AT_EDGE`.
+    /// and its number is its entry's place in `columns`, perhaps with `AT_EDGE`. `spare` has a word for each column.
     #[inline(never)]
-    pub fn send(&self, columns: &[u32], band: Range<usize>, items: &mut [u64]) -> usize {
+    pub fn send(&self, columns: &[u32], band: Range<usize>, items: &mut [u64], spare: &mut [u64]) -> usize {
         assert!(items.len() >= columns.len() * self.fan.len());
-        let (plane, guards, limit) = (self.pitch(0) as u32, self.guards, (band.len() as u64) << 32);
-        let (fan, mut next) = (self.fan.as_slice(), items.as_mut_ptr());
-        for (entry, &column) in columns.iter().enumerate() {
-            let mut rest = column;
-            let channel = split_off(&mut rest, self.plan.inner);
-            let within_plane = self.reach(2, &mut rest) + self.reach(1, &mut rest) + self.reach(0, &mut rest);
-            let reach = within_plane
-                .wrapping_add(u64::from((rest * plane + channel).wrapping_sub(band.start as u32)) << 32)
-                | guards;
-            let number = u64::from(entry as u32 | (reach as u32 + (3 << EDGES_SHIFT)) & AT_EDGE);
-            for word in fan {
+        let reaches = &mut spare[..columns.len()];
+        self.find_reaches(columns, band.start, reaches);
+        let (guards, limit, mut next) = (self.guards as u32, band.len() as u32, items.as_mut_ptr());
+        for word in &self.fan {
+            for (entry, reach) in reaches.iter().enumerate() {
                 let sent = reach.wrapping_add(*word);
+                let (counts, key) = (sent as u32, (sent >> 32) as u32);
+                let number = entry as u32 | counts.wrapping_add(3 << EDGES_SHIFT) & AT_EDGE;
                 // SAFETY: each round keeps at most one item, and there is room for as many.
                 unsafe {
-                    *next = sent >> 32 << 32 | number;
-                    next = next.add(usize::from((sent & guards == guards) & (sent < limit)));
+                    *next = sent >> 32 << 32 | u64::from(number);
+                    next = next.add(usize::from((counts & guards == guards) & (key < limit)));
                 }
             }
         }
@@ -122,12 +166,24 @@ impl<'a> Routes<'a> {
     }
 }
 
-/// Divides `rest` by `size`, and returns the remainder. Most dimensions are units, and a division is slow.
-#[inline(always)]
-fn split_off(rest: &mut u32, size: usize) -> u32 {
-    if size <= 1 {
-        return 0;
+/// Divides numbers below 2^31 by a size, with a multiplication and a shift, after Granlund and Montgomery.
+#[derive(Clone, Copy)]
+struct Divider {
+    size: u32,
+    factor: u64,
+    shift: u32,
+}
+
+impl Divider {
+    fn new(size: usize) -> Self {
+        let shift = 31 + size.next_power_of_two().ilog2();
+        Self { size: size as u32, factor: (1 << shift) / size as u64 + 1, shift }
     }
-    let whole = std::mem::replace(rest, *rest / size as u32);
-    whole - *rest * size as u32
+
+    /// Divides `rest`, and returns the remainder.
+    #[inline(always)]
+    fn split_off(self, rest: &mut u32) -> u32 {
+        let whole = std::mem::replace(rest, ((u64::from(*rest) * self.factor) >> self.shift) as u32);
+        whole - *rest * self.size
+    }
 }

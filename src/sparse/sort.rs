@@ -1,5 +1,7 @@
 //! A stable radix sort of items that hold a key in their high half, and any number in their low half.
 
+use std::mem::MaybeUninit;
+
 const MOST_DIGIT_BITS: u32 = 11;
 
 pub fn item(key: usize, number: usize) -> u64 {
@@ -15,41 +17,51 @@ pub fn number(item: u64) -> usize {
 }
 
 /// Returns the sorted items, in one of the two buffers.
-pub fn sort<'a>(mut items: &'a mut [u64], spare: &'a mut [u64]) -> &'a [u64] {
-    let (mut all, mut previous, mut is_sorted) = (0, 0, true);
-    for &item in items.iter() {
-        (all, previous, is_sorted) = (all | item, item, is_sorted & (key(previous) <= key(item)));
-    }
-    if is_sorted {
+pub fn sort<'a>(items: &'a mut [u64], spare: &'a mut [u64]) -> &'a [u64] {
+    if items.is_sorted_by_key(|&item| key(item)) {
         return items;
     }
-    let mut spare = &mut spare[..items.len()];
-    let key_bits = u32::BITS - key(all).leading_zeros();
-    // More counters than items would cost more to clear than they save.
-    let passes = key_bits.div_ceil((items.len().ilog2() + 1).min(MOST_DIGIT_BITS));
-    let digit_bits = key_bits.div_ceil(passes);
-    let mut counters = [std::mem::MaybeUninit::<u32>::uninit(); 1 << MOST_DIGIT_BITS];
-    let counters = &mut counters[..1 << digit_bits];
+    let all = items.iter().fold(0, |all, item| all | item);
+    sort_below(items, spare, key(all) as usize + 1)
+}
 
-    for pass in 0..passes {
-        counters.fill(std::mem::MaybeUninit::new(0));
+/// Like `sort`, for keys that are known to be below `limit`, which is at most 2^31.
+pub fn sort_below<'a>(mut items: &'a mut [u64], spare: &'a mut [u64], limit: usize) -> &'a [u64] {
+    let (mut spare, key_bits) = (&mut spare[..items.len()], usize::BITS - (limit - 1).leading_zeros());
+    // More counters than items would cost more to clear than they save.
+    let digits = key_bits.div_ceil(((items.len() + 1).ilog2() + 1).min(MOST_DIGIT_BITS)).next_multiple_of(2);
+    let digit_bits = key_bits.div_ceil(digits.max(1));
+    let mut counters = [MaybeUninit::<u32>::uninit(); 2 << MOST_DIGIT_BITS];
+    let counters = &mut counters[..2 << digit_bits];
+    // The last digit may lie past the key, whose highest bit is 0.
+    let shift_of = |digit: u32| (32 + digit * digit_bits).min(63);
+
+    // Two digits are counted at once. That saves a pass, and hides the wait when items in a row have the same.
+    for pair in 0..digits / 2 {
+        counters.fill(MaybeUninit::new(0));
         // SAFETY: they were just filled.
-        let places = unsafe { counters.assume_init_mut() };
-        let (mask, shift) = (places.len() - 1, 32 + pass * digit_bits);
+        let (low, high) = unsafe { counters.assume_init_mut() }.split_at_mut(1 << digit_bits);
+        let (mask, shift) = (low.len() - 1, shift_of(2 * pair));
         for &item in items.iter() {
+            let digits = (item >> shift) as usize;
             // SAFETY: the mask keeps a digit among the counters.
-            unsafe { *places.get_unchecked_mut((item >> shift) as usize & mask) += 1 }
-        }
-        counts_to_starts(places);
-        for &item in items.iter() {
-            // SAFETY: as above; and the counts add up to the length, so each place is in `spare`.
             unsafe {
-                let place = places.get_unchecked_mut((item >> shift) as usize & mask);
-                *place += 1;
-                *spare.get_unchecked_mut(*place as usize - 1) = item;
+                *low.get_unchecked_mut(digits & mask) += 1;
+                *high.get_unchecked_mut(digits >> digit_bits & mask) += 1;
             }
         }
-        (items, spare) = (spare, items);
+        for (places, shift) in [(low, shift), (high, shift_of(2 * pair + 1))] {
+            counts_to_starts(places);
+            for &item in items.iter() {
+                // SAFETY: as above; and the counts add up to the length, so each place is in `spare`.
+                unsafe {
+                    let place = places.get_unchecked_mut((item >> shift) as usize & mask);
+                    *place += 1;
+                    *spare.get_unchecked_mut(*place as usize - 1) = item;
+                }
+            }
+            (items, spare) = (spare, items);
+        }
     }
     items
 }

@@ -1,10 +1,12 @@
 //! The kernel of sparse pooling: sends a band's entries to their destinations, sorts them, and merges those that meet.
 
 use super::Csr;
+use super::result::Results;
 use super::routes::{AT_EDGE, Routes};
-use super::sort::{key, number, sort};
+use super::sort::{key, number, sort_below};
 use crate::Error;
 use crate::careful::{CompensatedSum, Scaled};
+use crate::dense::elementwise::map;
 use crate::geometry::{Direction, Divisor, Plan};
 use crate::memory::Scratch;
 use crate::operations::Reduction;
@@ -34,49 +36,63 @@ impl<'a> Spread<'a> {
         entries as u64 * self.routes.fan.len() as u64
     }
 
-    /// Writes the results that `entries` give in `columns`, and returns how many there are. It takes two scratch
-    /// buffers of items.
+    /// The scratch space that `run` takes for this many entries.
+    pub fn scratch_bytes(&self, entries: usize) -> u64 {
+        3 * Scratch::room_for(8 * self.most_items(entries))
+    }
+
+    /// Writes the results that `entries` give in `columns`, and returns how many there are.
+    ///
+    /// # Safety
+    /// `to` has room for one more result than there can be: than the items, and than the columns.
     #[inline(never)]
-    pub fn run(
+    pub unsafe fn run(
         &self,
         entries: Range<usize>,
         columns: Range<usize>,
-        (indices, results): (&mut [u32], &mut [f64]),
+        mut to: Results,
         mut scratch: Scratch,
     ) -> usize {
-        let items = scratch.take(self.most_items(entries.len()) as usize);
-        let sent = self.routes.send(&self.src.indices[entries.clone()], columns.clone(), items);
-        let sorted = sort(&mut items[..sent], scratch.take(sent));
-        let values = &self.src.values[entries.clone()];
+        let most = self.most_items(entries.len()) as usize;
+        let (items, spare, alone) = (scratch.take(most), scratch.take(most), scratch.take(entries.len()));
+        let sent = self.routes.send(&self.src.indices[entries.clone()], columns.clone(), items, spare);
+        let sorted = sort_below(&mut items[..sent], spare, columns.len());
+        self.results_alone(&self.src.values[entries.clone()], alone);
 
-        // Most items are alone in a full window. For those every reduction is `max(value & mask, floor) / divisor`,
-        // on vectors, where engines make no branch of a comparison.
+        let (start, Range { start: mut next, end }) = (to, sorted.as_ptr_range());
+        // SAFETY: `next` stays among the sorted items, and each column gets one result.
+        unsafe {
+            while next != end {
+                // Most items are alone in a full window, and this loop of their own keeps all it needs in registers.
+                while next.add(1) != end
+                    && key(*next) != key(*next.add(1))
+                    && let Some(result) = alone.get(number(*next))
+                {
+                    to.push(columns.start as u32 + key(*next), result.to_bits());
+                    next = next.add(1);
+                }
+                let rest = &sorted[next.offset_from_unsigned(sorted.as_ptr())..];
+                let group = &rest[..rest.iter().position(|&item| key(item) != key(rest[0])).unwrap_or(rest.len())];
+                let column = columns.start as u32 + key(group[0]);
+                to.push(column, self.src.stored(self.merge(entries.start, column, group)));
+                next = next.add(group.len());
+            }
+        }
+        to.since(start)
+    }
+
+    /// What each value gives alone in a full window, as `Csr::stored` has it. For every reduction that is
+    /// `max(value & mask, floor) / divisor`.
+    fn results_alone(&self, values: &[f64], results: &mut [f64]) {
         let (mask, floor, divisor) = match self.reduction {
             Reduction::Max { relu } => (!0, if relu || self.full_divisor > 1.0 { 0.0 } else { f64::NEG_INFINITY }, 1.0),
             Reduction::Average { .. } => (!0, f64::NEG_INFINITY, self.full_divisor),
             Reduction::Norm { .. } => (!0 >> 1, 0.0, 1.0),
         };
         let (mask, floor, divisor) = (f64::from_bits(mask).splat(), floor.splat(), divisor.splat());
-        let (mut start, mut written) = (0, 0);
-        while start < sorted.len() {
-            let (item, mut end) = (sorted[start], start + 1);
-            while end < sorted.len() && key(sorted[end]) == key(item) {
-                end += 1;
-            }
-            let column = columns.start as u32 + key(item);
-            let result = match values.get(number(item)) {
-                Some(value) if end == start + 1 => {
-                    f64::div(<f64 as Element>::max(simd::and(value.splat(), mask), floor), divisor)
-                }
-                _ => self.merge(entries.start, column, &sorted[start..end]).splat(),
-            };
-            let result =
-                if self.src.is_float32 { simd::f32_to_f64(simd::f64_to_f32([result, result]))[0] } else { result };
-            let result = simd::first_f64(result);
-            (indices[written], results[written]) = (column, result);
-            (start, written) = (end, written + usize::from(result.to_bits() << 1 != 0));
-        }
-        written
+        map(values, results, |values| {
+            self.src.stored_pair(f64::div(<f64 as Element>::max(simd::and(values, mask), floor), divisor))
+        });
     }
 
     /// The divisor of the window between an entry and its destination.

@@ -10,5 +10,6 @@ mod runner;
 mod tensor;
 
 pub use job::{Job, Operand, Tile};
+pub use pace::Pace;
 pub use runner::{Runner, Tuning};
 pub use tensor::{Dtype, Host, Tensor};

@@ -3,7 +3,6 @@
 //! The caller refills slots that a worker has just read. Between cores that share no cache, that is so slow that one
 //! thread would finish first. Which cores run the threads can change at any time, so both ways are timed.
 
-use super::Host;
 use crate::Error;
 use std::ops::Range;
 
@@ -26,14 +25,14 @@ impl Pace {
     pub fn run(
         &mut self,
         tiles: usize,
-        host: &dyn Host,
+        now: &dyn Fn() -> f64,
         run: &mut dyn FnMut(Range<usize>, bool) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut left = tiles;
         let mut time_each = |left: &mut usize, count: usize, is_shared| {
-            let (first, start) = (tiles - *left, host.now());
+            let (first, start) = (tiles - *left, now());
             *left -= count;
-            run(first..first + count, is_shared).map(|()| (host.now() - start) / count as f64)
+            run(first..first + count, is_shared).map(|()| (now() - start) / count as f64)
         };
         while left > 0 {
             if self.resting > 0 || left < LEAST_SHARED {

@@ -156,7 +156,11 @@ impl Runner {
                 let drain = &|i| job.exchange(host, &open(i), INPUTS..OPERANDS);
                 team.stream(tiles.len(), seats, task, Stream { slots: ring, stage, drain })
             };
-            if is_paced && slot_bytes > 0 { pace.run(job.tiles, host, &mut run) } else { run(0..job.tiles, seats > 1) }
+            if is_paced && slot_bytes > 0 {
+                pace.run(job.tiles, &|| host.now(), &mut run)
+            } else {
+                run(0..job.tiles, seats > 1)
+            }
         });
         self.pace = pace;
         result

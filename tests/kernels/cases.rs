@@ -63,7 +63,7 @@ pub fn sweep(rng: &mut Rng) -> Vec<Problem> {
 }
 
 /// Problems with the long rows, many planes or many channels that some kernels wait for.
-fn large(rng: &mut Rng) -> Vec<Problem> {
+pub fn large(rng: &mut Rng) -> Vec<Problem> {
     let padded = |size, kernel, stride| sliding(size, [kernel, stride, 1], [kernel / 2; 2], false).unwrap();
     let mut problems = Vec::new();
     for _ in 0..12 {

@@ -45,6 +45,23 @@ fn max_forward() {
     check_forward(1, max_rule);
 }
 
+/// Kernels watch each cell for NaN only once. Among many NaNs, one that they overlook would be mended with the rest.
+#[property]
+fn a_lone_nan_reaches_its_windows() {
+    let mut bench = Bench::new(13);
+    for problem in cases::sweep(&mut bench.rng).into_iter().chain(cases::large(&mut bench.rng)) {
+        let (windows, rule) = (problem.windows(), Rule::Max { relu: false });
+        let (first, last) = (&windows[0].cells, &windows[windows.len() - 1].cells);
+        let near_start = &windows[bench.rng.usize(..windows.len().div_ceil(8 * problem.outer))].cells;
+        for cells in [first, near_start, last].into_iter().filter(|cells| !cells.is_empty()) {
+            let (mut x, dtype) = (vec![1.0; problem.cells()], float_type(&mut bench.rng));
+            x[cells[bench.rng.usize(..cells.len())]] = f64::NAN;
+            let y = pool(&mut bench, &problem, rule, &x, [dtype; 2]);
+            assert_close(&y, &reference::forward(&windows, rule, &x), dtype, &problem);
+        }
+    }
+}
+
 #[property]
 fn average_forward() {
     check_forward(2, average_rule);

@@ -3,6 +3,7 @@
 mod cases;
 mod dense;
 mod harness;
+mod pace;
 mod reference;
 mod sparse;
 

@@ -10,9 +10,16 @@ fn sparse_values(rng: &mut Rng, len: usize) -> Vec<f64> {
     cases::values(rng, len, true).into_iter().map(|value| if rng.f64() < density { value } else { 0.0 }).collect()
 }
 
+#[derive(Default)]
+struct Arrays {
+    indptr: Vec<u32>,
+    indices: Vec<u32>,
+    values: Vec<f64>,
+}
+
 /// With some zeros stored.
-fn compress(cells: &[f64], rows: usize) -> OwnedCsr {
-    let mut csr = OwnedCsr { indptr: vec![0], ..OwnedCsr::default() };
+fn compress(cells: &[f64], rows: usize) -> Arrays {
+    let mut csr = Arrays { indptr: vec![0], ..Arrays::default() };
     for row in cells.chunks(cells.len() / rows) {
         for (column, &value) in row.iter().enumerate().filter(|&(column, &value)| value != 0.0 || column % 13 == 5) {
             csr.indices.push(column as u32);
@@ -23,11 +30,25 @@ fn compress(cells: &[f64], rows: usize) -> OwnedCsr {
     csr
 }
 
-fn view(csr: &OwnedCsr, dtype: Dtype) -> Csr<'_> {
+fn view(csr: &Arrays, dtype: Dtype) -> Csr<'_> {
     Csr { indptr: &csr.indptr, indices: &csr.indices, values: &csr.values, is_float32: dtype == Dtype::Float32 }
 }
 
-fn expand(csr: OwnedCsr, len: usize) -> Vec<f64> {
+fn read(result: OwnedCsr, dtype: Dtype) -> Arrays {
+    let (entries, indices, values) = (0..*result.indptr.last().unwrap() as usize, &result.indices, &result.values);
+    // SAFETY: a result has as many columns, and values of its type, as its last row start says.
+    let (indices, values) = unsafe {
+        let value = |i| match dtype {
+            Dtype::Float32 => f64::from(*values.start().cast::<f32>().add(i)),
+            _ => *values.start().cast::<f64>().add(i),
+        };
+        entries.map(|i| (*indices.start().cast::<u32>().add(i), value(i))).unzip()
+    };
+    Arrays { indptr: result.indptr, indices, values }
+}
+
+fn expand(result: OwnedCsr, dtype: Dtype, len: usize) -> Vec<f64> {
+    let csr = read(result, dtype);
     let (mut cells, width) = (vec![0.0; len], len / (csr.indptr.len() - 1));
     assert!(!csr.values.contains(&0.0), "stores a zero");
     for (row, bounds) in csr.indptr.windows(2).enumerate() {
@@ -63,6 +84,7 @@ fn forward_equals_dense() {
         let (y, _) = bench.run(&[], &[], |call, _| {
             expand(
                 call.runner.sparse_forward(&plan(&problem), reduction(rule), view(&csr, dtype)).unwrap(),
+                dtype,
                 windows.len(),
             )
         });
@@ -90,7 +112,7 @@ fn backward_equals_dense() {
                 Some(&winners) => call.sparse_max_backward(&plan, relu, winners, view(&sparse_dy, dtype)),
                 None => call.runner.sparse_average_backward(&plan, reduction(rule), view(&sparse_dy, dtype)),
             };
-            expand(dx.unwrap(), x.len())
+            expand(dx.unwrap(), dtype, x.len())
         });
         assert_close(&dx, &reference::backward(&windows, rule, &x, &dy), dtype, &(source, rule, problem));
     }
@@ -105,7 +127,11 @@ fn swapping_axes_equals_dense() {
         let x = sparse_values(rng, shape.iter().product());
         let (csr, dst_rows) = (compress(&x, some_divisor_of(rng, x.len())), some_divisor_of(rng, x.len()));
         let (y, _) = bench.run(&[], &[], |call, _| {
-            expand(call.runner.sparse_swap_axes(shape, view(&csr, Dtype::Float32), dst_rows).unwrap(), x.len())
+            expand(
+                call.runner.sparse_swap_axes(shape, view(&csr, Dtype::Float32), dst_rows).unwrap(),
+                Dtype::Float32,
+                x.len(),
+            )
         });
         assert_close(&y, &reference::swap_axes(shape, &x), Dtype::Float32, &shape);
     }

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
+import { outputShape } from 'wasm-pooling';
 import { assertMatches, check } from '../support/compare.mjs';
 import * as reference from '../support/reference.mjs';
 import { BYTE_TYPES, csrOf, everyCall, LAYOUTS, randomTensor, testPool, withOptions } from '../support/tensors.mjs';
@@ -136,4 +137,34 @@ test('changing the shape of a result does not change a resident input', () => {
   const x = pool.tensor(plain);
   for (const sparse of [false, true]) pool.maxPoolBackward(x, x, { kernel: 1, sparse }).shape.fill(9);
   assertMatches(pool.maxPool(x, WINDOW), reference.maxPool(plain, WINDOW));
+});
+
+test('a call sees options and shapes that have changed since the call before it', () => {
+  const x = randomTensor([1, 2, 12, 12]);
+  const options = { kernel: 3 };
+  const changes = [
+    { stride: 2 },
+    { ceilMode: true },
+    { padding: 1 },
+    { dilation: 2 },
+    { kernel: 2 },
+    { kernel: [2, 3] },
+  ];
+  for (const change of [{}, ...changes]) check(pool, 'maxPool', x, Object.assign(options, change));
+  options.kernel[0] = 4;
+  check(pool, 'maxPool', x, options);
+
+  outputShape(x, WINDOW).fill(1);
+  check(pool, 'maxPool', x, WINDOW).shape.fill(1);
+  check(pool, 'maxPool', x, WINDOW);
+  x.shape.splice(1, 2, 12, 2);
+  check(pool, 'maxPool', x, WINDOW);
+  check(pool, 'maxPool', { ...x, layout: 'NHWC' }, WINDOW);
+  for (const outputSize of [1, 2]) check(pool, 'maxPool', x, { outputSize });
+});
+
+test('CSR integers that float32 cannot hold change their layout unchanged', () => {
+  const x = { data: Int32Array.of(2 ** 24 + 1, 2 ** 31 - 1), indices: [1, 6], indptr: [0, 2], shape: [1, 2, 2, 2] };
+  for (const { data } of [pool.toLayout(x, 'NHWC', { sparse: true }), pool.rotate180(x, { sparse: true })])
+    assert.deepEqual(data, x.data);
 });

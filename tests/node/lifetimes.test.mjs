@@ -133,7 +133,8 @@ test('out may not overlap an input through a view from before memory grew', asyn
 
 test('idle workers use no CPU', async () => {
   const pool = await testPool({ threads: 3 });
-  await until(() => pool.maxPool(x, WINDOW) && pool.workerTasks > 0);
+  // A slow call, which lasts until a worker has woken.
+  await until(() => pool.lpPool(x, { ...WINDOW, p: 1.5 }) && pool.workerTasks > 0);
   // A worker that spun would use most of every interval, and a busy machine only lowers the figure.
   await until(async () => {
     const before = process.cpuUsage();

@@ -106,6 +106,14 @@ for (const layout of LAYOUTS)
     for (const pool of pools) assert.ok(pool.memoryBytes < 64 * MIB);
   });
 
+test('a handful of entries is sorted across a whole vast item', () => {
+  for (let entries = 1; entries <= 12; entries++)
+    for (const sizes of [[2 ** 31 - 1], [46340, 46341], [9000, 9000]]) {
+      const outline = reference.frame(1, 1, sizes, 'NCHW');
+      checkAllMethods(outline, { kernel: 2, stride: 1 }, { entries, seed: entries, reach: 2 });
+    }
+});
+
 test('positions just below 2^31 do not overflow', () => {
   const small = (max) => fc.integer({ min: 1, max });
   const items = fc.constantFrom(

@@ -14,7 +14,8 @@ export async function callUntilWorkersHelp(pool, call) {
   let result = call();
   while (pool.threads > 1 && pool.workerTasks === before && Date.now() < deadline) {
     await new Promise((resume) => setTimeout(resume));
-    result = call();
+    // One call may be over before a worker has woken.
+    for (let i = 0; i < 10; i++) result = call();
   }
   return result;
 }
