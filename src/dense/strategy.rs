@@ -16,8 +16,9 @@ pub fn prefers_planes_in_lanes(set: &KernelSet, pass: &Pass) -> bool {
     }
     let reads = pass.views.iter().fold(pass.dst_cells() as f32, |reads, view| reads * view.most_taps() as f32);
     let (interior, src_cells) = (width.interior().len() * set.cell_bytes, pass.src_cells() as f32);
-    // A long stride shrinks the tile before W is reached, for less than transposing all of it would cost.
-    let is_mostly_edge = interior < 3 * VECTOR_BYTES && width.axis.windows.stride < 3;
+    // A long stride shrinks long rows before W is reached, for less than transposing all of them would cost.
+    let shrinks_first = width.axis.windows.stride >= 3 && width.src_len * set.cell_bytes >= 4 * VECTOR_BYTES;
+    let is_mostly_edge = interior < 3 * VECTOR_BYTES && !shrinks_first;
     let is_all_gathered = interior.max(width.most_taps() * set.cell_bytes) < VECTOR_BYTES;
     let pays = (is_all_gathered && reads > 0.7 * src_cells) || (is_mostly_edge && reads > 2.0 * src_cells);
     pays && reads > 2.0 * pass.dst_cells() as f32
