@@ -245,7 +245,7 @@ impl Engine {
         Ok(())
     }
 
-    /// The address of the result's row starts (0), columns (1) or values (2).
+    /// The address of the result's row starts (0), columns (1) or values (2), in the type that `setSparse` named.
     #[wasm_bindgen(js_name = sparseResult)]
     pub fn sparse_result(&self, array: usize) -> usize {
         let OwnedCsr { indptr, indices, values, .. } = self.sparse_result.as_ref().unwrap_throw();

@@ -1,7 +1,7 @@
 //! Windows that are one run of adjacent cells, so that a vector holds taps of one window.
 
-use super::block::{Nest, Taps};
 use super::lanes::Packed;
+use super::nest::{Nest, Taps};
 use super::reducer::{Cursor, Partial, Reducer};
 use super::unrolled::{combine_all, load_all, repeat, unroll};
 use super::window::Window;

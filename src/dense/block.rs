@@ -2,62 +2,8 @@
 //!
 //! Padding, ceil mode, dilation, adaptive windows and the direction end here. A kernel sees only steps and offsets.
 
+use super::nest::{Loop, Nest, Taps, parts};
 use crate::geometry::{Divisor, Pass, Run, Shape};
-
-#[derive(Clone, Copy)]
-pub struct Loop {
-    pub len: usize,
-    pub src_step: usize,
-    pub dst_step: usize,
-}
-
-impl Loop {
-    const ONCE: Self = Self { len: 1, src_step: 0, dst_step: 0 };
-}
-
-/// The taps of a window, as offsets from its first.
-pub struct Taps {
-    /// In row-major order. A window with more taps is one run of adjacent cells, and this holds the first of them.
-    pub offsets: [usize; Self::LISTED],
-    pub count: usize,
-    /// The taps on the last axis that has several, and their step.
-    pub row_len: usize,
-    pub row_step: usize,
-}
-
-impl Taps {
-    pub const LISTED: usize = 32;
-
-    /// Repeats the taps so far `count` times, `step` apart.
-    fn repeat(&mut self, count: usize, step: usize) {
-        let so_far = self.count;
-        self.count *= count;
-        if count > 1 && so_far == 1 {
-            (self.row_len, self.row_step) = (count, step);
-        }
-        for i in so_far..self.count.min(Self::LISTED) {
-            self.offsets[i] = self.offsets[i - so_far] + step;
-        }
-    }
-
-    pub fn listed(&self) -> &[usize] {
-        &self.offsets[..self.count]
-    }
-}
-
-/// What one call of a kernel does: three loops over vectors. With two, short ones would be mostly calls.
-pub struct Nest<'a> {
-    pub inner: Loop,
-    pub middle: Loop,
-    pub outer: Loop,
-    /// The steps between the positions in one vector.
-    pub line: Loop,
-    pub taps: &'a Taps,
-    /// What sums are divided by, if anything.
-    pub divisor: Option<f64>,
-    /// Whether the first tap of each line is padding, and must not be read.
-    pub starts_open: bool,
-}
 
 /// How kernels cover a block.
 #[derive(Clone, Copy)]
@@ -232,17 +178,6 @@ impl Block {
 fn descend(loops: &[Loop], src: usize, dst: usize, visit: &mut dyn FnMut(usize, usize)) {
     let Some((outermost, rest)) = loops.split_last() else { return visit(src, dst) };
     (0..outermost.len).for_each(|i| descend(rest, src + i * outermost.src_step, dst + i * outermost.dst_step, visit));
-}
-
-/// The starts of parts of size `part` that cover `whole`. The last may overlap the one before it.
-#[inline(always)]
-pub fn parts(whole: usize, part: usize) -> impl Iterator<Item = usize> {
-    let mut next = 0;
-    std::iter::from_fn(move || {
-        let start = next;
-        next += part;
-        (start < whole).then(|| start.min(whole - part))
-    })
 }
 
 /// The bytes from one position to the next on each dimension, after those of the whole.

@@ -3,10 +3,10 @@
 //! It does four neighbouring windows at once, and combines the taps that all four hold only once.
 
 use super::along::inspect;
-use super::block::{Block, Nest, parts};
+use super::block::Block;
 use super::lanes::Packed;
+use super::nest::{Nest, for_each_row, parts};
 use super::reducer::{Cursor, Partial, Reducer};
-use super::sweep::for_each_row;
 use super::unrolled::{combine_all, load_all, store_all};
 use crate::simd::{self, VECTOR_BYTES};
 

@@ -2,8 +2,9 @@
 //!
 //! A window's gradient is offered to its taps in order, and the first that equals the maximum takes it.
 
-use super::block::{Block, Coverage, Nest, Order, Taps, for_each_block};
+use super::block::{Block, Coverage, Order, for_each_block};
 use super::lanes::{Lanes, Packed, Spaced};
+use super::nest::{Nest, Taps};
 use super::unrolled::{repeat, unroll};
 use crate::geometry::Pass;
 use crate::simd::{self, Float, VECTOR_BYTES, Vector};

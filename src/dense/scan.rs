@@ -1,7 +1,7 @@
 //! Reduces one axis with the kernel in strip.rs: lists its windows, and lays the tile out so that vectors are full.
 
-use super::block::parts;
 use super::kernel_set::KernelSet;
+use super::nest::parts;
 use super::reducer::Cursor;
 use super::strip::{Line, SUFFIX_BYTES, Step};
 use super::transpose::transpose;

@@ -1,8 +1,8 @@
 //! Chooses how a tile is reduced: all axes at once or one at a time, and each by its taps or by a scan.
 
-use super::block::Taps;
-use super::direct::pairs_kernel;
 use super::kernel_set::KernelSet;
+use super::narrow::pairs_kernel;
+use super::nest::Taps;
 use super::scan::{self, Layout};
 use crate::geometry::{AxisView, Direction, Pass, Plan};
 use crate::simd::VECTOR_BYTES;

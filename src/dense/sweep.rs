@@ -1,7 +1,7 @@
 //! The loops that most direct kernels share.
 
-use super::block::Nest;
 use super::lanes::Lanes;
+use super::nest::{Nest, for_each_row};
 use super::reducer::{Cursor, Reducer};
 use super::unrolled::{store_all, unroll};
 use super::window::Window;
@@ -10,33 +10,9 @@ use crate::simd;
 /// Returns whether the reducer's alarm rang.
 pub type Kernel = unsafe fn(&Nest, Cursor, Cursor) -> bool;
 
-/// Runs `$body` at each round of a nest's two outer loops, with the rounds that the middle one has left.
-macro_rules! for_each_row {
-    ($nest:expr, $src:expr, $dst:expr, |$from:pat_param, $to:pat_param, $rows_left:pat_param| $body:expr) => {
-        let (mut plane, mut planes_left) = (($src, $dst), $nest.outer.len);
-        loop {
-            let (mut row, mut rows_left) = (plane, $nest.middle.len);
-            loop {
-                rows_left -= 1;
-                let (($from, $to), $rows_left) = (row, rows_left);
-                $body;
-                if rows_left == 0 {
-                    break;
-                }
-                row = (row.0.skip($nest.middle.src_step), row.1.skip($nest.middle.dst_step));
-            }
-            planes_left -= 1;
-            if planes_left == 0 {
-                break;
-            }
-            plane = (plane.0.skip($nest.outer.src_step), plane.1.skip($nest.outer.dst_step));
-        }
-    };
-}
-pub(super) use for_each_row;
-
 /// # Safety
 /// The cursors are at the nest's first source and destination. Its line suits `W` and `Out`, and its taps suit `W`.
+/// For a chained `W`, `src` is at the second tap, and the inner loop is the line.
 pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
     nest: &Nest,
     src: Cursor,
@@ -53,7 +29,8 @@ pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
     let mut alarm = simd::zeros();
     for_each_row!(nest, src, dst, |mut from, mut to, rows_left| {
         let (mut ahead, end) = (from.skip(rows_left.min(2) * middle.src_step).values, to.skip(line_bytes).values);
-        // SAFETY: every position is one of the nest's, whose taps the caller vouches for.
+        // SAFETY: every position is one of the nest's, whose taps the caller vouches for. The bound on `row_bytes`
+        // keeps the look ahead between the taps of one of its lines.
         unsafe {
             let mut carry = R::empty();
             if W::IS_CHAINED && !nest.starts_open {

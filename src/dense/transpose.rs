@@ -1,7 +1,7 @@
 //! Matrix transposes, a square of vectors at a time.
 
-use super::block::parts;
 use super::lanes::{Lanes, Packed, Single, Spaced};
+use super::nest::parts;
 use super::unrolled::{repeat, unroll};
 use crate::simd::{self, VECTOR_BYTES, Vector};
 

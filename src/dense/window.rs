@@ -1,7 +1,7 @@
 //! The ways to reduce the windows of one round of a kernel, with a window in each lane. along.rs has the others.
 
-use super::block::{Nest, Taps};
 use super::lanes::{Lanes, Packed, Single};
+use super::nest::{Nest, Taps};
 use super::reducer::{Cursor, Partial, Reducer};
 use super::unrolled::{combine_all, load_all, repeat, unroll};
 use crate::simd::{self, VECTOR_BYTES};

@@ -25,7 +25,7 @@ export class Kernels {
   #host: Host;
   /** Addresses and sizes of the CSR tensors of the current call. */
   readonly #uploads: [number, number][] = [];
-  /** Those that the engine has been given. */
+  /** The windows that the engine's plan now holds. */
   #windows: Windows | undefined;
   #terminateWorkers: (() => void) | undefined;
   disposed = false;
@@ -98,13 +98,14 @@ export class Kernels {
     const { engine } = this;
     engine.setReduction(KINDS.indexOf(kind), flag, number);
     if (windows === this.#windows) return;
-    this.#windows = windows;
+    this.#windows = undefined;
     const { input, axes } = windows;
     engine.setPlanes(outerOf(input), innerOf(input));
     for (let i = 0; i < axes.length; i++) {
       const { size, outputs, kernel, stride, dilation, padStart, padEnd } = axes[i];
       engine.setAxis(3 - axes.length + i, size, outputs, kernel, stride, dilation, padStart, padEnd);
     }
+    this.#windows = windows;
   }
 
   /** Slots 0 and 1 are inputs, and 2 and 3 outputs. A view of wasm memory is used in place. */

@@ -21,7 +21,7 @@ pub struct Csr<'a> {
     pub indices: &'a [u32],
     /// Every type's values fit a float64, which spares a copy of each kernel.
     pub values: &'a [f64],
-    /// Whether results are rounded to float32.
+    /// Whether results are stored as float32, and not as float64.
     pub is_float32: bool,
 }
 

@@ -44,7 +44,7 @@ impl<'a> Spread<'a> {
     /// Writes the results that `entries` give in `columns`, and returns how many there are.
     ///
     /// # Safety
-    /// `to` has room for one more result than there can be: than the items, and than the columns.
+    /// `to` has room for one more result than the fewer of the items and the columns.
     #[inline(never)]
     pub unsafe fn run(
         &self,
