@@ -26,10 +26,32 @@ export function expand(csr: Csr, offset: number, cells: TypedArray): void {
   }
 }
 
+/** Room for entries, of which `count` is used. */
+interface Chunk {
+  readonly data: TypedArray;
+  readonly indices: Int32Array;
+  count: number;
+}
+
+/** Appends the non-zero cells of `start..end`, with their positions moved by `shift`, and returns how many. */
+function collect(cells: TypedArray, start: number, end: number, shift: number, chunk: Chunk): number {
+  const { data, indices, count: before } = chunk;
+  let count = before;
+  for (let i = start; i < end; i++) {
+    // Writing every cell and keeping some has no branch to mispredict.
+    const value = cells[i];
+    data[count] = value;
+    indices[count] = i + shift;
+    count += +(value !== 0);
+  }
+  chunk.count = count;
+  return count - before;
+}
+
 /** Collects the non-zero cells of runs, which may come in any order. */
 export class CsrBuilder {
-  #data: TypedArray;
-  #indices = newIndexArray(0);
+  /** Growing one array instead would touch half as much fresh memory again, which is most of the cost. */
+  readonly #chunks: Chunk[] = [];
   #count = 0;
   /** For each stretch of entries, its row and its end. */
   readonly #stretches: number[] = [];
@@ -40,9 +62,7 @@ export class CsrBuilder {
     readonly type: CellType,
     readonly rows: number,
     readonly width: number,
-  ) {
-    this.#data = newArray(type, 0);
-  }
+  ) {}
 
   append(offset: number, cells: TypedArray): void {
     this.#isInOrder &&= offset >= this.#reached;
@@ -52,34 +72,30 @@ export class CsrBuilder {
       const shift = (offset - row * this.width) | 0;
       // Short stretches keep the room that each needs in proportion to the entries.
       const end = Math.min(cells.length, this.width - shift, start + 65536);
-      this.#makeRoom(end - start);
-      const [data, indices] = [this.#data, this.#indices];
-      let count = this.#count;
-      for (let i = start; i < end; i++) {
-        // Writing every cell and keeping some has no branch to mispredict.
-        const value = cells[i];
-        data[count] = value;
-        indices[count] = i + shift;
-        count += +(value !== 0);
-      }
-      if (count > this.#count) this.#stretches.push(row, count);
-      this.#count = count;
+      const found = collect(cells, start | 0, end | 0, shift, this.#chunkWithRoom(end - start));
+      this.#count += found;
+      if (found > 0) this.#stretches.push(row, this.#count);
       start = end;
     }
   }
 
-  #makeRoom(more: number): void {
-    const needed = this.#count + more;
-    if (needed <= this.#data.length) return;
-    if (needed > MAX_INT) throw new RangeError(`the result is too large: the limit is ${MAX_INT} entries`);
-    const [data, indices] = [newArray(this.type, 2 * needed), newIndexArray(2 * needed)];
-    data.set(this.#data.subarray(0, this.#count));
-    indices.set(this.#indices.subarray(0, this.#count));
-    [this.#data, this.#indices] = [data, indices];
+  #chunkWithRoom(more: number): Chunk {
+    const [last, room] = [this.#chunks.at(-1), this.#count + 2 * more];
+    if (this.#count + more > MAX_INT) throw new RangeError(`the result is too large: the limit is ${MAX_INT} entries`);
+    if (last && last.count + more <= last.data.length) return last;
+    const chunk = { data: newArray(this.type, room), indices: newIndexArray(room), count: 0 };
+    this.#chunks.push(chunk);
+    return chunk;
   }
 
   finish(): Csr {
-    const [data, indices] = [this.#data.slice(0, this.#count), this.#indices.slice(0, this.#count)];
+    const [data, indices] = [newArray(this.type, this.#count), newIndexArray(this.#count)];
+    let start = 0;
+    for (const chunk of this.#chunks) {
+      data.set(chunk.data.subarray(0, chunk.count), start);
+      indices.set(chunk.indices.subarray(0, chunk.count), start);
+      start += chunk.count;
+    }
     const [stretches, { rows, width }] = [this.#stretches, this];
     if (!this.#isInOrder) {
       const rowOf = newIndexArray(data.length);

@@ -108,7 +108,7 @@ impl Call<'_> {
             tiles: tiles.tiles(),
             capacity,
             scratch_bytes: buffers as u64 * buffer_bytes + dense::table_bytes(positions, positions.min(taps as u64)),
-            is_light: is_simple && plan.overlap() <= 4.0,
+            is_light: is_simple && plan.overlap() <= 9.0,
             locate: &|number| {
                 let tile = tiles.tile(number);
                 if tiling == Tiling::Forward {

@@ -22,7 +22,7 @@ pub struct Job<'a> {
     pub capacity: u64,
     /// What `kernel` may take.
     pub scratch_bytes: u64,
-    /// Whether `kernel` takes no longer than copying a tile in and out does, or not much.
+    /// Whether `kernel` takes at most a few times as long as copying a tile in and out.
     pub is_light: bool,
     /// The region of each operand. Those of an output do not overlap from tile to tile.
     pub locate: &'a (dyn Fn(usize) -> [Region; OPERANDS] + Sync),
