@@ -9,9 +9,11 @@ use super::max::{may_hold_nan, nan_mask, rectify};
 use super::reduce::{self, reduce_labelled};
 use super::reducer::NO_WINNER;
 use super::route::route;
+use super::unrolled::unroll;
 use crate::geometry::{Pass, Region, WindowTile};
 use crate::memory::Scratch;
 use crate::simd::{self, Float};
+use std::hint::select_unpredictable;
 
 pub const BUFFERS: usize = 2 * reduce::BUFFERS + 6;
 
@@ -60,11 +62,24 @@ pub fn backward<T: Pooled>(
     label_places(labels, &tile.x, &tile.dx);
     let winners = find_winners(pass, relu, [x, labels], greatest, scratch);
     dx.fill(T::default());
-    for (winner, &gradient) in winners.iter().zip(dy) {
-        if let Some(cell) = dx.get_mut(winner.label() as usize) {
-            *cell += gradient;
-        }
+    add_at_labels(winners, dy, dx);
+}
+
+/// Gradients without a place go to a spare cell, since a branch on that could not be predicted.
+#[inline(never)]
+fn add_at_labels<T: Float>(labels: &[T], dy: &[T], dx: &mut [T]) {
+    let (cells, start, mut spare) = (dx.len(), dx.as_mut_ptr(), T::default());
+    let spare = &raw mut spare;
+    let add = |label: T, gradient: T| {
+        let place = label.label() as usize;
+        // SAFETY: a place is used only if it is in `dx`.
+        unsafe { *select_unpredictable(place < cells, start.wrapping_add(place), spare) += gradient }
+    };
+    let ((label_groups, last_labels), (dy_groups, last_dy)) = (labels.as_chunks::<4>(), dy.as_chunks::<4>());
+    for (labels, dy) in label_groups.iter().zip(dy_groups) {
+        unroll!(i < 4 => add(labels[i], dy[i]));
     }
+    last_labels.iter().zip(last_dy).for_each(|(&label, &gradient)| add(label, gradient));
 }
 
 fn find_winners<'a, T: Pooled>(
@@ -111,12 +126,14 @@ fn label_positions<T: Float>(labels: &mut [T], region: &Region) {
 }
 
 fn label_places<T: Float>(labels: &mut [T], region: &Region, owned: &Region) {
-    if region != owned {
-        fill(labels, T::from_label(NO_WINNER));
-    }
+    let (none, mut reached) = (T::from_label(NO_WINNER), 0);
     owned.within(region).for_each_run(&mut |offset, places| {
-        count_from(&mut labels[offset as usize..][..places.len()], places.start as i32)
+        let start = offset as usize;
+        fill(&mut labels[reached..start], none);
+        reached = start + places.len();
+        count_from(&mut labels[start..reached], places.start as i32)
     });
+    fill(&mut labels[reached..], none);
 }
 
 fn count_from<T: Float>(labels: &mut [T], first: i32) {
