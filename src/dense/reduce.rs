@@ -24,6 +24,11 @@ pub fn reduce<T: Plain>(
 ) -> bool {
     assert!(!set.is_labelled && size_of::<T>() == set.cell_bytes);
     assert!((src.len(), dst.len()) == (pass.src_cells(), pass.dst_cells()));
+    // Adaptive pooling often asks for the size that it is given, and the engine copies with wider vectors than ours.
+    if pass.views.iter().all(AxisView::is_identity) && divisor.is_none_or(|by| by.is_fixed() && by.factor == 1.0) {
+        dst.copy_from_slice(src);
+        return false;
+    }
     let dst = &raw mut *dst;
     // SAFETY: the sizes were just checked.
     unsafe { reduce_cells(set, pass, divisor, Cursor::new(src, src), Cursor::new(dst, dst), scratch) }

@@ -20,6 +20,7 @@ const CASES = [
   ['vast windows', [1, 2, 401, 403], { kernel: [390, 380], stride: [11, 24] }, { ties: true }],
   ['vast windows on a signal', [1, 1, 270_007], { kernel: 200_000, stride: 120_000, padding: 30_000 }, {}],
   ['uneven adaptive windows', [1, 7, 197, 199], { outputSize: [23, 10] }, {}],
+  ['windows of one cell', [2, 5, 171, 173], { outputSize: [171, 173] }, { special: 0.001 }],
   ['few entries', [3, 4, 151, 153], { kernel: 3, stride: 2, padding: 1 }, { density: 0.004 }],
   ['bytes', [1, 4, 513, 515], { kernel: 4, ceilMode: true }, { Type: Uint8Array }],
 ];
