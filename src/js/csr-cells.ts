@@ -33,21 +33,6 @@ interface Chunk {
   count: number;
 }
 
-/** Appends the non-zero cells of `start..end`, with their positions moved by `shift`, and returns how many. */
-function collect(cells: TypedArray, start: number, end: number, shift: number, chunk: Chunk): number {
-  const { data, indices, count: before } = chunk;
-  let count = before;
-  for (let i = start; i < end; i++) {
-    // Writing every cell and keeping some has no branch to mispredict.
-    const value = cells[i];
-    data[count] = value;
-    indices[count] = i + shift;
-    count += +(value !== 0);
-  }
-  chunk.count = count;
-  return count - before;
-}
-
 /** Collects the non-zero cells of runs, which may come in any order. */
 export class CsrBuilder {
   /** Growing one array instead would touch half as much fresh memory again, which is most of the cost. */
@@ -72,9 +57,20 @@ export class CsrBuilder {
       const shift = (offset - row * this.width) | 0;
       // Short stretches keep the room that each needs in proportion to the entries.
       const end = Math.min(cells.length, this.width - shift, start + 65536);
-      const found = collect(cells, start | 0, end | 0, shift, this.#chunkWithRoom(end - start));
-      this.#count += found;
-      if (found > 0) this.#stretches.push(row, this.#count);
+      const chunk = this.#chunkWithRoom(end - start);
+      const { data, indices } = chunk;
+      let { count } = chunk;
+      // In a function of its own, this loop takes twice as long in Chromium.
+      for (let i = start; i < end; i++) {
+        // Writing every cell and keeping some has no branch to mispredict.
+        const value = cells[i];
+        data[count] = value;
+        indices[count] = i + shift;
+        count += +(value !== 0);
+      }
+      this.#count += count - chunk.count;
+      if (count > chunk.count) this.#stretches.push(row, this.#count);
+      chunk.count = count;
       start = end;
     }
   }
