@@ -26,17 +26,10 @@ export function expand(csr: Csr, offset: number, cells: TypedArray): void {
   }
 }
 
-/** Room for entries, of which `count` is used. */
-interface Chunk {
-  readonly data: TypedArray;
-  readonly indices: Int32Array;
-  count: number;
-}
-
 /** Collects the non-zero cells of runs, which may come in any order. */
 export class CsrBuilder {
-  /** Growing one array instead would touch half as much fresh memory again, which is most of the cost. */
-  readonly #chunks: Chunk[] = [];
+  #data: TypedArray;
+  #indices = newIndexArray(0);
   #count = 0;
   /** For each stretch of entries, its row and its end. */
   readonly #stretches: number[] = [];
@@ -47,7 +40,9 @@ export class CsrBuilder {
     readonly type: CellType,
     readonly rows: number,
     readonly width: number,
-  ) {}
+  ) {
+    this.#data = newArray(type, 0);
+  }
 
   append(offset: number, cells: TypedArray): void {
     this.#isInOrder &&= offset >= this.#reached;
@@ -57,10 +52,9 @@ export class CsrBuilder {
       const shift = (offset - row * this.width) | 0;
       // Short stretches keep the room that each needs in proportion to the entries.
       const end = Math.min(cells.length, this.width - shift, start + 65536);
-      const chunk = this.#chunkWithRoom(end - start);
-      const { data, indices } = chunk;
-      let { count } = chunk;
-      // In a function of its own, this loop takes twice as long in Chromium.
+      this.#makeRoom(end - start);
+      const [data, indices] = [this.#data, this.#indices];
+      let count = this.#count;
       for (let i = start; i < end; i++) {
         // Writing every cell and keeping some has no branch to mispredict.
         const value = cells[i];
@@ -68,30 +62,24 @@ export class CsrBuilder {
         indices[count] = i + shift;
         count += +(value !== 0);
       }
-      this.#count += count - chunk.count;
-      if (count > chunk.count) this.#stretches.push(row, this.#count);
-      chunk.count = count;
+      if (count > this.#count) this.#stretches.push(row, count);
+      this.#count = count;
       start = end;
     }
   }
 
-  #chunkWithRoom(more: number): Chunk {
-    const [last, room] = [this.#chunks.at(-1), this.#count + 2 * more];
-    if (this.#count + more > MAX_INT) throw new RangeError(`the result is too large: the limit is ${MAX_INT} entries`);
-    if (last && last.count + more <= last.data.length) return last;
-    const chunk = { data: newArray(this.type, room), indices: newIndexArray(room), count: 0 };
-    this.#chunks.push(chunk);
-    return chunk;
+  #makeRoom(more: number): void {
+    const needed = this.#count + more;
+    if (needed <= this.#data.length) return;
+    if (needed > MAX_INT) throw new RangeError(`the result is too large: the limit is ${MAX_INT} entries`);
+    const [data, indices] = [newArray(this.type, 2 * needed), newIndexArray(2 * needed)];
+    data.set(this.#data.subarray(0, this.#count));
+    indices.set(this.#indices.subarray(0, this.#count));
+    [this.#data, this.#indices] = [data, indices];
   }
 
   finish(): Csr {
-    const [data, indices] = [newArray(this.type, this.#count), newIndexArray(this.#count)];
-    let start = 0;
-    for (const chunk of this.#chunks) {
-      data.set(chunk.data.subarray(0, chunk.count), start);
-      indices.set(chunk.indices.subarray(0, chunk.count), start);
-      start += chunk.count;
-    }
+    const [data, indices] = [this.#data.slice(0, this.#count), this.#indices.slice(0, this.#count)];
     const [stretches, { rows, width }] = [this.#stretches, this];
     if (!this.#isInOrder) {
       const rowOf = newIndexArray(data.length);
