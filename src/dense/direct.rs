@@ -47,7 +47,10 @@ fn packed_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage)
     }
     // Sliding down the rows, not along them, leaves each row to be read in order.
     let sliding = [1, 0].into_iter().find_map(|i| Some((i, stride_of(&block.taps, block.loops[i].src_step)?)));
+    // Narrower pixels are read nearly in order, and wider ones are each a stream of their own.
+    let is_wide = (block.taps.row_len, block.taps.row_step) == (2, block.span) && (512..2048).contains(&block.span);
     let (kernels, vectors, order) = match (set.few, set.slides.zip(sliding), block.taps.count) {
+        (Some(few), _, 4) if is_wide => ([few[3], set.listed[1]], 2, Order::Any),
         (Some(few), _, count @ 2..=4) => ([few[count - 2], set.listed[1]], 2, Order::Any),
         (_, Some((slides, (i, stride))), _) => {
             block.take_line(i);

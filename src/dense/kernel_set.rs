@@ -29,8 +29,8 @@ pub struct KernelSet {
     /// For a packed line: `wide_vectors` at a time, and one.
     pub listed: [Kernel; 2],
     pub wide_vectors: usize,
-    /// For a packed line with two, three or four taps: two vectors at a time.
-    pub few: Option<[Kernel; 3]>,
+    /// For a packed line with two, three, four, or four wide taps: two vectors at a time.
+    pub few: Option<[Kernel; 4]>,
     /// For a packed line with a row of five taps or more, at a stride of one tap.
     pub comb: Option<Kernel>,
     /// For a packed line with 3×3 taps, at stride 1 and 2: `wide_vectors` at a time, and one.
@@ -97,7 +97,12 @@ impl KernelSet {
     /// With the special cases that pay for the maximum and the sum of floats.
     const fn tuned<R: Reducer, const CELL: usize, const LANES: usize>() -> Self {
         let mut set = Self::general::<R, CELL, 8, 4>();
-        set.few = Some([sweep::<R, Few<2>, Packed, 2>, sweep::<R, Few<3>, Packed, 2>, sweep::<R, Few<4>, Packed, 2>]);
+        set.few = Some([
+            sweep::<R, Few<2>, Packed, 2>,
+            sweep::<R, Few<3>, Packed, 2>,
+            sweep::<R, Few<4>, Packed, 2>,
+            sweep::<R, Few<4, true>, Packed, 2>,
+        ]);
         set.comb = Some(comb::<R>);
         set.slides = Some([[slide::<R, 1, 4>, slide::<R, 1, 1>], [slide::<R, 2, 4>, slide::<R, 2, 1>]]);
         set.narrow[0].squares = [

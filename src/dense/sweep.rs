@@ -1,10 +1,10 @@
 //! The loops that most direct kernels share.
 
 use super::lanes::Lanes;
-use super::nest::{Nest, for_each_row};
+use super::nest::{Nest, Taps, for_each_row};
 use super::reducer::{Cursor, Reducer};
 use super::unrolled::{store_all, unroll};
-use super::window::Window;
+use super::window::{Alternation, Window};
 use crate::simd;
 
 /// Returns whether the reducer's alarm rang.
@@ -22,9 +22,13 @@ pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
     let (window, out) = (W::new(nest), Out::new(nest.line.dst_step));
     let (divides, divisor) = (R::ROUNDS && nest.divisor.is_some(), R::divisor(nest.divisor.unwrap_or_default()));
     let line_bytes = inner.len.wrapping_mul(inner.dst_step);
-    // Going twice as fast as the line, the look ahead ends within the second row of taps. Short rows need none.
+    // Going twice as fast as the line, the look ahead ends within the second of the two runs. Short rows need none.
+    let (alternates, in_taps) =
+        const { (!matches!(W::ALTERNATION, Alternation::None), matches!(W::ALTERNATION, Alternation::Taps)) };
+    let Taps { offsets, row_len, .. } = nest.taps;
     let row_bytes = inner.len.wrapping_mul(inner.src_step);
-    let looks_ahead = W::ALTERNATES && (256..=nest.taps.offsets[nest.taps.row_len]).contains(&row_bytes);
+    let looks_ahead = alternates && (256..=offsets[if in_taps { 1 } else { *row_len }]).contains(&row_bytes);
+    let third_tap = offsets[2];
     let ahead_step = if looks_ahead { 2 * inner.src_step } else { 0 };
     let mut alarm = simd::zeros();
     for_each_row!(nest, src, dst, |mut from, mut to, rows_left| {
@@ -38,9 +42,12 @@ pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
                 alarm = R::watch(alarm, carry.side);
             }
             loop {
-                if W::ALTERNATES {
+                if alternates {
                     // Wasm has no prefetch, so this reads a byte of each cache line of later rows, in order.
                     ahead.read_volatile();
+                    if in_taps {
+                        ahead.wrapping_add(third_tap).read_volatile();
+                    }
                     ahead = ahead.wrapping_add(ahead_step);
                 }
                 let mut results = window.reduce::<R>(from, &mut carry);

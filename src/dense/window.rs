@@ -6,11 +6,19 @@ use super::reducer::{Cursor, Partial, Reducer};
 use super::unrolled::{combine_all, load_all, repeat, unroll};
 use crate::simd::{self, VECTOR_BYTES};
 
+/// Whether a window reads two adjacent runs of memory in turn, which prefetchers follow badly.
+pub enum Alternation {
+    None,
+    /// Its first two rows of taps.
+    Rows,
+    /// Of four taps, the first two and the last two.
+    Taps,
+}
+
 pub trait Window<const N: usize>: Copy {
     /// Whether a round hands something on to the next.
     const IS_CHAINED: bool = false;
-    /// Whether it reads from two adjacent rows in turn, which prefetchers follow badly.
-    const ALTERNATES: bool = false;
+    const ALTERNATION: Alternation = Alternation::None;
 
     fn new(nest: &Nest) -> Self;
 
@@ -56,11 +64,13 @@ impl<const COUNT: usize> Offsets<COUNT> {
     }
 }
 
-/// Exactly `COUNT` taps, on a packed line.
+/// Exactly `COUNT` taps, on a packed line. `IS_WIDE` is for four of them that each span many cache lines.
 #[derive(Clone, Copy)]
-pub struct Few<const COUNT: usize>(Offsets<COUNT>);
+pub struct Few<const COUNT: usize, const IS_WIDE: bool = false>(Offsets<COUNT>);
 
-impl<const COUNT: usize, const N: usize> Window<N> for Few<COUNT> {
+impl<const COUNT: usize, const IS_WIDE: bool, const N: usize> Window<N> for Few<COUNT, IS_WIDE> {
+    const ALTERNATION: Alternation = if IS_WIDE && COUNT == 4 { Alternation::Taps } else { Alternation::None };
+
     #[inline(always)]
     fn new(nest: &Nest) -> Self {
         Self(Offsets::every(nest.taps, 1))
@@ -109,7 +119,7 @@ pub struct Pairs<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize>(Off
 
 impl<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize> Window<1> for Pairs<UNIT, ROWS, ROW_LEN> {
     const IS_CHAINED: bool = ROW_LEN == 3;
-    const ALTERNATES: bool = ROWS > 1;
+    const ALTERNATION: Alternation = if ROWS > 1 { Alternation::Rows } else { Alternation::None };
 
     #[inline(always)]
     fn new(nest: &Nest) -> Self {

@@ -75,6 +75,8 @@ pub fn large(rng: &mut Rng) -> Vec<Problem> {
             (rng.usize(128..140), global, 1),
             // 3×3 windows slide over long rows in legs.
             (1, [padded(rng.usize(6..20), 3, stride), padded(rng.usize(5..9), 3, stride)], rng.usize(112..130)),
+            // 2×2 windows look ahead over wide pixels.
+            (2, [padded(side, 2, 2), padded(rng.usize(4..12), 2, 2)], rng.usize(128..134)),
             // Planes take turns.
             (rng.usize(3..11), [padded(side + 4, 3, 2), padded(rng.usize(64..72), 3, 2)], 1),
             // Rows that start in padding follow one another without a gap.

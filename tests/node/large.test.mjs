@@ -11,6 +11,7 @@ const pools = await Promise.all([1, 2, 3].map((threads) => testPool({ threads })
 const FLOAT64 = { Type: Float64Array };
 const CASES = [
   ['a network stem', [2, 19, 83, 85], { kernel: 3, stride: 2, padding: 1 }, { special: 0.001 }],
+  ['wide pixels', [2, 131, 35, 37], { kernel: 2 }, { special: 0.0001 }],
   ['many tiny planes', [9, 601, 7, 7], { kernel: 2, ceilMode: true }, { ties: true }],
   ['one image of one channel', [1, 1, 367, 371], { kernel: [2, 3], stride: 2, dilation: [3, 2], padding: 2 }, FLOAT64],
   ['one long signal', [1, 2, 140_001], { kernel: 5, stride: 3, padding: 'same-lower' }, { special: 0.001 }],
