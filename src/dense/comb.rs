@@ -24,7 +24,7 @@ pub fn suits(Block { taps, span, .. }: &Block) -> bool {
 pub unsafe fn comb<R: Reducer>(nest: &Nest, src: Cursor, dst: Cursor) -> bool {
     let (span, step) = (nest.inner.len, nest.taps.row_step);
     let window_bytes = nest.taps.count * step;
-    let (divides, divisor) = (R::ROUNDS && nest.divisor.is_some(), R::divisor(nest.divisor.unwrap_or_default()));
+    let (divides, divisor) = R::division(nest.divisor);
     let (mut alarm, mut rang) = (simd::zeros(), false);
     let join = combine_all::<R, VECTORS>;
     let watch = |alarm, [a, b]: [Partial; VECTORS]| R::watch(alarm, R::watch(a.side, b.side));

@@ -85,7 +85,7 @@ impl<const NTH: usize> Lanes for Every<NTH> {
     #[inline(always)]
     unsafe fn store(self, to: *mut u8, vector: Vector) {
         // SAFETY: the caller's promise.
-        unsafe { simd::scatter::<4>(to, 4 * NTH, vector) }
+        unsafe { Spaced::<4>::new(4 * NTH).store(to, vector) }
     }
 }
 

@@ -60,8 +60,10 @@ pub trait Reducer: Sized {
         result
     }
 
-    fn divisor(_: f64) -> Vector {
-        simd::zeros()
+    /// Whether results are to go through `finish`, and with what.
+    #[inline(always)]
+    fn division(_divisor: Option<f64>) -> (bool, Vector) {
+        (false, simd::zeros())
     }
 
     /// Adds a result, or another alarm, to an alarm.
@@ -178,8 +180,8 @@ impl<T: Float> Reducer for Sum<T> {
     }
 
     #[inline(always)]
-    fn divisor(divisor: f64) -> Vector {
-        T::constant(divisor)
+    fn division(divisor: Option<f64>) -> (bool, Vector) {
+        (divisor.is_some(), T::constant(divisor.unwrap_or_default()))
     }
 
     #[inline(always)]

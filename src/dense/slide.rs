@@ -7,6 +7,7 @@ use super::lanes::Packed;
 use super::nest::{Nest, Taps, for_each_row};
 use super::reducer::{Cursor, Partial, Reducer};
 use super::unrolled::{repeat, unroll};
+use crate::geometry::even_part;
 use crate::simd::{self, VECTOR_BYTES};
 
 /// The stride, 1 or 2, at which a loop with this step slides these taps along one of their axes.
@@ -33,7 +34,7 @@ pub unsafe fn slide<R: Reducer, const STRIDE: usize, const N: usize>(nest: &Nest
     let Nest { inner, taps, .. } = *nest;
     let along = inner.src_step / STRIDE;
     let across = taps.offsets[if taps.offsets[1] == along { 3 } else { 1 }];
-    let (divides, divisor) = (R::ROUNDS && nest.divisor.is_some(), R::divisor(nest.divisor.unwrap_or_default()));
+    let (divides, divisor) = R::division(nest.divisor);
     let (mut alarm, mut pin) = (simd::zeros(), simd::zeros());
 
     let mut done = 0;
@@ -81,5 +82,5 @@ pub unsafe fn slide<R: Reducer, const STRIDE: usize, const N: usize>(nest: &Nest
 #[inline(never)]
 fn leg(left: usize, row_bytes: usize, stride: usize) -> usize {
     const MOST_STREAMS: usize = 7;
-    if row_bytes < 2048 { left } else { left.div_ceil(left.div_ceil((MOST_STREAMS - 3) / stride + 1)) }
+    if row_bytes < 2048 { left } else { even_part(left, (MOST_STREAMS - 3) / stride + 1) }
 }

@@ -6,7 +6,7 @@
 use super::lanes::Packed;
 use super::reducer::{Cursor, Reducer};
 use super::unrolled::{combine_all, load_all, store_all, unroll};
-use crate::geometry::{Direction, Pass};
+use crate::geometry::{Direction, Pass, even_part};
 use crate::simd::{self, VECTOR_BYTES};
 
 const MOST_STREAMS: usize = 8;
@@ -29,12 +29,12 @@ pub fn suits(pass: &Pass, cell_bytes: usize) -> bool {
 /// The pass `suits`. The cursors are at the start of buffers with its source and destination cells, which do not overlap.
 pub unsafe fn stack<R: Reducer>(pass: &Pass, divisor: Option<f64>, mut src: Cursor, mut dst: Cursor) -> bool {
     let (span, pixels) = (pass.inner * size_of::<R::Cell>(), pass.src_cells() / (pass.outer * pass.inner));
-    let (has_divisor, divisor) = (R::ROUNDS && divisor.is_some(), R::divisor(divisor.unwrap_or_default()));
+    let (has_divisor, divisor) = R::division(divisor);
     let mut alarm = simd::zeros();
     for _ in 0..pass.outer {
         let mut left = pixels;
         while left > 0 {
-            let (is_first, taken) = (left == pixels, left.div_ceil(left.div_ceil(MOST_STREAMS)));
+            let (is_first, taken) = (left == pixels, even_part(left, MOST_STREAMS));
             left -= taken;
             let (mut from, mut to, divides) = (src, dst, has_divisor && left == 0);
             // SAFETY: the pixels are this plane's, and a span is whole rounds.

@@ -20,7 +20,7 @@ pub unsafe fn sweep<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
 ) -> bool {
     let Nest { inner, middle, .. } = *nest;
     let (window, out) = (W::new(nest), Out::new(nest.line.dst_step));
-    let (divides, divisor) = (R::ROUNDS && nest.divisor.is_some(), R::divisor(nest.divisor.unwrap_or_default()));
+    let (divides, divisor) = R::division(nest.divisor);
     let line_bytes = inner.len.wrapping_mul(inner.dst_step);
     // Going twice as fast as the line, the look ahead ends within the second of the two runs. Short rows need none.
     let (alternates, in_taps) =

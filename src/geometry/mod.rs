@@ -13,4 +13,4 @@ pub use divisor::Divisor;
 pub use pass::{AxisView, Direction, Pass, Run, Window};
 pub use plan::Plan;
 pub use region::{Region, Shape};
-pub use tiling::{Budget, Dimension, Grid, Tiling, WindowTile, WindowTiling};
+pub use tiling::{Budget, Dimension, Grid, Tiling, WindowTile, WindowTiling, even_part};

@@ -59,7 +59,7 @@ impl Grid {
             }
             let rest = volume / dimension.cells(dimension.size);
             let fitting = ((budget.cells as f64 / rest - dimension.halo as f64) / dimension.scale as f64) as usize;
-            let even = dimension.size.div_ceil(dimension.size.div_ceil(fitting.max(dimension.least).max(1)));
+            let even = even_part(dimension.size, fitting.max(dimension.least).max(1));
             chunk[i] = even.next_multiple_of(dimension.granule).min(dimension.size);
             counts[i] = dimension.size.div_ceil(chunk[i]);
             volume = rest * dimension.cells(chunk[i]);
@@ -87,6 +87,12 @@ impl Grid {
         }
         region
     }
+}
+
+/// The size that cuts `whole` most evenly into the fewest parts of at most `most`.
+#[inline(always)]
+pub fn even_part(whole: usize, most: usize) -> usize {
+    whole.div_ceil(whole.div_ceil(most))
 }
 
 /// What is cut, and what else each tile then needs.
