@@ -1,4 +1,4 @@
-//! The JavaScript object that holds a call's plain arrays: src/js/host.ts.
+//! The JavaScript object that holds a call's plain arrays: src/js/runtime/host.ts.
 
 use crate::Error;
 use crate::staging::Host;

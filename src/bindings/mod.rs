@@ -1,7 +1,7 @@
 //! What JavaScript sees. The only user of wasm-bindgen, js-sys and console_error_panic_hook.
 //!
 //! A call sets the axes, the reduction and the tensors, then names an operation. Passing numbers one by one costs
-//! less than passing objects. src/js/kernels.ts is the other side, and promises that all of it is consistent.
+//! less than passing objects. src/js/runtime/instance.ts is the other side, and promises that all of it is consistent.
 
 mod host;
 

@@ -1,6 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-export { csrFromTriplets, toCsr, toDense } from './convert.js';
-export { Pooling } from './pooling.js';
-export type { ResidentOptions, ResidentTensor } from './resident.js';
-export type * from './types.js';
-export { outputShape } from './windows.js';
+
+export { Pooling } from './api/pooling.js';
+export type { ResidentOptions, ResidentTensor } from './api/resident.js';
+export type * from './api/types.js';
+export { outputShape } from './args/windows.js';
+export { csrFromTriplets, toCsr, toDense } from './csr/convert.js';

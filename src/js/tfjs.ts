@@ -1,6 +1,6 @@
 // `wasm-pooling/tfjs`: gives TensorFlow.js this package's pooling kernels. TensorFlow.js is passed in, never imported.
 import type * as core from '@tensorflow/tfjs-core';
-import { wrongKind } from './errors.js';
+import { wrongKind } from './args/errors.js';
 import type { Pooling } from './index.js';
 import { BACKENDS } from './tfjs/backends.js';
 import { KERNELS } from './tfjs/kernels.js';

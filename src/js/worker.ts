@@ -1,8 +1,8 @@
 // The script of every worker. It imports nothing at run time, so bundlers can treat it as a plain asset.
 import createGlue from '#glue/threads';
-import { reasonOf } from './errors.js';
-import { nodeModule } from './platform.js';
-import type { Assignment, Report } from './workers.js';
+import { reasonOf } from './args/errors.js';
+import { nodeModule } from './runtime/platform.js';
+import type { Assignment, Report } from './runtime/workers.js';
 
 const nodePort = nodeModule('node:worker_threads')?.parentPort;
 const report = (message: Report) => (nodePort ?? (globalThis as unknown as Worker)).postMessage(message);

@@ -12,7 +12,7 @@ use crate::geometry::{Axis, Direction, Plan, Shape, Span};
 use crate::memory::with_room;
 use std::ops::Range;
 
-/// The most destinations of one entry whose counts fit a reach. src/js/strategy.ts keeps to it.
+/// The most destinations of one entry whose counts fit a reach. src/js/csr/strategy.ts keeps to it.
 const MAX_FAN_OUT: f64 = (1 << 20) as f64;
 const EDGES_SHIFT: u32 = 29;
 

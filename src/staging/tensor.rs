@@ -2,7 +2,7 @@
 
 use crate::Error;
 
-/// The numbers are those of src/js/dtype.ts.
+/// The numbers are those of src/js/args/dtype.ts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dtype {
     Float32,

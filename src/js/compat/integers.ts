@@ -1,5 +1,5 @@
 // Reads the integers of other frameworks. They are 64 bits wide there, so a parser may deliver them as bigints.
-import { readInteger, wrongKind, wrongValue } from '../errors.js';
+import { readInteger, wrongKind, wrongValue } from '../args/errors.js';
 
 export type Integer = number | bigint;
 

@@ -1,6 +1,7 @@
 // The integer arguments of libnd4j's 2-D pooling operations.
-import { wrongKind, wrongValue } from '../errors.js';
-import type { Layout } from '../types.js';
+
+import type { Layout } from '../api/types.js';
+import { wrongKind, wrongValue } from '../args/errors.js';
 import { flag, type Integer, integer, list } from './integers.js';
 import type { TranslatedOptions } from './translated.js';
 

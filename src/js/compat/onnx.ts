@@ -1,5 +1,5 @@
 // The attributes of ONNX's MaxPool, AveragePool and LpPool.
-import { wrongKind, wrongValue } from '../errors.js';
+import { wrongKind, wrongValue } from '../args/errors.js';
 import { flag, type Integer, integer, list } from './integers.js';
 import type { TranslatedOptions } from './translated.js';
 

@@ -1,4 +1,4 @@
-import type { Padding } from '../types.js';
+import type { Padding } from '../api/types.js';
 
 /**
  * Options for `maxPool`, `avgPool` or `lpPool` and their gradients. They also hold `countIncludePad` or `p` where the

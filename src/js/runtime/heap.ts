@@ -1,6 +1,7 @@
 // A pool's wasm memory, as JavaScript sees it.
-import type { CellType } from './dtype.js';
-import type { TypedArray } from './types.js';
+
+import type { TypedArray } from '../api/types.js';
+import type { CellType } from '../args/dtype.js';
 
 /** Shared memory gets a new buffer object each time it grows, and the old ones still show the same bytes. */
 const owners = new WeakMap<ArrayBufferLike, Heap>();

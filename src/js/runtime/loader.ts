@@ -1,9 +1,9 @@
 // Starts an instance: on threads where that can be done, and otherwise on one, with the reason.
 import createSingleGlue from '#glue/single';
 import createThreadsGlue from '#glue/threads';
-import { type Fields, readInteger, reasonOf, wrongKind, wrongValue } from './errors.js';
-import { Kernels } from './kernels.js';
-import { readOptions } from './options.js';
+import { type Fields, readInteger, reasonOf, wrongKind, wrongValue } from '../args/errors.js';
+import { readOptions } from '../args/options.js';
+import { Kernels } from './instance.js';
 import { coreCount, readBytes, resolveUrl } from './platform.js';
 import { type Assignment, type PoolBuilder, startWorkers } from './workers.js';
 

@@ -1,10 +1,11 @@
 // Checks a tensor argument, whatever its kind.
-import { type Csr, checkLength, readCsr } from './csr.js';
+
+import { ResidentTensor } from '../api/resident.js';
+import type { Layout, TypedArray } from '../api/types.js';
+import { type Csr, checkLength, readCsr } from '../csr/arrays.js';
 import { type CellType, FLOAT64, INT32, newArray, readCellType } from './dtype.js';
 import { type Fields, show, withArticle, wrongKind, wrongValue } from './errors.js';
-import { ResidentTensor } from './resident.js';
 import { denseCells, type Frame, product, readFrame, readTensorObject } from './shape.js';
-import type { Layout, TypedArray } from './types.js';
 
 /** A checked tensor. It has `csr`, or else its cells are `data`. */
 export interface Operand extends Frame {

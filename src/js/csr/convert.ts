@@ -1,11 +1,12 @@
 // The public conversions between dense and CSR tensors. They need no wasm.
-import { type Csr, checkLength, checkPositions, fromEntries, readPositions, sortedCopy } from './csr.js';
-import { compress, expand } from './csr-cells.js';
-import { ALL_TYPES, FLOAT64, newArray, readCellType } from './dtype.js';
-import { readObject } from './errors.js';
-import { fromPlainArray, type Operand, readOperand } from './operand.js';
-import { denseCells, type Frame, product, readFrame } from './shape.js';
-import type { CsrTensor, DenseTensor, Same, TensorInput, Triplets, TypedArray, Values } from './types.js';
+
+import type { CsrTensor, DenseTensor, Same, TensorInput, Triplets, TypedArray, Values } from '../api/types.js';
+import { ALL_TYPES, FLOAT64, newArray, readCellType } from '../args/dtype.js';
+import { readObject } from '../args/errors.js';
+import { fromPlainArray, type Operand, readOperand } from '../args/operand.js';
+import { denseCells, type Frame, product, readFrame } from '../args/shape.js';
+import { type Csr, checkLength, checkPositions, fromEntries, readPositions, sortedCopy } from './arrays.js';
+import { compress, expand } from './cells.js';
 
 const ANY_TENSOR = { types: ALL_TYPES, mayBeMatrix: true };
 

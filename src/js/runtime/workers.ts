@@ -1,5 +1,5 @@
 // Stands in for wasm-bindgen-rayon's `startWorkers`, adding Node, an error path and teardown.
-import { reasonOf } from './errors.js';
+import { reasonOf } from '../args/errors.js';
 import { spawnWorker, type WorkerHandle } from './platform.js';
 
 /** wasm-bindgen-rayon's handle on a pool that is not yet built. */

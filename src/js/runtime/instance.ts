@@ -1,13 +1,13 @@
 // One wasm instance: hands it checked tensors and numbers, and turns its failures into errors.
 import type createGlue from '#glue/single';
-import type { Csr } from './csr.js';
-import { type CellType, FLOAT32, FLOAT64, INT32, newArray, newIndexArray } from './dtype.js';
-import { reasonOf } from './errors.js';
+import { type CellType, FLOAT32, FLOAT64, INT32, newArray, newIndexArray } from '../args/dtype.js';
+import { reasonOf } from '../args/errors.js';
+import type { Reduction } from '../args/options.js';
+import { innerOf, outerOf } from '../args/shape.js';
+import type { Windows } from '../args/windows.js';
+import type { Csr } from '../csr/arrays.js';
 import { Heap } from './heap.js';
 import { Host, type Hosted } from './host.js';
-import type { Reduction } from './options.js';
-import { innerOf, outerOf } from './shape.js';
-import type { Windows } from './windows.js';
 
 export type Glue = Pick<ReturnType<typeof createGlue>, 'allocate' | 'release' | 'Engine'>;
 export type Engine = InstanceType<Glue['Engine']>;

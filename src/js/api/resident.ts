@@ -1,7 +1,7 @@
-import type { CellType } from './dtype.js';
-import type { Kernels } from './kernels.js';
-import type { Operand } from './operand.js';
-import { readShape } from './shape.js';
+import type { CellType } from '../args/dtype.js';
+import type { Operand } from '../args/operand.js';
+import { readShape } from '../args/shape.js';
+import type { Kernels } from '../runtime/instance.js';
 import type { Dtype, Layout, Outline, Same, TypedArray, Values } from './types.js';
 
 export type ResidentOptions = Outline & {

@@ -1,7 +1,8 @@
 // Checks CSR arrays, and brings them into the one form that the rest of the package reads.
-import { type CellType, newArray, newIndexArray } from './dtype.js';
-import { typedArrayName, wrongKind, wrongValue } from './errors.js';
-import type { TypedArray } from './types.js';
+
+import type { TypedArray } from '../api/types.js';
+import { type CellType, newArray, newIndexArray } from '../args/dtype.js';
+import { typedArrayName, wrongKind, wrongValue } from '../args/errors.js';
 
 /** Columns ascend within each row. Zeros may be stored. */
 export interface Csr {

@@ -1,5 +1,5 @@
+import type { Dtype, TypedArray } from '../api/types.js';
 import { typedArrayName, wrongKind } from './errors.js';
-import type { Dtype, TypedArray } from './types.js';
 
 export interface ArrayClass {
   new (length: number): TypedArray;

@@ -1,8 +1,9 @@
 // Between CSR and runs of dense cells. A run starts at a flat offset in the whole tensor, and may span rows.
-import { type Csr, fromEntries } from './csr.js';
-import { type CellType, newArray, newIndexArray } from './dtype.js';
-import { MAX_INT } from './errors.js';
-import type { TypedArray } from './types.js';
+
+import type { TypedArray } from '../api/types.js';
+import { type CellType, newArray, newIndexArray } from '../args/dtype.js';
+import { MAX_INT } from '../args/errors.js';
+import { type Csr, fromEntries } from './arrays.js';
 
 /** The first entry of a row that is at or past `column`. */
 function seek({ indices, indptr }: Csr, row: number, column: number): number {

@@ -2,11 +2,11 @@
 //
 // Costs are rough nanoseconds on one thread. They ignore the thread count, because the two kinds of kernel round
 // differently, and results must have the same bits for any number of threads.
-import { show } from './errors.js';
-import type { Operand } from './operand.js';
-import type { Reduction } from './options.js';
-import { type Frame, product } from './shape.js';
-import type { Axis, Windows } from './windows.js';
+import { show } from '../args/errors.js';
+import type { Operand } from '../args/operand.js';
+import type { Reduction } from '../args/options.js';
+import { type Frame, product } from '../args/shape.js';
+import type { Axis, Windows } from '../args/windows.js';
 
 const COST = {
   /** Copying an entry into wasm and working out where it goes. */

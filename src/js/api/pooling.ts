@@ -1,5 +1,5 @@
-import type { Kernels } from './kernels.js';
-import { type Started, start } from './loader.js';
+import type { Kernels } from '../runtime/instance.js';
+import { type Started, start } from '../runtime/loader.js';
 import * as methods from './methods.js';
 import type { ResidentArray, ResidentOptions, ResidentTensor } from './resident.js';
 import type {

@@ -1,9 +1,10 @@
 // Lends a call's plain and CSR tensors to the kernels, which copy them a tile at a time.
-import type { Csr } from './csr.js';
-import { type CsrBuilder, expand } from './csr-cells.js';
-import type { CellType } from './dtype.js';
+
+import type { TypedArray } from '../api/types.js';
+import type { CellType } from '../args/dtype.js';
+import type { Csr } from '../csr/arrays.js';
+import { type CsrBuilder, expand } from '../csr/cells.js';
 import type { Heap } from './heap.js';
-import type { TypedArray } from './types.js';
 
 export interface Hosted {
   readonly type: CellType;

@@ -1,4 +1,6 @@
 // Turns the window options into numbers for each axis. The rules for output size and padding live here alone.
+
+import type { AvgOptions, LpOptions, MaxBackwardOptions, Outline } from '../api/types.js';
 import {
   type Fields,
   isInteger,
@@ -11,7 +13,6 @@ import {
 } from './errors.js';
 import { REDUCTION_OPTIONS, RESULT_OPTIONS, readOptions, WINDOW_OPTIONS } from './options.js';
 import { checkLimits, type Frame, firstSpatial, readFrame, readTensorObject, sameShape } from './shape.js';
-import type { AvgOptions, LpOptions, MaxBackwardOptions, Outline } from './types.js';
 
 export interface Axis {
   readonly size: number;

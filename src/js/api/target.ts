@@ -1,13 +1,14 @@
 // Where a result goes: into `out`, a fresh dense tensor, or a fresh CSR tensor.
-import { csrTensor } from './convert.js';
-import type { Csr } from './csr.js';
-import { CsrBuilder, expand } from './csr-cells.js';
-import { ALL_TYPES, type CellType, newArray } from './dtype.js';
-import { type Heap, overlaps } from './heap.js';
-import type { Hosted } from './host.js';
-import { checkSameType, type Operand, readDenseOperand } from './operand.js';
+
+import { ALL_TYPES, type CellType, newArray } from '../args/dtype.js';
+import { checkSameType, type Operand, readDenseOperand } from '../args/operand.js';
+import { checkFrame, denseCells, type Frame, product } from '../args/shape.js';
+import type { Csr } from '../csr/arrays.js';
+import { CsrBuilder, expand } from '../csr/cells.js';
+import { csrTensor } from '../csr/convert.js';
+import { type Heap, overlaps } from '../runtime/heap.js';
+import type { Hosted } from '../runtime/host.js';
 import { ResidentTensor } from './resident.js';
-import { checkFrame, denseCells, type Frame, product } from './shape.js';
 import type { TypedArray } from './types.js';
 
 export class Target {

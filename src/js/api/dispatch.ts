@@ -1,13 +1,19 @@
 // Runs checked calls on the dense or the sparse kernels.
-import type { Csr } from './csr.js';
-import { compress } from './csr-cells.js';
-import type { Engine, Kernels } from './kernels.js';
-import type { Operand } from './operand.js';
-import type { Reduction } from './options.js';
-import { innerOf, outerOf, planeCells, product } from './shape.js';
-import { backwardFollowsEntries, checkExpandable, forwardFollowsEntries, transposeFollowsEntries } from './strategy.js';
+
+import type { Operand } from '../args/operand.js';
+import type { Reduction } from '../args/options.js';
+import { innerOf, outerOf, planeCells, product } from '../args/shape.js';
+import type { Windows } from '../args/windows.js';
+import type { Csr } from '../csr/arrays.js';
+import { compress } from '../csr/cells.js';
+import {
+  backwardFollowsEntries,
+  checkExpandable,
+  forwardFollowsEntries,
+  transposeFollowsEntries,
+} from '../csr/strategy.js';
+import type { Engine, Kernels } from '../runtime/instance.js';
 import type { Target } from './target.js';
-import type { Windows } from './windows.js';
 
 /** `[batch, rows, columns, inner]`, of which the middle two change places. */
 export type Swap = readonly [number, number, number, number];

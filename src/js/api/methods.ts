@@ -1,12 +1,16 @@
 // The arguments of each method: checks them all, then dispatches.
-import { denseCopy } from './convert.js';
-import * as dispatch from './dispatch.js';
-import { ALL_TYPES, type CellType, FLOAT32, FLOATS, INT32, POOLABLE, readCellType, realType } from './dtype.js';
-import { type Fields, MAX_INT, readFlag, readObject, show, wrongKind, wrongValue } from './errors.js';
-import { BadIndex, type Kernels } from './kernels.js';
-import { checkSameType, dataOf, type Operand, readDenseOperand, readOperand } from './operand.js';
-import { type Kind, REDUCTION_OPTIONS, RESULT_OPTIONS, readOptions, readReduction, WINDOW_OPTIONS } from './options.js';
-import { ResidentTensor } from './resident.js';
+
+import { ALL_TYPES, type CellType, FLOAT32, FLOATS, INT32, POOLABLE, readCellType, realType } from '../args/dtype.js';
+import { type Fields, MAX_INT, readFlag, readObject, show, wrongKind, wrongValue } from '../args/errors.js';
+import { checkSameType, dataOf, type Operand, readDenseOperand, readOperand } from '../args/operand.js';
+import {
+  type Kind,
+  REDUCTION_OPTIONS,
+  RESULT_OPTIONS,
+  readOptions,
+  readReduction,
+  WINDOW_OPTIONS,
+} from '../args/options.js';
 import {
   channelsOf,
   checkFrame,
@@ -19,9 +23,13 @@ import {
   readLayout,
   readShape,
   readTensorObject,
-} from './shape.js';
+} from '../args/shape.js';
+import { readWindows } from '../args/windows.js';
+import { denseCopy } from '../csr/convert.js';
+import { BadIndex, type Kernels } from '../runtime/instance.js';
+import * as dispatch from './dispatch.js';
+import { ResidentTensor } from './resident.js';
 import { Target } from './target.js';
-import { readWindows } from './windows.js';
 
 const optionsOf = (kind: Kind) => [...WINDOW_OPTIONS, ...REDUCTION_OPTIONS[kind], ...RESULT_OPTIONS];
 const POOL_OPTIONS = { max: optionsOf('max'), avg: optionsOf('avg'), lp: optionsOf('lp') };

@@ -1,4 +1,6 @@
 // Shapes and layouts, and the limits on their sizes.
+
+import type { Layout } from '../api/types.js';
 import {
   type Fields,
   isInteger,
@@ -10,7 +12,6 @@ import {
   wrongKind,
   wrongValue,
 } from './errors.js';
-import type { Layout } from './types.js';
 
 /** A checked shape and layout. The shape is a copy. */
 export interface Frame {
