@@ -7,12 +7,10 @@ mod bindings;
 mod careful;
 mod dense;
 pub mod geometry;
-pub mod memory;
 pub mod operations;
-mod parallel;
+pub mod runtime;
 mod simd;
 pub mod sparse;
-pub mod staging;
 
 /// Why a call gave no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

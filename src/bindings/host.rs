@@ -1,7 +1,7 @@
 //! The JavaScript object that holds a call's plain arrays: src/js/runtime/host.ts.
 
 use crate::Error;
-use crate::staging::Host;
+use crate::runtime::staging::Host;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]

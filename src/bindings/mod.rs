@@ -7,10 +7,10 @@ mod host;
 
 use crate::Error;
 use crate::geometry::{Axis, Plan, Sliding};
-use crate::memory::Allocation;
 use crate::operations::{Call, OnCollision, Planes, Reduction};
+use crate::runtime::memory::Allocation;
+use crate::runtime::staging::{Dtype, Runner, Tensor};
 use crate::sparse::{Csr, OwnedCsr, Winners};
-use crate::staging::{Dtype, Runner, Tensor};
 use host::JsHost;
 /// The engine's own, which spares the download of one.
 pub use js_sys::Math::pow;

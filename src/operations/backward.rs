@@ -2,9 +2,9 @@
 
 use super::{Call, Intermediate, OnCollision, Planes, Reduction, WindowJob, with_float};
 use crate::Error;
-use crate::dense::{argmax, average, norm};
+use crate::dense::ops::{argmax, average, norm};
 use crate::geometry::{Axis, Direction, Pass, Plan, Tiling, WindowTile};
-use crate::staging::{Dtype, Tensor};
+use crate::runtime::staging::{Dtype, Tensor};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 

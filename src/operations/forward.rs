@@ -2,11 +2,12 @@
 
 use super::{Call, Intermediate, Reduction, WindowJob, with_float};
 use crate::Error;
-use crate::dense::argmax::{self, Positions};
-use crate::dense::{Pooled, average, max, norm, sums_need_float64};
+use crate::dense::ops::argmax::{self, Positions};
+use crate::dense::ops::{average, max, norm};
+use crate::dense::{Pooled, sums_need_float64};
 use crate::geometry::{Axis, Direction, Divisor, Pass, Plan, Tiling};
-use crate::memory::Scratch;
-use crate::staging::{Dtype, Tensor, Tile};
+use crate::runtime::memory::Scratch;
+use crate::runtime::staging::{Dtype, Tensor, Tile};
 
 /// One forward step over a whole tensor.
 #[derive(Clone, Copy)]

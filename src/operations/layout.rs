@@ -2,10 +2,10 @@
 
 use super::{Call, with_float};
 use crate::Error;
-use crate::dense::elementwise::count_non_zeros;
-use crate::dense::transpose::transpose;
+use crate::dense::ops::elementwise::count_non_zeros;
+use crate::dense::ops::transpose::transpose;
 use crate::geometry::{Budget, Dimension, Grid};
-use crate::staging::{Dtype, Job, Tensor, Tile};
+use crate::runtime::staging::{Dtype, Job, Tensor, Tile};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 

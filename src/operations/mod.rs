@@ -10,9 +10,9 @@ mod scatter;
 use crate::Error;
 use crate::dense;
 use crate::geometry::{Divisor, Plan, Tiling, WindowTiling};
-use crate::memory::{Allocation, Scratch};
-use crate::staging::{Dtype, Host, Job, Runner, Tensor, Tile};
-pub use dense::scatter::OnCollision;
+use crate::runtime::memory::{Allocation, Scratch};
+use crate::runtime::staging::{Dtype, Host, Job, Runner, Tensor, Tile};
+pub use dense::ops::scatter::OnCollision;
 pub use scatter::Planes;
 
 /// What a window gives.
@@ -42,7 +42,7 @@ impl Reduction {
         let suits_float32 = match self {
             Self::Max { .. } => return if stored == Dtype::Int8 { Dtype::Uint8 } else { stored },
             Self::Average { divisor, .. } => divisor.is_none_or(|divisor| (1e-6..1e24).contains(&divisor.abs())),
-            Self::Norm { p } => dense::norm::is_simple(p),
+            Self::Norm { p } => dense::ops::norm::is_simple(p),
         };
         if suits_float32 { stored.as_float() } else { Dtype::Float64 }
     }

@@ -5,10 +5,10 @@
 
 use super::{Call, OnCollision, with_float};
 use crate::Error;
-use crate::dense::scatter::{index_bounds, scatter};
+use crate::dense::ops::scatter::{index_bounds, scatter};
 use crate::geometry::{Budget, Dimension, Grid, Plan, Region};
-use crate::memory::with_room;
-use crate::staging::{Dtype, Job, Tensor};
+use crate::runtime::memory::with_room;
+use crate::runtime::staging::{Dtype, Job, Tensor};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32};

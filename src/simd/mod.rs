@@ -6,7 +6,7 @@
 #[cfg_attr(not(target_feature = "simd128"), path = "portable.rs")]
 mod backend;
 
-use crate::memory::Plain;
+use crate::runtime::memory::Plain;
 pub use backend::{
     Vector, and, and_not, any, broadcast, gather, load_every, or, scatter, select, shift_in, unzip, zip,
 };

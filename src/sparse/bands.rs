@@ -7,9 +7,9 @@ use super::spread::Spread;
 use super::{Csr, Divided, OwnedCsr};
 use crate::Error;
 use crate::geometry::{Direction, Plan};
-use crate::memory::{with_room, zeroed};
 use crate::operations::Reduction;
-use crate::staging::Runner;
+use crate::runtime::memory::{with_room, zeroed};
+use crate::runtime::staging::Runner;
 use std::ops::Range;
 
 /// What moving one contribution costs, as bytes of a dense kernel.

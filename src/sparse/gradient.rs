@@ -4,9 +4,9 @@ use super::relocate::{NOWHERE, Place, gather_places, place_entries};
 use super::{Csr, OwnedCsr};
 use crate::Error;
 use crate::geometry::{Direction, Pass, Plan, Region, Window};
-use crate::memory::zeroed;
 use crate::operations::Call;
-use crate::staging::{Host, Tensor};
+use crate::runtime::memory::zeroed;
+use crate::runtime::staging::{Host, Tensor};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 

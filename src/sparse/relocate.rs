@@ -3,8 +3,8 @@
 use super::sort::{counts_to_starts, item, key, number, sort};
 use super::{Csr, Divided, OwnedCsr};
 use crate::Error;
-use crate::memory::zeroed;
-use crate::staging::Runner;
+use crate::runtime::memory::zeroed;
+use crate::runtime::staging::Runner;
 use std::ops::Range;
 
 /// A row and a column of the result.

@@ -1,7 +1,7 @@
 //! A CSR result in the making, whose values are stored in their own type, so that JavaScript only has to copy them.
 
 use crate::Error;
-use crate::memory::{Allocation, zeroed};
+use crate::runtime::memory::{Allocation, zeroed};
 
 /// Sorted, and with no stored zeros. The last of `indptr` is the number of entries.
 pub struct OwnedCsr {

@@ -9,7 +9,7 @@
 
 use crate::Error;
 use crate::geometry::{Axis, Direction, Plan, Shape, Span};
-use crate::memory::with_room;
+use crate::runtime::memory::with_room;
 use std::ops::Range;
 
 /// The most destinations of one entry whose counts fit a reach. src/js/csr/strategy.ts keeps to it.

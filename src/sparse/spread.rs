@@ -6,10 +6,10 @@ use super::routes::{AT_EDGE, Routes};
 use super::sort::{key, number, sort_below};
 use crate::Error;
 use crate::careful::{CompensatedSum, Scaled};
-use crate::dense::elementwise::map;
+use crate::dense::ops::elementwise::map;
 use crate::geometry::{Direction, Divisor, Plan};
-use crate::memory::Scratch;
 use crate::operations::Reduction;
+use crate::runtime::memory::Scratch;
 use crate::simd::{self, Element, Float};
 use std::ops::Range;
 

@@ -4,7 +4,7 @@ use crate::reference::{self, Expected, Problem, Rule, exactly, winner};
 use fastrand::Rng;
 use wasm_pooling::Error;
 use wasm_pooling::operations::{OnCollision, Planes};
-use wasm_pooling::staging::Dtype;
+use wasm_pooling::runtime::staging::Dtype;
 
 fn pool(bench: &mut Bench, problem: &Problem, rule: Rule, x: &[f64], [x_type, y_type]: [Dtype; 2]) -> Vec<f64> {
     let outputs = plan(problem).out_shape().iter().product();

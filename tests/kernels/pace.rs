@@ -2,7 +2,7 @@
 
 use crate::harness::property;
 use std::cell::Cell;
-use wasm_pooling::staging::Pace;
+use wasm_pooling::runtime::staging::Pace;
 
 /// The mean time of a tile over many jobs, where it takes 1 alone.
 fn time_each(pace: &mut Pace, tiles: usize, when_shared: f64) -> f64 {

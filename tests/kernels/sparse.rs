@@ -2,8 +2,8 @@ use crate::cases::{self, average_rule, max_rule, norm_rule};
 use crate::harness::{Bench, assert_close, float_type, plan, property, reduction};
 use crate::reference::{self, Problem, Rule, winner};
 use fastrand::Rng;
+use wasm_pooling::runtime::staging::Dtype;
 use wasm_pooling::sparse::{Csr, OwnedCsr, Winners};
-use wasm_pooling::staging::Dtype;
 
 fn sparse_values(rng: &mut Rng, len: usize) -> Vec<f64> {
     let density = [0.0, 0.01, 0.1, 0.5, 1.0][rng.usize(..5)];

@@ -1,15 +1,15 @@
 //! The kernels that are compiled for each reducer. The code that chooses among them is compiled once.
 
-use super::along::{Along, FarAlong, Quads, inspect};
-use super::comb::comb;
-use super::divide::{Divide, divide_result};
-use super::lanes::{Every, Packed, Single, Spaced};
-use super::reducer::{ArgMax, ByteMax, Cursor, FloatMax, Partial, Reducer, Sum};
-use super::slide::slide;
-use super::stack::{Stack, stack};
-use super::strip::{Strip, strip};
-use super::sweep::{Kernel, sweep};
-use super::window::{Doubled, Few, Listed, Pairs};
+use crate::dense::kernels::contiguous::{Along, FarAlong, Quads, inspect};
+use crate::dense::kernels::global_nhwc::{Stack, stack};
+use crate::dense::kernels::parts::lanes::{Every, Packed, Single, Spaced};
+use crate::dense::kernels::parts::reducer::{ArgMax, ByteMax, Cursor, FloatMax, Partial, Reducer, Sum};
+use crate::dense::kernels::parts::rounds::{Kernel, sweep};
+use crate::dense::kernels::stride1_row::comb;
+use crate::dense::kernels::stride2::{Doubled, Few, Listed, Pairs};
+use crate::dense::kernels::van_herk::{Strip, strip};
+use crate::dense::kernels::window3x3::slide;
+use crate::dense::ops::divide::{Divide, divide_result};
 use crate::simd::Float;
 
 /// Kernels for spans shorter than a vector, whose lanes are units from several positions.

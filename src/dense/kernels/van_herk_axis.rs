@@ -1,12 +1,12 @@
 //! Reduces one axis with the kernel in strip.rs: lists its windows, and lays the tile out so that vectors are full.
 
-use super::kernel_set::KernelSet;
-use super::nest::parts;
-use super::reducer::Cursor;
-use super::strip::{Line, SUFFIX_BYTES, Step};
-use super::transpose::transpose;
+use super::parts::nest::parts;
+use super::parts::reducer::Cursor;
+use super::van_herk::{Line, SUFFIX_BYTES, Step};
+use crate::dense::ops::transpose::transpose;
+use crate::dense::plan::select::KernelSet;
 use crate::geometry::{AxisView, Pass, Span};
-use crate::memory::Scratch;
+use crate::runtime::memory::Scratch;
 use crate::simd::VECTOR_BYTES;
 
 /// The scratch buffers that `scan` takes at most, each with the cells of the tile. Labels double them.

@@ -1,10 +1,10 @@
 //! Windows that are one run of adjacent cells, so that a vector holds taps of one window.
 
-use super::lanes::Packed;
-use super::nest::{Nest, Taps};
-use super::reducer::{Cursor, Partial, Reducer};
-use super::unrolled::{combine_all, load_all, repeat, unroll};
-use super::window::Window;
+use super::parts::lanes::Packed;
+use super::parts::nest::{Nest, Taps};
+use super::parts::reducer::{Cursor, Partial, Reducer};
+use super::parts::unrolled::{combine_all, load_all, repeat, unroll};
+use super::stride2::Window;
 use crate::simd::{self, VECTOR_BYTES};
 
 /// For a run of taps that is not whole vectors: how many bytes to take from a first vector, which the second overlaps.

@@ -4,7 +4,7 @@ use super::lanes::Lanes;
 use super::nest::{Nest, Taps, for_each_row};
 use super::reducer::{Cursor, Reducer};
 use super::unrolled::{store_all, unroll};
-use super::window::{Alternation, Window};
+use crate::dense::kernels::stride2::{Alternation, Window};
 use crate::simd;
 
 /// Returns whether the reducer's alarm rang.

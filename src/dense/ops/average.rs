@@ -2,13 +2,13 @@
 
 use super::divide::divide;
 use super::elementwise::{map, update_with};
-use super::kernel_set::Pooled;
-use super::reduce::{self, reduce};
+use crate::dense::plan::passes::{self, reduce};
+use crate::dense::plan::select::Pooled;
 use crate::geometry::{Divisor, Pass, Region};
-use crate::memory::Scratch;
+use crate::runtime::memory::Scratch;
 use crate::simd;
 
-pub const BUFFERS: usize = reduce::BUFFERS + 2;
+pub const BUFFERS: usize = passes::BUFFERS + 2;
 
 pub fn forward<T: Pooled>(pass: &Pass, divisor: &Divisor, x: &[T], y: &mut [T], mut scratch: Scratch) {
     if !reduce(T::SUM, pass, Some(divisor), x, y, scratch.lend()) {

@@ -4,7 +4,7 @@ use super::convert::convert;
 use super::tensor::{Dtype, Host, Place, Tensor};
 use crate::Error;
 use crate::geometry::Region;
-use crate::memory::{Plain, Scratch};
+use crate::runtime::memory::{Plain, Scratch};
 use std::ptr::{NonNull, copy_nonoverlapping};
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 

@@ -4,14 +4,14 @@
 //! alone, scaled by its greatest magnitude.
 
 use super::elementwise::{fill, map, update, update_with};
-use super::kernel_set::Pooled;
-use super::reduce::{self, reduce};
 use crate::careful::{Scaled, power};
+use crate::dense::plan::passes::{self, reduce};
+use crate::dense::plan::select::Pooled;
 use crate::geometry::{Pass, Region};
-use crate::memory::Scratch;
+use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float, Vector};
 
-pub const BUFFERS: usize = reduce::BUFFERS + 3;
+pub const BUFFERS: usize = passes::BUFFERS + 3;
 
 /// Whether float32 arithmetic is accurate enough. Other roots and powers magnify its rounding errors.
 pub fn is_simple(p: f64) -> bool {

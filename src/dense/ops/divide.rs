@@ -1,9 +1,9 @@
 //! Divides sums by the divisors of their windows, where no kernel has done so on its way.
 
 use super::elementwise::{apply, fill};
-use super::reducer::Cursor;
+use crate::dense::kernels::parts::reducer::Cursor;
 use crate::geometry::{Divisor, Pass, Region};
-use crate::memory::Scratch;
+use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
 
 pub type Divide = unsafe fn(&Pass, &Divisor, Cursor, Scratch) -> bool;

@@ -4,18 +4,18 @@
 //! position. For the gradient it is the cell's place in the tile of dx, or none if another tile owns the cell.
 
 use super::elementwise::{fill, update_with};
-use super::kernel_set::Pooled;
 use super::max::{may_hold_nan, nan_mask, rectify};
-use super::reduce::{self, reduce_labelled};
-use super::reducer::NO_WINNER;
-use super::route::route;
-use super::unrolled::unroll;
+use crate::dense::kernels::max_grad_disjoint::route;
+use crate::dense::kernels::parts::reducer::NO_WINNER;
+use crate::dense::kernels::parts::unrolled::unroll;
+use crate::dense::plan::passes::{self, reduce_labelled};
+use crate::dense::plan::select::Pooled;
 use crate::geometry::{Pass, Region, WindowTile};
-use crate::memory::Scratch;
+use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
 use std::hint::select_unpredictable;
 
-pub const BUFFERS: usize = 2 * reduce::BUFFERS + 6;
+pub const BUFFERS: usize = 2 * passes::BUFFERS + 6;
 
 /// Where the indices of a tile's cells come from.
 pub enum Positions<'a> {

@@ -5,10 +5,10 @@
 //! which grows. When a window starts past the pivot, the pivot moves to that window's end. Nothing is subtracted,
 //! so no NaN or rounding error reaches a window that does not hold its cause.
 
-use super::lanes::Lanes;
-use super::reducer::{Cursor, Partial, Reducer};
-use super::unrolled::{combine_all, load_all, repeat, store_all};
-use crate::memory::Plain;
+use super::parts::lanes::Lanes;
+use super::parts::reducer::{Cursor, Partial, Reducer};
+use super::parts::unrolled::{combine_all, load_all, repeat, store_all};
+use crate::runtime::memory::Plain;
 use crate::simd::VECTOR_BYTES;
 
 /// Consecutive windows of a scan that differ evenly, worked out ahead so that every strip only follows the list.

@@ -1,17 +1,17 @@
 //! Reduces a tile, in the passes that strategy.rs chooses.
 
+use super::cost::{is_one_pass, prefers_planes_in_lanes, prefers_scan};
 use super::direct::direct;
-use super::kernel_set::KernelSet;
-use super::reducer::Cursor;
-use super::scan::{self, scan, take_buffer, transpose_buffer};
-use super::stack;
-use super::strategy::{is_one_pass, prefers_planes_in_lanes, prefers_scan};
+use super::select::KernelSet;
+use crate::dense::kernels::global_nhwc;
+use crate::dense::kernels::parts::reducer::Cursor;
+use crate::dense::kernels::van_herk_axis::{self, scan, take_buffer, transpose_buffer};
 use crate::geometry::{AxisView, Direction, Divisor, Pass};
-use crate::memory::{Plain, Scratch};
+use crate::runtime::memory::{Plain, Scratch};
 use crate::simd::VECTOR_BYTES;
 
 /// The scratch buffers that `reduce` takes at most, each with the cells of the tile. Labels double them.
-pub const BUFFERS: usize = 4 + scan::BUFFERS;
+pub const BUFFERS: usize = 4 + van_herk_axis::BUFFERS;
 
 /// Returns whether the reducer's alarm rang. A sum keeps its alarm only if it has a `divisor`.
 pub fn reduce<T: Plain>(
@@ -68,7 +68,7 @@ unsafe fn reduce_cells(
             return with_planes_in_lanes(set, pass, divisor, src, dst, scratch);
         }
         let fixed_divisor = divisor.filter(|divisor| divisor.is_fixed());
-        let (rang, divided) = if let Some(stack) = set.stack.filter(|_| stack::suits(pass, set.cell_bytes)) {
+        let (rang, divided) = if let Some(stack) = set.stack.filter(|_| global_nhwc::suits(pass, set.cell_bytes)) {
             (stack(pass, fixed_divisor.map(|divisor| divisor.factor), src, dst), fixed_divisor.is_some())
         } else if is_one_pass(set, pass) {
             let divisor = divisor.filter(|divisor| divisor.follows_windows);

@@ -1,14 +1,14 @@
 //! Max pooling, forward.
 
 use super::elementwise::{map, update, update_with};
-use super::kernel_set::{KernelSet, Pooled};
-use super::reduce::{self, reduce};
-use super::reducer::Cursor;
+use crate::dense::kernels::parts::reducer::Cursor;
+use crate::dense::plan::passes::{self, reduce};
+use crate::dense::plan::select::{KernelSet, Pooled};
 use crate::geometry::Pass;
-use crate::memory::Scratch;
+use crate::runtime::memory::Scratch;
 use crate::simd::{self, Element, Float};
 
-pub const BUFFERS: usize = reduce::BUFFERS + 2;
+pub const BUFFERS: usize = passes::BUFFERS + 2;
 
 /// `floor` is what ReLU raises a byte to, or 0.
 pub fn of_bytes(pass: &Pass, floor: u8, x: &[u8], y: &mut [u8], scratch: Scratch) {

@@ -18,7 +18,7 @@ macro_rules! unroll {
         })*
     }};
 }
-pub(super) use unroll;
+pub(crate) use unroll;
 
 /// `[item; N]` for `N` of at most 4, which the compiler would make with a loop.
 #[inline(always)]

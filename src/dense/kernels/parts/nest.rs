@@ -78,7 +78,7 @@ macro_rules! for_each_row {
         }
     };
 }
-pub(super) use for_each_row;
+pub(crate) use for_each_row;
 
 /// The starts of parts of size `part` that cover `whole`. The last may overlap the one before it.
 #[inline(always)]

@@ -2,12 +2,12 @@
 //!
 //! It does four neighbouring windows at once, and combines the taps that all four hold only once.
 
-use super::along::inspect;
-use super::block::Block;
-use super::lanes::Packed;
-use super::nest::{Nest, for_each_row, parts};
-use super::reducer::{Cursor, Partial, Reducer};
-use super::unrolled::{combine_all, load_all, store_all};
+use super::contiguous::inspect;
+use super::parts::lanes::Packed;
+use super::parts::nest::{Nest, for_each_row, parts};
+use super::parts::reducer::{Cursor, Partial, Reducer};
+use super::parts::unrolled::{combine_all, load_all, store_all};
+use crate::dense::plan::blocks::Block;
 use crate::simd::{self, VECTOR_BYTES};
 
 const WINDOWS: usize = 4;

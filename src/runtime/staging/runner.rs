@@ -5,8 +5,8 @@ use super::pace::Pace;
 use super::tensor::{Dtype, Host};
 use crate::Error;
 use crate::geometry::Budget;
-use crate::memory::{Allocation, Scratch};
-use crate::parallel::{Stream, Task, Team};
+use crate::runtime::memory::{Allocation, Scratch};
+use crate::runtime::parallel::{Stream, Task, Team};
 use std::ops::Range;
 
 /// Thresholds, which tests lower so that small inputs take every path.

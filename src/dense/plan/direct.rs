@@ -1,13 +1,13 @@
 //! Reduces every tap of every window, with the kernels that suit each block.
 
-use super::block::{Block, Coverage, Order, for_each_block};
-use super::comb;
-use super::kernel_set::KernelSet;
+use super::blocks::{Block, Coverage, Order, for_each_block};
 use super::narrow::{narrow_kernels, pairs_take_padding};
-use super::reducer::Cursor;
-use super::slide::stride_of;
-use super::sweep::Kernel;
-use super::unrolled::repeat;
+use super::select::KernelSet;
+use crate::dense::kernels::parts::reducer::Cursor;
+use crate::dense::kernels::parts::rounds::Kernel;
+use crate::dense::kernels::parts::unrolled::repeat;
+use crate::dense::kernels::stride1_row;
+use crate::dense::kernels::window3x3::stride_of;
 use crate::geometry::{Divisor, Pass};
 use crate::simd::VECTOR_BYTES;
 
@@ -41,7 +41,7 @@ pub unsafe fn direct(set: &KernelSet, pass: &Pass, divisor: Option<&Divisor>, sr
 }
 
 fn packed_kernels(set: &KernelSet, block: &mut Block) -> ([Kernel; 2], Coverage) {
-    if let Some(comb) = set.comb.filter(|_| comb::suits(block)) {
+    if let Some(comb) = set.comb.filter(|_| stride1_row::suits(block)) {
         block.unroll_span();
         return ([comb; 2], Coverage { part: block.span, widths: [1; 2], order: Order::AlongLine });
     }

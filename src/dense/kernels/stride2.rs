@@ -1,9 +1,9 @@
 //! The ways to reduce the windows of one round of a kernel, with a window in each lane. along.rs has the others.
 
-use super::lanes::{Lanes, Packed, Single};
-use super::nest::{Nest, Taps};
-use super::reducer::{Cursor, Partial, Reducer};
-use super::unrolled::{combine_all, load_all, repeat, unroll};
+use super::parts::lanes::{Lanes, Packed, Single};
+use super::parts::nest::{Nest, Taps};
+use super::parts::reducer::{Cursor, Partial, Reducer};
+use super::parts::unrolled::{combine_all, load_all, repeat, unroll};
 use crate::simd::{self, VECTOR_BYTES};
 
 /// Whether a window reads two adjacent runs of memory in turn, which prefetchers follow badly.

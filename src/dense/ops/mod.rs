@@ -1,0 +1,10 @@
+//! One operation on a tile a file.
+
+pub mod argmax;
+pub mod average;
+pub mod divide;
+pub mod elementwise;
+pub mod max;
+pub mod norm;
+pub mod scatter;
+pub mod transpose;
