@@ -1,7 +1,8 @@
 //! Scalar arithmetic on one window that neither drifts nor overflows, for dense and sparse kernels alike.
 
+// The engine's own, which spares the download of one.
 #[cfg(target_arch = "wasm32")]
-use crate::bindings::pow;
+use js_sys::Math::pow;
 
 #[cfg(not(target_arch = "wasm32"))]
 fn pow(base: f64, exponent: f64) -> f64 {

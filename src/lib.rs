@@ -6,8 +6,10 @@
 mod bindings;
 mod careful;
 mod dense;
+pub mod dtype;
 pub mod geometry;
 pub mod operations;
+pub mod reduction;
 pub mod runtime;
 mod simd;
 pub mod sparse;

@@ -86,6 +86,19 @@ async function wrapGlue(name, folder) {
   writeFileSync(outfile.replace(/js$/, 'd.ts'), signature);
 }
 
+/**
+ * Writes the crate's exported enums as a module of constants, so that the TypeScript names what it sends.
+ * @param {string} folder
+ */
+function writeEnums(folder) {
+  const enums = readFileSync(join(folder, 'kernels.d.ts'), 'utf8').match(/^export enum [^}]*}/gm) ?? [];
+  const [file, names] = [join(root, 'build', 'glue', 'enums'), enums.map((text) => text.split(' ')[2])];
+  // As TypeScript, each name is bundled as its number.
+  writeFileSync(`${file}.bundled.ts`, enums.join('\n'));
+  writeFileSync(`${file}.js`, "export * from './enums.bundled.ts';\n");
+  writeFileSync(`${file}.d.ts`, `export { ${names.join(', ')} } from '../single/kernels.js';\n`);
+}
+
 /** Writes dist/NAME.wasm, and its glue to build/glue/NAME.js. @param {BuildName} name */
 export async function buildWasm(name) {
   announce(`Compiling the ${name} build`);
@@ -130,6 +143,7 @@ export async function buildWasm(name) {
     writeFileSync(stamp, digest);
   }
   await wrapGlue(name, folder);
+  if (name === 'single') writeEnums(folder);
   mkdirSync(join(root, 'dist'), { recursive: true });
   copyFileSync(optimised, join(root, 'dist', `${name}.wasm`));
 }

@@ -1,20 +1,20 @@
-//! What JavaScript sees. The only user of wasm-bindgen, js-sys and console_error_panic_hook.
+//! What JavaScript sees.
 //!
 //! A call sets the axes, the reduction and the tensors, then names an operation. Passing numbers one by one costs
 //! less than passing objects. src/js/runtime/instance.ts is the other side, and promises that all of it is consistent.
 
 mod host;
+mod sparse;
 
 use crate::Error;
+use crate::dtype::Dtype;
 use crate::geometry::{Axis, Plan, Sliding};
-use crate::operations::{Call, OnCollision, Planes, Reduction};
+use crate::operations::{Call, OnCollision, Planes};
+use crate::reduction::{Kind, Reduction};
 use crate::runtime::memory::Allocation;
-use crate::runtime::staging::{Dtype, Runner, Tensor};
-use crate::sparse::{Csr, OwnedCsr, Winners};
+use crate::runtime::staging::{Runner, Tensor};
+use crate::sparse::{Csr, OwnedCsr};
 use host::JsHost;
-/// The engine's own, which spares the download of one.
-pub use js_sys::Math::pow;
-use std::slice::from_raw_parts;
 use wasm_bindgen::prelude::*;
 
 #[cfg(target_feature = "atomics")]
@@ -124,15 +124,9 @@ impl Engine {
         };
     }
 
-    /// Kind 0 is max, with ReLU if `flag`. Kind 1 is average, with a divisor unless `number` is 0, and counting
-    /// padding if `flag`. Kind 2 is the norm of order `number`.
     #[wasm_bindgen(js_name = setReduction)]
-    pub fn set_reduction(&mut self, kind: u32, flag: bool, number: f64) {
-        self.reduction = match kind {
-            0 => Reduction::Max { relu: flag },
-            1 => Reduction::Average { divisor: (number != 0.0).then_some(number), count_padding: flag },
-            _ => Reduction::Norm { p: number },
-        };
+    pub fn set_reduction(&mut self, kind: Kind, relu: bool, count_padding: bool, divisor: f64, p: f64) {
+        self.reduction = Reduction::new(kind, relu, count_padding, divisor, p);
     }
 
     /// `address` is in wasm memory if `is_resident`, and else in the array that the host has in this slot.
@@ -140,32 +134,13 @@ impl Engine {
     /// # Safety
     /// As for `Tensor::resident`.
     #[wasm_bindgen(js_name = setTensor)]
-    pub unsafe fn set_tensor(&mut self, slot: usize, dtype: usize, is_resident: bool, address: usize) {
-        let dtype = Dtype::ALL[dtype];
+    pub unsafe fn set_tensor(&mut self, slot: usize, dtype: Dtype, is_resident: bool, address: usize) {
         self.tensors[slot] = if is_resident {
             // SAFETY: the caller's promise.
             unsafe { Tensor::resident(address as *mut u8, dtype) }
         } else {
             Tensor::hosted(slot, address, dtype)
         };
-    }
-
-    /// The values, the columns and the row starts lie one after another at `address`.
-    ///
-    /// # Safety
-    /// They are there, aligned, and stay there until `clearSparse`.
-    #[wasm_bindgen(js_name = setSparse)]
-    pub unsafe fn set_sparse(&mut self, slot: usize, is_float32: bool, address: usize, rows: usize, entries: usize) {
-        // SAFETY: the caller's promise.
-        self.sparse_inputs[slot] = Some(unsafe {
-            let indices = (address as *const f64).add(entries).cast::<u32>();
-            Csr {
-                values: from_raw_parts(address as *const f64, entries),
-                indices: from_raw_parts(indices, entries),
-                indptr: from_raw_parts(indices.add(entries), rows + 1),
-                is_float32,
-            }
-        });
     }
 
     pub fn forward(&mut self) -> Result<(), Error> {
@@ -208,62 +183,10 @@ impl Engine {
         let x = self.tensors[0];
         self.call().count_non_zeros(cells, x)
     }
-
-    #[wasm_bindgen(js_name = sparseForward)]
-    pub fn sparse_forward(&mut self) -> Result<(), Error> {
-        self.sparse_result = Some(self.runner.sparse_forward(&self.plan, self.reduction, self.sparse_input(0))?);
-        Ok(())
-    }
-
-    /// For max, slot 0 has x, or the saved indices if `has_indices`.
-    #[wasm_bindgen(js_name = sparseBackward)]
-    pub fn sparse_backward(&mut self, has_indices: bool) -> Result<(), Error> {
-        let (plan, reduction, dy) = (self.plan, self.reduction, self.sparse_input(1));
-        let winners = match self.sparse_inputs[0] {
-            Some(x) => Winners::InSparse(x),
-            None if has_indices => Winners::Saved(self.tensors[0]),
-            None => Winners::InDense(self.tensors[0]),
-        };
-        self.sparse_result = Some(match reduction {
-            Reduction::Max { relu } => self.call().sparse_max_backward(&plan, relu, winners, dy)?,
-            _ => self.runner.sparse_average_backward(&plan, reduction, dy)?,
-        });
-        Ok(())
-    }
-
-    #[wasm_bindgen(js_name = sparseSwapAxes)]
-    pub fn sparse_swap_axes(
-        &mut self,
-        batch: usize,
-        rows: usize,
-        columns: usize,
-        inner: usize,
-        dst_rows: usize,
-    ) -> Result<(), Error> {
-        self.sparse_result =
-            Some(self.runner.sparse_swap_axes([batch, rows, columns, inner], self.sparse_input(0), dst_rows)?);
-        Ok(())
-    }
-
-    /// The address of the result's row starts (0), columns (1) or values (2), in the type that `setSparse` named.
-    #[wasm_bindgen(js_name = sparseResult)]
-    pub fn sparse_result(&self, array: usize) -> usize {
-        let OwnedCsr { indptr, indices, values, .. } = self.sparse_result.as_ref().unwrap_throw();
-        [indptr.as_ptr() as usize, indices.start() as usize, values.start() as usize][array]
-    }
-
-    #[wasm_bindgen(js_name = clearSparse)]
-    pub fn clear_sparse(&mut self) {
-        (self.sparse_inputs, self.sparse_result) = Default::default();
-    }
 }
 
 impl Engine {
     fn call(&mut self) -> Call<'_> {
         Call { runner: &mut self.runner, host: &self.host }
-    }
-
-    fn sparse_input(&self, slot: usize) -> Csr<'static> {
-        self.sparse_inputs[slot].unwrap_throw()
     }
 }

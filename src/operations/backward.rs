@@ -1,10 +1,12 @@
 //! The gradients of pooling.
 
-use super::{Call, Intermediate, OnCollision, Planes, Reduction, WindowJob, with_float};
+use super::{Call, Intermediate, OnCollision, Planes, WindowJob, with_float};
 use crate::Error;
 use crate::dense::ops::{argmax, average, norm};
+use crate::dtype::Dtype;
 use crate::geometry::{Axis, Direction, Pass, Plan, Tiling, WindowTile};
-use crate::runtime::staging::{Dtype, Tensor};
+use crate::reduction::Reduction;
+use crate::runtime::staging::Tensor;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -1,13 +1,15 @@
 //! Pooling, forward.
 
-use super::{Call, Intermediate, Reduction, WindowJob, with_float};
+use super::{Call, Intermediate, WindowJob, with_float};
 use crate::Error;
 use crate::dense::ops::argmax::{self, Positions};
 use crate::dense::ops::{average, max, norm};
 use crate::dense::{Pooled, sums_need_float64};
+use crate::dtype::Dtype;
 use crate::geometry::{Axis, Direction, Divisor, Pass, Plan, Tiling};
+use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
-use crate::runtime::staging::{Dtype, Tensor, Tile};
+use crate::runtime::staging::{Tensor, Tile};
 
 /// One forward step over a whole tensor.
 #[derive(Clone, Copy)]

@@ -4,8 +4,9 @@ use super::{Call, with_float};
 use crate::Error;
 use crate::dense::ops::elementwise::count_non_zeros;
 use crate::dense::ops::transpose::transpose;
+use crate::dtype::{Dtype, Width};
 use crate::geometry::{Budget, Dimension, Grid};
-use crate::runtime::staging::{Dtype, Job, Tensor, Tile};
+use crate::runtime::staging::{Job, Tensor, Tile};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -27,7 +28,7 @@ impl Call<'_> {
                 let from = tiles.region(number);
                 [from, from, from.swapped(2, 3), from]
             },
-            kernel: &|tile, _| swap_tile(x.dtype.bytes(), tile),
+            kernel: &|tile, _| swap_tile(x.dtype.width(), tile),
         };
         self.runner.run(self.host, &job)
     }
@@ -53,18 +54,18 @@ impl Call<'_> {
     }
 }
 
-fn swap_tile(cell_bytes: usize, tile: &mut Tile) {
+fn swap_tile(width: Width, tile: &mut Tile) {
     let ([region, ..], from, _, to, _) = tile.parts::<u8, u8, u8, u8>();
     let [_, _, rows, columns, inner] = region.size;
     if rows == 1 || columns == 1 {
         return to.copy_from_slice(from);
     }
-    let run_bytes = inner * cell_bytes;
+    let run_bytes = inner * width as usize;
     let matrix = rows * columns * run_bytes;
     for (from, to) in from.chunks_exact(matrix).zip(to.chunks_exact_mut(matrix)) {
         if inner == 1 {
             // SAFETY: each chunk is one matrix.
-            unsafe { transpose(cell_bytes, from.as_ptr(), to.as_mut_ptr(), rows, columns) };
+            unsafe { transpose(width, from.as_ptr(), to.as_mut_ptr(), rows, columns) };
             continue;
         }
         for (i, run) in to.chunks_exact_mut(run_bytes).enumerate() {

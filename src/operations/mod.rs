@@ -9,34 +9,15 @@ mod scatter;
 
 use crate::Error;
 use crate::dense;
-use crate::geometry::{Divisor, Plan, Tiling, WindowTiling};
+use crate::dtype::Dtype;
+use crate::geometry::{Plan, Tiling, WindowTiling};
+use crate::reduction::Reduction;
 use crate::runtime::memory::{Allocation, Scratch};
-use crate::runtime::staging::{Dtype, Host, Job, Runner, Tensor, Tile};
+use crate::runtime::staging::{Host, Job, Runner, Tensor, Tile};
 pub use dense::ops::scatter::OnCollision;
 pub use scatter::Planes;
 
-/// What a window gives.
-#[derive(Clone, Copy, Debug)]
-pub enum Reduction {
-    Max { relu: bool },
-    Average { divisor: Option<f64>, count_padding: bool },
-    Norm { p: f64 },
-}
-
 impl Reduction {
-    pub fn has_relu(self) -> bool {
-        matches!(self, Self::Max { relu: true })
-    }
-
-    /// For anything but an average, the cells of each window.
-    pub(crate) fn divisor(self, plan: &Plan) -> Divisor<'_> {
-        match self {
-            Self::Average { divisor: Some(divisor), .. } => Divisor::fixed(divisor),
-            Self::Average { count_padding, .. } => Divisor::taps(plan, count_padding),
-            _ => Divisor::taps(plan, false),
-        }
-    }
-
     /// The narrowest type that keeps the promised accuracy, unless sums are very long.
     fn computed_type(self, stored: Dtype) -> Dtype {
         let suits_float32 = match self {

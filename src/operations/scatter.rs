@@ -6,9 +6,10 @@
 use super::{Call, OnCollision, with_float};
 use crate::Error;
 use crate::dense::ops::scatter::{index_bounds, scatter};
+use crate::dtype::Dtype;
 use crate::geometry::{Budget, Dimension, Grid, Plan, Region};
 use crate::runtime::memory::with_room;
-use crate::runtime::staging::{Dtype, Job, Tensor};
+use crate::runtime::staging::{Job, Tensor};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32};

@@ -6,6 +6,7 @@
 #[cfg_attr(not(target_feature = "simd128"), path = "portable.rs")]
 mod backend;
 
+use crate::dtype::Dtype;
 use crate::runtime::memory::Plain;
 pub use backend::{
     Vector, and, and_not, any, broadcast, gather, load_every, or, scatter, select, shift_in, unzip, zip,
@@ -43,6 +44,7 @@ pub fn lanes_i32(vector: Vector) -> [i32; 4] {
 
 /// A type of cell that max pooling takes.
 pub trait Element: Plain + Default + PartialOrd + Send + Sync + 'static {
+    const DTYPE: Dtype;
     const LANES: usize = VECTOR_BYTES / size_of::<Self>();
     fn splat(self) -> Vector;
     /// Keeps `a` on a tie, and when either is NaN. The instruction that spreads NaN is several times slower on x86.
@@ -50,8 +52,9 @@ pub trait Element: Plain + Default + PartialOrd + Send + Sync + 'static {
 }
 
 macro_rules! element {
-    ($type:ty, $splat:ident, $max:ident) => {
+    ($type:ty, $dtype:ident, $splat:ident, $max:ident) => {
         impl Element for $type {
+            const DTYPE: Dtype = Dtype::$dtype;
             #[inline(always)]
             fn splat(self) -> Vector {
                 backend::$splat(self)
@@ -63,9 +66,9 @@ macro_rules! element {
         }
     };
 }
-element!(f32, f32x4_splat, f32x4_pmax);
-element!(f64, f64x2_splat, f64x2_pmax);
-element!(u8, u8x16_splat, u8x16_max);
+element!(f32, Float32, f32x4_splat, f32x4_pmax);
+element!(f64, Float64, f64x2_splat, f64x2_pmax);
+element!(u8, Uint8, u8x16_splat, u8x16_max);
 
 /// Lane-wise arithmetic. Comparisons give masks of all ones or all zeros.
 pub trait Float: Element + Into<f64> + std::ops::AddAssign {

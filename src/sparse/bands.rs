@@ -7,7 +7,7 @@ use super::spread::Spread;
 use super::{Csr, Divided, OwnedCsr};
 use crate::Error;
 use crate::geometry::{Direction, Plan};
-use crate::operations::Reduction;
+use crate::reduction::Reduction;
 use crate::runtime::memory::{with_room, zeroed};
 use crate::runtime::staging::Runner;
 use std::ops::Range;

@@ -8,7 +8,7 @@ use crate::Error;
 use crate::careful::{CompensatedSum, Scaled};
 use crate::dense::ops::elementwise::map;
 use crate::geometry::{Direction, Divisor, Plan};
-use crate::operations::Reduction;
+use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Element, Float};
 use std::ops::Range;

@@ -3,8 +3,8 @@ use crate::harness::{Bench, assert_close, float_type, plan, property, reduction}
 use crate::reference::{self, Expected, Problem, Rule, exactly, winner};
 use fastrand::Rng;
 use wasm_pooling::Error;
+use wasm_pooling::dtype::Dtype;
 use wasm_pooling::operations::{OnCollision, Planes};
-use wasm_pooling::runtime::staging::Dtype;
 
 fn pool(bench: &mut Bench, problem: &Problem, rule: Rule, x: &[f64], [x_type, y_type]: [Dtype; 2]) -> Vec<f64> {
     let outputs = plan(problem).out_shape().iter().product();

@@ -4,9 +4,11 @@ use crate::reference::{Expected, Problem, Rule};
 use fastrand::Rng;
 use std::cell::RefCell;
 use wasm_pooling::Error;
+use wasm_pooling::dtype::Dtype;
 use wasm_pooling::geometry::{Axis, Plan, Sliding};
-use wasm_pooling::operations::{Call, Reduction};
-use wasm_pooling::runtime::staging::{Dtype, Host, Runner, Tensor, Tuning};
+use wasm_pooling::operations::Call;
+use wasm_pooling::reduction::Reduction;
+use wasm_pooling::runtime::staging::{Host, Runner, Tensor, Tuning};
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use std::prelude::v1::test as property;

@@ -2,7 +2,7 @@ use crate::cases::{self, average_rule, max_rule, norm_rule};
 use crate::harness::{Bench, assert_close, float_type, plan, property, reduction};
 use crate::reference::{self, Problem, Rule, winner};
 use fastrand::Rng;
-use wasm_pooling::runtime::staging::Dtype;
+use wasm_pooling::dtype::Dtype;
 use wasm_pooling::sparse::{Csr, OwnedCsr, Winners};
 
 fn sparse_values(rng: &mut Rng, len: usize) -> Vec<f64> {

@@ -146,9 +146,9 @@ pub fn take_buffer(set: &KernelSet, scratch: &mut Scratch, bytes: usize) -> Curs
 pub unsafe fn transpose_buffer(set: &KernelSet, from: Cursor, to: Cursor, rows: usize, columns: usize) {
     // SAFETY: the caller's promise.
     unsafe {
-        transpose(set.cell_bytes, from.values, to.values, rows, columns);
+        transpose(set.width, from.values, to.values, rows, columns);
         if set.is_labelled {
-            transpose(set.cell_bytes, from.labels, to.labels, rows, columns);
+            transpose(set.width, from.labels, to.labels, rows, columns);
         }
     }
 }

@@ -3,19 +3,20 @@
 use crate::dense::kernels::parts::lanes::{Lanes, Packed, Single, Spaced};
 use crate::dense::kernels::parts::nest::parts;
 use crate::dense::kernels::parts::unrolled::{repeat, unroll};
+use crate::dtype::Width;
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
 /// Turns `[rows, columns]` into `[columns, rows]`.
 ///
 /// # Safety
-/// Both have that many cells of 1, 4 or 8 bytes, which do not overlap.
-pub unsafe fn transpose(cell_bytes: usize, from: *const u8, to: *mut u8, rows: usize, columns: usize) {
+/// Both have that many cells, which do not overlap.
+pub unsafe fn transpose(width: Width, from: *const u8, to: *mut u8, rows: usize, columns: usize) {
     // SAFETY: the caller's promise.
     unsafe {
-        match cell_bytes {
-            1 => of_cells::<1, 16>(from, to, rows, columns),
-            4 => of_cells::<4, 4>(from, to, rows, columns),
-            _ => of_cells::<8, 2>(from, to, rows, columns),
+        match width {
+            Width::One => of_cells::<1, 16>(from, to, rows, columns),
+            Width::Four => of_cells::<4, 4>(from, to, rows, columns),
+            Width::Eight => of_cells::<8, 2>(from, to, rows, columns),
         }
     }
 }

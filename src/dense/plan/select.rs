@@ -10,7 +10,8 @@ use crate::dense::kernels::stride2::{Doubled, Few, Listed, Pairs};
 use crate::dense::kernels::van_herk::{Strip, strip};
 use crate::dense::kernels::window3x3::slide;
 use crate::dense::ops::divide::{Divide, divide_result};
-use crate::simd::Float;
+use crate::dtype::Width;
+use crate::simd::{Element, Float};
 
 /// Kernels for spans shorter than a vector, whose lanes are units from several positions.
 pub struct Narrow {
@@ -23,6 +24,7 @@ pub struct Narrow {
 }
 
 pub struct KernelSet {
+    pub width: Width,
     pub cell_bytes: usize,
     pub is_labelled: bool,
     pub empty: fn() -> Partial,
@@ -71,6 +73,7 @@ impl KernelSet {
     /// What any reducer needs.
     const fn general<R: Reducer, const CELL: usize, const WIDEST: usize, const VECTORS: usize>() -> Self {
         Self {
+            width: R::Cell::DTYPE.width(),
             cell_bytes: CELL,
             is_labelled: R::LABELLED,
             empty: R::empty,

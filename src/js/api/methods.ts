@@ -1,16 +1,10 @@
 // The arguments of each method: checks them all, then dispatches.
 
+import { Kind } from '#glue/enums';
 import { ALL_TYPES, type CellType, FLOAT32, FLOATS, INT32, POOLABLE, readCellType, realType } from '../args/dtype.js';
 import { type Fields, MAX_INT, readFlag, readObject, show, wrongKind, wrongValue } from '../args/errors.js';
 import { checkSameType, dataOf, type Operand, readDenseOperand, readOperand } from '../args/operand.js';
-import {
-  type Kind,
-  REDUCTION_OPTIONS,
-  RESULT_OPTIONS,
-  readOptions,
-  readReduction,
-  WINDOW_OPTIONS,
-} from '../args/options.js';
+import { REDUCTION_OPTIONS, RESULT_OPTIONS, readOptions, readReduction, WINDOW_OPTIONS } from '../args/options.js';
 import {
   channelsOf,
   checkFrame,
@@ -32,9 +26,13 @@ import { ResidentTensor } from './resident.js';
 import { Target } from './target.js';
 
 const optionsOf = (kind: Kind) => [...WINDOW_OPTIONS, ...REDUCTION_OPTIONS[kind], ...RESULT_OPTIONS];
-const POOL_OPTIONS = { max: optionsOf('max'), avg: optionsOf('avg'), lp: optionsOf('lp') };
-const BACKWARD_OPTIONS = { ...POOL_OPTIONS, max: [...POOL_OPTIONS.max, 'indices'] };
-const METHOD_NAMES = { max: 'maxPool', avg: 'avgPool', lp: 'lpPool' };
+const POOL_OPTIONS = {
+  [Kind.Max]: optionsOf(Kind.Max),
+  [Kind.Average]: optionsOf(Kind.Average),
+  [Kind.Norm]: optionsOf(Kind.Norm),
+};
+const BACKWARD_OPTIONS = { ...POOL_OPTIONS, [Kind.Max]: [...POOL_OPTIONS[Kind.Max], 'indices'] };
+const METHOD_NAMES = { [Kind.Max]: 'maxPool', [Kind.Average]: 'avgPool', [Kind.Norm]: 'lpPool' };
 
 const ANY_POOLABLE = { types: POOLABLE };
 
@@ -45,14 +43,14 @@ export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions:
   const x = readOperand('x', given, ANY_POOLABLE);
   const options = readOptions(METHOD_NAMES[kind], givenOptions, POOL_OPTIONS[kind]);
   const [windows, reduction] = [readWindows(x, options), readReduction(kind, options)];
-  const y = targetOf(kernels, kind === 'max' ? x.type : realType(x.type), windows.output, options, [x]);
+  const y = targetOf(kernels, kind === Kind.Max ? x.type : realType(x.type), windows.output, options, [x]);
   dispatch.forward(kernels, windows, reduction, x, y);
   return y.finish();
 }
 
-export function globalPool(kernels: Kernels, kind: 'max' | 'avg', x: unknown, givenOptions: unknown): unknown {
+export function globalPool(kernels: Kernels, kind: Kind, x: unknown, givenOptions: unknown): unknown {
   const allowed = [...REDUCTION_OPTIONS[kind], ...RESULT_OPTIONS];
-  const options = readOptions(kind === 'max' ? 'globalMaxPool' : 'globalAvgPool', givenOptions, allowed);
+  const options = readOptions(kind === Kind.Max ? 'globalMaxPool' : 'globalAvgPool', givenOptions, allowed);
   const withSize: Record<string, unknown> = { outputSize: 1 };
   for (const name of allowed) withSize[name] = options[name];
   return pool(kernels, kind, x, withSize);
@@ -60,8 +58,8 @@ export function globalPool(kernels: Kernels, kind: 'max' | 'avg', x: unknown, gi
 
 export function poolWithIndices(kernels: Kernels, given: unknown, givenOptions: unknown): unknown {
   const x = readOperand('x', given, ANY_POOLABLE);
-  const options = readOptions('maxPoolWithIndices', givenOptions, POOL_OPTIONS.max);
-  const [windows, reduction] = [readWindows(x, options), readReduction('max', options)];
+  const options = readOptions('maxPoolWithIndices', givenOptions, POOL_OPTIONS[Kind.Max]);
+  const [windows, reduction] = [readWindows(x, options), readReduction(Kind.Max, options)];
   const out = options.out === undefined ? undefined : readObject('out', options.out, '{ values, indices }');
   if (out && (out.values === undefined || out.indices === undefined))
     throw wrongKind('out', out, '{ values, indices }, with both tensors');
@@ -108,7 +106,7 @@ export function poolBackward(
 ): unknown {
   const options = readOptions(`${METHOD_NAMES[kind]}Backward`, givenOptions, BACKWARD_OPTIONS[kind]);
   const [xFields, dyFields] = [readTensorObject('x', givenX), readTensorObject('dy', givenDy)];
-  const needsX = kind === 'lp' || (kind === 'max' && options.indices === undefined);
+  const needsX = kind === Kind.Norm || (kind === Kind.Max && options.indices === undefined);
   const xData = dataOf('x', xFields);
   const xType = xData === undefined && !needsX ? undefined : readCellType('x.data', xData, FLOATS);
   const plainType = xType ?? readCellType('dy.data', dataOf('dy', dyFields), FLOATS);

@@ -1,3 +1,4 @@
+import { Kind } from '#glue/enums';
 import type { Kernels } from '../runtime/instance.js';
 import { type Started, start } from '../runtime/loader.js';
 import * as methods from './methods.js';
@@ -78,7 +79,7 @@ export class Pooling {
     x: TensorInput<D>,
     options: Only<O, MaxOptions>,
   ): Result<Same<D>, O> {
-    return methods.pool(this.#usable, 'max', x, options) as never;
+    return methods.pool(this.#usable, Kind.Max, x, options) as never;
   }
 
   /** The mean of each window. */
@@ -86,12 +87,12 @@ export class Pooling {
     x: TensorInput<D>,
     options: Only<O, AvgOptions>,
   ): Result<Real<D>, O> {
-    return methods.pool(this.#usable, 'avg', x, options) as never;
+    return methods.pool(this.#usable, Kind.Average, x, options) as never;
   }
 
   /** The norm (Σ|x|^p)^(1/p) of each window. */
   lpPool<D extends Values, const O extends object>(x: TensorInput<D>, options: Only<O, LpOptions>): Result<Real<D>, O> {
-    return methods.pool(this.#usable, 'lp', x, options) as never;
+    return methods.pool(this.#usable, Kind.Norm, x, options) as never;
   }
 
   /** `maxPool` with `outputSize: 1`. */
@@ -99,7 +100,7 @@ export class Pooling {
     x: TensorInput<D>,
     options?: Only<O, GlobalMaxOptions>,
   ): Result<Same<D>, O> {
-    return methods.globalPool(this.#usable, 'max', x, options) as never;
+    return methods.globalPool(this.#usable, Kind.Max, x, options) as never;
   }
 
   /** `avgPool` with `outputSize: 1`. */
@@ -107,7 +108,7 @@ export class Pooling {
     x: TensorInput<D>,
     options?: Only<O, GlobalAvgOptions>,
   ): Result<Real<D>, O> {
-    return methods.globalPool(this.#usable, 'avg', x, options) as never;
+    return methods.globalPool(this.#usable, Kind.Average, x, options) as never;
   }
 
   /** `maxPool`, and the flat spatial position of each window's first greatest cell, or -1 if it has none. */
@@ -124,7 +125,7 @@ export class Pooling {
     dy: TensorInput<G>,
     options: Only<O, MaxBackwardOptions>,
   ): Result<Common<D, G>, O> {
-    return methods.poolBackward(this.#usable, 'max', x, dy, options) as never;
+    return methods.poolBackward(this.#usable, Kind.Max, x, dy, options) as never;
   }
 
   /** The gradient of `avgPool` by `x`, which needs only its shape and layout. */
@@ -133,7 +134,7 @@ export class Pooling {
     dy: TensorInput<G>,
     options: Only<O, AvgOptions>,
   ): Result<Common<D, G>, O> {
-    return methods.poolBackward(this.#usable, 'avg', x, dy, options) as never;
+    return methods.poolBackward(this.#usable, Kind.Average, x, dy, options) as never;
   }
 
   /** The gradient of `lpPool` by `x`; 0 at every cell that is 0. */
@@ -142,7 +143,7 @@ export class Pooling {
     dy: TensorInput<G>,
     options: Only<O, LpOptions>,
   ): Result<Common<D, G>, O> {
-    return methods.poolBackward(this.#usable, 'lp', x, dy, options) as never;
+    return methods.poolBackward(this.#usable, Kind.Norm, x, dy, options) as never;
   }
 
   /** Zeros of `options.shape`, with each value at its index. Of two at one index the later stays; -1 is skipped. */

@@ -1,3 +1,4 @@
+import { Dtype as Code } from '#glue/enums';
 import type { Dtype, TypedArray } from '../api/types.js';
 import { typedArrayName, wrongKind } from './errors.js';
 
@@ -12,22 +13,22 @@ export interface ArrayClass {
 export interface CellType {
   readonly Class: ArrayClass;
   readonly dtype: Dtype;
-  /** Its place in the kernels' list of types. */
-  readonly code: number;
+  /** What the kernels call it. */
+  readonly code: Code;
   readonly bytes: number;
 }
 
-export const FLOAT32: CellType = { Class: Float32Array, dtype: 'float32', code: 0, bytes: 4 };
-export const FLOAT64: CellType = { Class: Float64Array, dtype: 'float64', code: 1, bytes: 8 };
-export const INT32: CellType = { Class: Int32Array, dtype: 'int32', code: 4, bytes: 4 };
+export const FLOAT32: CellType = { Class: Float32Array, dtype: 'float32', code: Code.Float32, bytes: 4 };
+export const FLOAT64: CellType = { Class: Float64Array, dtype: 'float64', code: Code.Float64, bytes: 8 };
+export const INT32: CellType = { Class: Int32Array, dtype: 'int32', code: Code.Int32, bytes: 4 };
 
 export const FLOATS = [FLOAT32, FLOAT64];
 export const POOLABLE: CellType[] = [
   FLOAT32,
   FLOAT64,
-  { Class: Uint8Array, dtype: 'uint8', code: 2, bytes: 1 },
-  { Class: Uint8ClampedArray, dtype: 'uint8', code: 2, bytes: 1 },
-  { Class: Int8Array, dtype: 'int8', code: 3, bytes: 1 },
+  { Class: Uint8Array, dtype: 'uint8', code: Code.Uint8, bytes: 1 },
+  { Class: Uint8ClampedArray, dtype: 'uint8', code: Code.Uint8, bytes: 1 },
+  { Class: Int8Array, dtype: 'int8', code: Code.Int8, bytes: 1 },
 ];
 export const ALL_TYPES = /* @__PURE__ */ POOLABLE.concat(INT32);
 

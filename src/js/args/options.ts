@@ -1,9 +1,14 @@
 // Which options each method takes, and what to say about any other.
+import { Kind } from '#glue/enums';
 import { type Fields, readFlag, readObject, show, wrongKind, wrongValue } from './errors.js';
 
 export const WINDOW_OPTIONS = ['kernel', 'stride', 'dilation', 'padding', 'ceilMode', 'outputSize'];
 export const RESULT_OPTIONS = ['out', 'sparse'];
-export const REDUCTION_OPTIONS = { max: ['relu'], avg: ['countIncludePad', 'divisor'], lp: ['p'] };
+export const REDUCTION_OPTIONS: Record<Kind, string[]> = {
+  [Kind.Max]: ['relu'],
+  [Kind.Average]: ['countIncludePad', 'divisor'],
+  [Kind.Norm]: ['p'],
+};
 
 /** What other libraries call our options, in lower case and without underscores. */
 const OTHER_NAMES: [RegExp, string][] = [
@@ -50,15 +55,13 @@ export function readOptions(method: string, given: unknown, allowed: readonly st
   return options;
 }
 
-export type Kind = keyof typeof REDUCTION_OPTIONS;
-
-/** What a window gives, in the form that the kernels take. */
+/** What a window gives. A setting that its kind does not have is false or 0. */
 export interface Reduction {
   readonly kind: Kind;
-  /** `relu` or `countIncludePad`. */
-  readonly flag: boolean;
-  /** `divisor` (0 if there is none) or `p`. */
-  readonly number: number;
+  readonly relu: boolean;
+  readonly countIncludePad: boolean;
+  readonly divisor: number;
+  readonly p: number;
 }
 
 function readNumber(name: string, value: unknown, isValid: (value: number) => boolean, expected: string): number {
@@ -67,19 +70,16 @@ function readNumber(name: string, value: unknown, isValid: (value: number) => bo
   return value;
 }
 
-export function readReduction(kind: Kind, options: Fields): Reduction {
-  if (kind === 'max') return { kind, flag: readFlag('relu', options.relu), number: 0 };
-  if (kind === 'lp') {
-    const { p = 2 } = options;
-    return { kind, flag: false, number: readNumber('p', p, (value) => value > 0, 'a finite number above 0') };
-  }
-  const { divisor } = options;
+/** `options` has none that belongs to another kind. */
+export function readReduction(kind: Kind, { relu, countIncludePad, divisor, p = 2 }: Fields): Reduction {
   return {
     kind,
-    flag: readFlag('countIncludePad', options.countIncludePad),
-    number:
+    relu: readFlag('relu', relu),
+    countIncludePad: readFlag('countIncludePad', countIncludePad),
+    divisor:
       divisor === undefined
         ? 0
         : readNumber('divisor', divisor, (value) => value !== 0, 'a finite number other than 0'),
+    p: kind === Kind.Norm ? readNumber('p', p, (value) => value > 0, 'a finite number above 0') : 0,
   };
 }

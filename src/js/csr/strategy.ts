@@ -2,6 +2,7 @@
 //
 // Costs are rough nanoseconds on one thread. They ignore the thread count, because the two kinds of kernel round
 // differently, and results must have the same bits for any number of threads.
+import { Kind } from '#glue/enums';
 import { show } from '../args/errors.js';
 import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
@@ -62,7 +63,7 @@ export function forwardFollowsEntries(
   isSparse: boolean,
 ): boolean {
   // The maximum of no cell is -Infinity, which no entry would lead to.
-  if (reduction.kind === 'max' && !reduction.flag && axes.some(mayHaveEmptyWindow)) return false;
+  if (reduction.kind === Kind.Max && !reduction.relu && axes.some(mayHaveEmptyWindow)) return false;
   const mostCover = product(axes.map(mostCoverOn));
   if (mostCover > MAX_FAN_OUT) return false;
   const meanCover = product(axes.map((axis) => (tapsOn(axis) * axis.outputs) / axis.size));
@@ -78,10 +79,10 @@ export function backwardFollowsEntries(
   search: { x: Operand; isResident: boolean } | undefined,
   isSparse: boolean,
 ): boolean {
-  if (kind === 'lp') return false;
+  if (kind === Kind.Norm) return false;
   const [taps, cells] = [product(axes.map(tapsOn)), product(input.shape)];
-  if (kind === 'avg' && taps > MAX_FAN_OUT) return false;
-  let perEntry = COST.entry + (kind === 'avg' ? taps * (1 + COST.contribution) : COST.move);
+  if (kind === Kind.Average && taps > MAX_FAN_OUT) return false;
+  let perEntry = COST.entry + (kind === Kind.Average ? taps * (1 + COST.contribution) : COST.move);
   if (search?.x.csr) perEntry += (3 + (taps * search.x.csr.data.length) / cells) * COST.tap.csr;
   else if (search) perEntry += taps * COST.tap[search.isResident ? 'resident' : 'plain'];
   return entries * perEntry < cells * (search ? COST.winnerCell : COST.cell) + resultCost(input, isSparse);

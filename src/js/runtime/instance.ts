@@ -15,8 +15,6 @@ export type Engine = InstanceType<Glue['Engine']>;
 /** The kernels found an index outside its plane. The caller knows its name, and finds it again for the message. */
 export class BadIndex extends Error {}
 
-const KINDS = ['max', 'avg', 'lp'];
-
 let abandoned: FinalizationRegistry<() => void> | undefined;
 
 export class Kernels {
@@ -94,9 +92,9 @@ export class Kernels {
     if (this.isUsable) this.glue.release(address, bytes);
   }
 
-  setWindows(windows: Windows, { kind, flag, number }: Reduction): void {
+  setWindows(windows: Windows, { kind, relu, countIncludePad, divisor, p }: Reduction): void {
     const { engine } = this;
-    engine.setReduction(KINDS.indexOf(kind), flag, number);
+    engine.setReduction(kind, relu, countIncludePad, divisor, p);
     if (windows === this.#windows) return;
     this.#windows = undefined;
     const { input, axes } = windows;

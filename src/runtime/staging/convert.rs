@@ -1,6 +1,6 @@
 //! Changes the type of a tile, for operations that compute in another than they are given.
 
-use super::Dtype;
+use crate::dtype::{Dtype, Width};
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
 /// Four cells at a time. Between the two kinds of byte it keeps the order, not the value. A float becomes a byte by
@@ -38,7 +38,7 @@ unsafe fn convert_groups(
     let to_bias = simd::and_not(bias(to_type), simd::splat_i32(i32::MIN));
     // SAFETY: the caller's promise.
     unsafe {
-        if (from_bytes, to_bytes) == (1, 1) {
+        if (from_type.width(), to_type.width()) == (Width::One, Width::One) {
             for i in (0..groups).map(|group| group * VECTOR_BYTES) {
                 simd::store(to.add(i), simd::xor(simd::load(from.add(i)), sign_bits(Dtype::Int8)));
             }
@@ -46,17 +46,21 @@ unsafe fn convert_groups(
         }
         // Every pair of types meets in float32. The branches go one way for the whole loop.
         for _ in 0..groups {
-            let floats: Vector = match from_bytes {
-                1 => add(simd::bytes_to_f32(simd::xor(simd::broadcast::<4>(from), from_signs)), from_bias),
-                4 => simd::load(from),
-                _ => simd::f64_to_f32([simd::load(from), simd::load(from.add(VECTOR_BYTES))]),
+            let floats: Vector = match from_type {
+                Dtype::Uint8 | Dtype::Int8 => {
+                    add(simd::bytes_to_f32(simd::xor(simd::broadcast::<4>(from), from_signs)), from_bias)
+                }
+                Dtype::Float32 => simd::load(from),
+                Dtype::Float64 => simd::f64_to_f32([simd::load(from), simd::load(from.add(VECTOR_BYTES))]),
+                Dtype::Int32 => unreachable!("indices are never converted"),
             };
-            match to_bytes {
-                1 => to
+            match to_type {
+                Dtype::Uint8 | Dtype::Int8 => to
                     .cast::<i32>()
                     .write_unaligned(simd::lanes_i32(simd::xor(simd::f32_to_bytes(add(floats, to_bias)), to_signs))[0]),
-                4 => simd::store(to, floats),
-                _ => to.cast::<[Vector; 2]>().write_unaligned(simd::f32_to_f64(floats)),
+                Dtype::Float32 => simd::store(to, floats),
+                Dtype::Float64 => to.cast::<[Vector; 2]>().write_unaligned(simd::f32_to_f64(floats)),
+                Dtype::Int32 => unreachable!("indices are never converted"),
             }
             (from, to) = (from.add(4 * from_bytes), to.add(4 * to_bytes));
         }

@@ -1,8 +1,9 @@
 //! One operation as a list of tiles, and the way of a tile's cells to its kernel and back.
 
 use super::convert::convert;
-use super::tensor::{Dtype, Host, Place, Tensor};
+use super::tensor::{Host, Place, Tensor};
 use crate::Error;
+use crate::dtype::Dtype;
 use crate::geometry::Region;
 use crate::runtime::memory::{Plain, Scratch};
 use std::ptr::{NonNull, copy_nonoverlapping};

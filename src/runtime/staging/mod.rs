@@ -12,4 +12,4 @@ mod tensor;
 pub use job::{Job, Operand, Tile};
 pub use pace::Pace;
 pub use runner::{Runner, Tuning};
-pub use tensor::{Dtype, Host, Tensor};
+pub use tensor::{Host, Tensor};

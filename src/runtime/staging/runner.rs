@@ -2,8 +2,9 @@
 
 use super::job::{INPUTS, Job, OPERANDS, Operand};
 use super::pace::Pace;
-use super::tensor::{Dtype, Host};
+use super::tensor::Host;
 use crate::Error;
+use crate::dtype::Dtype;
 use crate::geometry::Budget;
 use crate::runtime::memory::{Allocation, Scratch};
 use crate::runtime::parallel::{Stream, Task, Team};

@@ -1,33 +1,7 @@
 //! Where a tensor's cells are.
 
 use crate::Error;
-
-/// The numbers are those of src/js/args/dtype.ts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dtype {
-    Float32,
-    Float64,
-    Uint8,
-    Int8,
-    Int32,
-}
-
-impl Dtype {
-    pub const ALL: [Self; 5] = [Self::Float32, Self::Float64, Self::Uint8, Self::Int8, Self::Int32];
-
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::Uint8 | Self::Int8 => 1,
-            Self::Float32 | Self::Int32 => 4,
-            Self::Float64 => 8,
-        }
-    }
-
-    /// The float type that holds every value of this one.
-    pub fn as_float(self) -> Self {
-        if self == Self::Float64 { self } else { Self::Float32 }
-    }
-}
+use crate::dtype::Dtype;
 
 /// Holds tensors outside wasm memory, each in a numbered slot. Only the calling thread can use it.
 pub trait Host {
