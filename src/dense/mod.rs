@@ -2,8 +2,9 @@
 
 mod kernels;
 pub mod ops;
+pub mod parts;
 mod plan;
 
-pub use kernels::van_herk_axis::table_bytes;
+pub use kernels::van_herk::table_bytes;
 pub use plan::cost::sums_need_float64;
 pub use plan::select::Pooled;

@@ -2,8 +2,8 @@
 
 use super::{Call, with_float};
 use crate::Error;
-use crate::dense::ops::elementwise::count_non_zeros;
-use crate::dense::ops::transpose::transpose;
+use crate::dense::parts::elementwise::count_non_zeros;
+use crate::dense::parts::transpose::transpose;
 use crate::dtype::{Dtype, Width};
 use crate::geometry::{Budget, Dimension, Grid};
 use crate::runtime::staging::{Job, Tensor, Tile};

@@ -6,7 +6,7 @@ use super::routes::{AT_EDGE, Routes};
 use super::sort::{key, number, sort_below};
 use crate::Error;
 use crate::careful::{CompensatedSum, Scaled};
-use crate::dense::ops::elementwise::map;
+use crate::dense::parts::elementwise::map;
 use crate::geometry::{Direction, Divisor, Plan};
 use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;

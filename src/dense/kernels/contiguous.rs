@@ -1,10 +1,10 @@
 //! Windows that are one run of adjacent cells, so that a vector holds taps of one window.
 
-use super::parts::lanes::Packed;
-use super::parts::nest::{Nest, Taps};
-use super::parts::reducer::{Cursor, Partial, Reducer};
-use super::parts::unrolled::{combine_all, load_all, repeat, unroll};
 use super::stride2::Window;
+use crate::dense::parts::lanes::Packed;
+use crate::dense::parts::nest::{Nest, Taps};
+use crate::dense::parts::reducer::{Cursor, Partial, Reducer};
+use crate::dense::parts::unrolled::{combine_all, load_all, repeat, unroll};
 use crate::simd::{self, VECTOR_BYTES};
 
 /// For a run of taps that is not whole vectors: how many bytes to take from a first vector, which the second overlaps.

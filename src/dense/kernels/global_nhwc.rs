@@ -3,9 +3,9 @@
 //! It adds a few pixels at a time onto the result, which stays in the first-level cache. Going axis by axis would
 //! store a row of pixels in between, and reading all pixels at once makes too many streams for the prefetcher.
 
-use super::parts::lanes::Packed;
-use super::parts::reducer::{Cursor, Reducer};
-use super::parts::unrolled::{combine_all, load_all, store_all, unroll};
+use crate::dense::parts::lanes::Packed;
+use crate::dense::parts::reducer::{Cursor, Reducer};
+use crate::dense::parts::unrolled::{combine_all, load_all, store_all, unroll};
 use crate::geometry::{Direction, Pass, even_part};
 use crate::simd::{self, VECTOR_BYTES};
 

@@ -2,10 +2,10 @@
 //!
 //! A window's gradient is offered to its taps in order, and the first that equals the maximum takes it.
 
-use super::parts::lanes::{Lanes, Packed, Spaced};
-use super::parts::nest::{Nest, Taps};
-use super::parts::unrolled::{repeat, unroll};
-use crate::dense::plan::blocks::{Block, Coverage, Order, for_each_block};
+use crate::dense::parts::blocks::{Block, Coverage, Order, for_each_block};
+use crate::dense::parts::lanes::{Lanes, Packed, Spaced};
+use crate::dense::parts::nest::{Nest, Taps};
+use crate::dense::parts::unrolled::{repeat, unroll};
 use crate::geometry::Pass;
 use crate::simd::{self, Float, VECTOR_BYTES, Vector};
 

@@ -3,9 +3,7 @@
 pub mod contiguous;
 pub mod global_nhwc;
 pub mod max_grad_disjoint;
-pub mod parts;
 pub mod stride1_row;
 pub mod stride2;
 pub mod van_herk;
-pub mod van_herk_axis;
 pub mod window3x3;

@@ -3,11 +3,11 @@
 //! It does four neighbouring windows at once, and combines the taps that all four hold only once.
 
 use super::contiguous::inspect;
-use super::parts::lanes::Packed;
-use super::parts::nest::{Nest, for_each_row, parts};
-use super::parts::reducer::{Cursor, Partial, Reducer};
-use super::parts::unrolled::{combine_all, load_all, store_all};
-use crate::dense::plan::blocks::Block;
+use crate::dense::parts::blocks::Block;
+use crate::dense::parts::lanes::Packed;
+use crate::dense::parts::nest::{Nest, for_each_row, parts};
+use crate::dense::parts::reducer::{Cursor, Partial, Reducer};
+use crate::dense::parts::unrolled::{combine_all, load_all, store_all};
 use crate::simd::{self, VECTOR_BYTES};
 
 const WINDOWS: usize = 4;

@@ -1,9 +1,9 @@
 //! The ways to reduce the windows of one round of a kernel, with a window in each lane. along.rs has the others.
 
-use super::parts::lanes::{Lanes, Packed, Single};
-use super::parts::nest::{Nest, Taps};
-use super::parts::reducer::{Cursor, Partial, Reducer};
-use super::parts::unrolled::{combine_all, load_all, repeat, unroll};
+use crate::dense::parts::lanes::{Lanes, Packed, Single};
+use crate::dense::parts::nest::{Nest, Taps};
+use crate::dense::parts::reducer::{Cursor, Partial, Reducer};
+use crate::dense::parts::unrolled::{combine_all, load_all, repeat, unroll};
 use crate::simd::{self, VECTOR_BYTES};
 
 /// Whether a window reads two adjacent runs of memory in turn, which prefetchers follow badly.

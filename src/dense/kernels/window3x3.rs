@@ -3,10 +3,10 @@
 //! It slides along one axis of the window. A *column* is the three taps across that axis. Neighbouring windows share
 //! one or two columns, which stay in registers, so a window takes six loads at stride 2 and three at stride 1.
 
-use super::parts::lanes::Packed;
-use super::parts::nest::{Nest, Taps, for_each_row};
-use super::parts::reducer::{Cursor, Partial, Reducer};
-use super::parts::unrolled::{repeat, unroll};
+use crate::dense::parts::lanes::Packed;
+use crate::dense::parts::nest::{Nest, Taps, for_each_row};
+use crate::dense::parts::reducer::{Cursor, Partial, Reducer};
+use crate::dense::parts::unrolled::{repeat, unroll};
 use crate::geometry::even_part;
 use crate::simd::{self, VECTOR_BYTES};
 

@@ -3,11 +3,11 @@
 //! Each cell gets a label, and a window's winner brings its label along. For indices the label is the cell's spatial
 //! position. For the gradient it is the cell's place in the tile of dx, or none if another tile owns the cell.
 
-use super::elementwise::{fill, update_with};
 use super::max::{may_hold_nan, nan_mask, rectify};
 use crate::dense::kernels::max_grad_disjoint::route;
-use crate::dense::kernels::parts::reducer::NO_WINNER;
-use crate::dense::kernels::parts::unrolled::unroll;
+use crate::dense::parts::elementwise::{fill, update_with};
+use crate::dense::parts::reducer::NO_WINNER;
+use crate::dense::parts::unrolled::unroll;
 use crate::dense::plan::passes::{self, reduce_labelled};
 use crate::dense::plan::select::Pooled;
 use crate::geometry::{Pass, Region, WindowTile};

@@ -1,7 +1,7 @@
 //! Average pooling and its gradient.
 
-use super::divide::divide;
-use super::elementwise::{map, update_with};
+use crate::dense::parts::elementwise::{map, update_with};
+use crate::dense::plan::divide::divide;
 use crate::dense::plan::passes::{self, reduce};
 use crate::dense::plan::select::Pooled;
 use crate::geometry::{Divisor, Pass, Region};

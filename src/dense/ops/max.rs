@@ -1,7 +1,7 @@
 //! Max pooling, forward.
 
-use super::elementwise::{map, update, update_with};
-use crate::dense::kernels::parts::reducer::Cursor;
+use crate::dense::parts::elementwise::{map, update, update_with};
+use crate::dense::parts::reducer::Cursor;
 use crate::dense::plan::passes::{self, reduce};
 use crate::dense::plan::select::{KernelSet, Pooled};
 use crate::geometry::Pass;

@@ -2,9 +2,6 @@
 
 pub mod argmax;
 pub mod average;
-pub mod divide;
-pub mod elementwise;
 pub mod max;
 pub mod norm;
 pub mod scatter;
-pub mod transpose;

@@ -3,8 +3,8 @@
 //! Powers overflow and underflow long before the norm does. A window whose sum leaves the safe range is done again
 //! alone, scaled by its greatest magnitude.
 
-use super::elementwise::{fill, map, update, update_with};
 use crate::careful::{Scaled, power};
+use crate::dense::parts::elementwise::{fill, map, update, update_with};
 use crate::dense::plan::passes::{self, reduce};
 use crate::dense::plan::select::Pooled;
 use crate::geometry::{Pass, Region};

@@ -1,6 +1,6 @@
 //! Writes values at saved indices.
 
-use super::elementwise::for_each_vector;
+use crate::dense::parts::elementwise::for_each_vector;
 use crate::simd::{self, Float};
 use std::ops::Range;
 

@@ -2,8 +2,8 @@
 
 use super::narrow::pairs_kernel;
 use super::select::KernelSet;
-use crate::dense::kernels::parts::nest::Taps;
-use crate::dense::kernels::van_herk_axis::{self, Layout};
+use crate::dense::kernels::van_herk::{self, Layout};
+use crate::dense::parts::nest::Taps;
 use crate::geometry::{AxisView, Direction, Pass, Plan};
 use crate::simd::VECTOR_BYTES;
 
@@ -113,7 +113,7 @@ pub fn sums_need_float64(steps: &[Plan]) -> bool {
     let depth = |plan: &Plan, i: usize| {
         let (axis, taps) = (&plan.axes[i], plan.axes[i].most_taps());
         let is_by_halves = i == 2 && plan.inner == 1 && axis.windows.dilation == 1 && !axis.slides_and_overlaps();
-        if is_by_halves { taps.min(Taps::LISTED) + taps.ilog2() as usize } else { van_herk_axis::rounding_depth(taps) }
+        if is_by_halves { taps.min(Taps::LISTED) + taps.ilog2() as usize } else { van_herk::rounding_depth(taps) }
     };
     (0..3 * steps.len()).map(|i| depth(&steps[i / 3], i % 3)).sum::<usize>() > MOST_ROUNDINGS
 }

@@ -1,13 +1,13 @@
 //! Reduces every tap of every window, with the kernels that suit each block.
 
-use super::blocks::{Block, Coverage, Order, for_each_block};
 use super::narrow::{narrow_kernels, pairs_take_padding};
 use super::select::KernelSet;
-use crate::dense::kernels::parts::reducer::Cursor;
-use crate::dense::kernels::parts::rounds::Kernel;
-use crate::dense::kernels::parts::unrolled::repeat;
 use crate::dense::kernels::stride1_row;
 use crate::dense::kernels::window3x3::stride_of;
+use crate::dense::parts::blocks::{Block, Coverage, Order, for_each_block};
+use crate::dense::parts::reducer::Cursor;
+use crate::dense::parts::rounds::Kernel;
+use crate::dense::parts::unrolled::repeat;
 use crate::geometry::{Divisor, Pass};
 use crate::simd::VECTOR_BYTES;
 

@@ -1,10 +1,10 @@
 //! Chooses the kernels of a block whose spans are shorter than a vector. The lanes then go to several positions, or
 //! along a window.
 
-use super::blocks::{Block, Coverage, Order};
 use super::select::KernelSet;
-use crate::dense::kernels::parts::nest::Taps;
-use crate::dense::kernels::parts::rounds::Kernel;
+use crate::dense::parts::blocks::{Block, Coverage, Order};
+use crate::dense::parts::nest::Taps;
+use crate::dense::parts::rounds::Kernel;
 use crate::geometry::{Direction, Pass, Sliding};
 use crate::simd::VECTOR_BYTES;
 

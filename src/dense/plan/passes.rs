@@ -4,14 +4,14 @@ use super::cost::{is_one_pass, prefers_planes_in_lanes, prefers_scan};
 use super::direct::direct;
 use super::select::KernelSet;
 use crate::dense::kernels::global_nhwc;
-use crate::dense::kernels::parts::reducer::Cursor;
-use crate::dense::kernels::van_herk_axis::{self, scan, take_buffer, transpose_buffer};
+use crate::dense::kernels::van_herk::{self, scan, take_buffer, transpose_buffer};
+use crate::dense::parts::reducer::Cursor;
 use crate::geometry::{AxisView, Direction, Divisor, Pass};
 use crate::runtime::memory::{Plain, Scratch};
 use crate::simd::VECTOR_BYTES;
 
 /// The scratch buffers that `reduce` takes at most, each with the cells of the tile. Labels double them.
-pub const BUFFERS: usize = 4 + van_herk_axis::BUFFERS;
+pub const BUFFERS: usize = 4 + van_herk::BUFFERS;
 
 /// Returns whether the reducer's alarm rang. A sum keeps its alarm only if it has a `divisor`.
 pub fn reduce<T: Plain>(

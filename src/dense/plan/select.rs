@@ -2,14 +2,14 @@
 
 use crate::dense::kernels::contiguous::{Along, FarAlong, Quads, inspect};
 use crate::dense::kernels::global_nhwc::{Stack, stack};
-use crate::dense::kernels::parts::lanes::{Every, Packed, Single, Spaced};
-use crate::dense::kernels::parts::reducer::{ArgMax, ByteMax, Cursor, FloatMax, Partial, Reducer, Sum};
-use crate::dense::kernels::parts::rounds::{Kernel, sweep};
 use crate::dense::kernels::stride1_row::comb;
 use crate::dense::kernels::stride2::{Doubled, Few, Listed, Pairs};
-use crate::dense::kernels::van_herk::{Strip, strip};
+use crate::dense::kernels::van_herk::strip::{Strip, strip};
 use crate::dense::kernels::window3x3::slide;
-use crate::dense::ops::divide::{Divide, divide_result};
+use crate::dense::parts::lanes::{Every, Packed, Single, Spaced};
+use crate::dense::parts::reducer::{ArgMax, ByteMax, Cursor, FloatMax, Partial, Reducer, Sum};
+use crate::dense::parts::rounds::{Kernel, sweep};
+use crate::dense::plan::divide::{Divide, divide_result};
 use crate::dtype::Width;
 use crate::simd::{Element, Float};
 

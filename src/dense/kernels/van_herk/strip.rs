@@ -5,9 +5,9 @@
 //! which grows. When a window starts past the pivot, the pivot moves to that window's end. Nothing is subtracted,
 //! so no NaN or rounding error reaches a window that does not hold its cause.
 
-use super::parts::lanes::Lanes;
-use super::parts::reducer::{Cursor, Partial, Reducer};
-use super::parts::unrolled::{combine_all, load_all, repeat, store_all};
+use crate::dense::parts::lanes::Lanes;
+use crate::dense::parts::reducer::{Cursor, Partial, Reducer};
+use crate::dense::parts::unrolled::{combine_all, load_all, repeat, store_all};
 use crate::runtime::memory::Plain;
 use crate::simd::VECTOR_BYTES;
 

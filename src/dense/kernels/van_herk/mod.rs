@@ -1,13 +1,15 @@
 //! Reduces one axis with the kernel in strip.rs: lists its windows, and lays the tile out so that vectors are full.
 
-use super::parts::nest::parts;
-use super::parts::reducer::Cursor;
-use super::van_herk::{Line, SUFFIX_BYTES, Step};
-use crate::dense::ops::transpose::transpose;
+pub mod strip;
+
+use crate::dense::parts::nest::parts;
+use crate::dense::parts::reducer::Cursor;
+use crate::dense::parts::transpose::transpose;
 use crate::dense::plan::select::KernelSet;
 use crate::geometry::{AxisView, Pass, Span};
 use crate::runtime::memory::Scratch;
 use crate::simd::VECTOR_BYTES;
+use strip::{Line, SUFFIX_BYTES, Step};
 
 /// The scratch buffers that `scan` takes at most, each with the cells of the tile. Labels double them.
 pub const BUFFERS: usize = 2;

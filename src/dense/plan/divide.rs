@@ -1,7 +1,7 @@
 //! Divides sums by the divisors of their windows, where no kernel has done so on its way.
 
-use super::elementwise::{apply, fill};
-use crate::dense::kernels::parts::reducer::Cursor;
+use crate::dense::parts::elementwise::{apply, fill};
+use crate::dense::parts::reducer::Cursor;
 use crate::geometry::{Divisor, Pass, Region};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};

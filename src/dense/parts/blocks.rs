@@ -2,7 +2,7 @@
 //!
 //! Padding, ceil mode, dilation, adaptive windows and the direction end here. A kernel sees only steps and offsets.
 
-use crate::dense::kernels::parts::nest::{Loop, Nest, Taps, parts};
+use super::nest::{Loop, Nest, Taps, parts};
 use crate::geometry::{Divisor, Pass, Run, Shape};
 
 /// How kernels cover a block.

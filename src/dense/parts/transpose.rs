@@ -1,8 +1,8 @@
 //! Matrix transposes, a square of vectors at a time.
 
-use crate::dense::kernels::parts::lanes::{Lanes, Packed, Single, Spaced};
-use crate::dense::kernels::parts::nest::parts;
-use crate::dense::kernels::parts::unrolled::{repeat, unroll};
+use super::lanes::{Lanes, Packed, Single, Spaced};
+use super::nest::parts;
+use super::unrolled::{repeat, unroll};
 use crate::dtype::Width;
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
