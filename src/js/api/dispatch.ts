@@ -2,27 +2,16 @@
 
 import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
-import { innerOf, outerOf, planeCells, product } from '../args/shape.js';
+import { innerOf, outerOf, planeCells } from '../args/shape.js';
 import type { Windows } from '../args/windows.js';
-import type { Csr } from '../csr/arrays.js';
-import { compress } from '../csr/cells.js';
-import {
-  backwardFollowsEntries,
-  checkExpandable,
-  forwardFollowsEntries,
-  transposeFollowsEntries,
-} from '../csr/strategy.js';
+import { asDenseInput } from '../csr/expanded.js';
+import { followBackward, followForward, followSwap } from '../csr/follow.js';
+import { checkExpandable } from '../csr/strategy.js';
 import type { Engine, Kernels } from '../runtime/instance.js';
 import type { Target } from './target.js';
 
 /** `[batch, rows, columns, inner]`, of which the middle two change places. */
 export type Swap = readonly [number, number, number, number];
-
-/** CSR arrays are read after wasm memory may have grown, which would detach views of it. */
-function outsideHeap({ heap }: Kernels, csr: Csr): Csr {
-  if (![csr.data, csr.indices, csr.indptr].some((array) => heap.holds(array))) return csr;
-  return { ...csr, data: csr.data.slice(), indices: csr.indices.slice(), indptr: csr.indptr.slice() };
-}
 
 function runDense(
   kernels: Kernels,
@@ -33,9 +22,7 @@ function runDense(
   try {
     for (let slot = 0; slot < inputs.length; slot++) {
       const input = inputs[slot];
-      if (input?.csr) checkExpandable('a CSR tensor', input);
-      if (input)
-        kernels.setTensor(slot, input.csr ? { type: input.type, csr: outsideHeap(kernels, input.csr) } : input);
+      if (input) kernels.setTensor(slot, asDenseInput(kernels.heap, input));
     }
     for (let i = 0; i < targets.length; i++) {
       if (targets[i].isSparse) checkExpandable('the output', targets[i].frame);
@@ -47,32 +34,10 @@ function runDense(
   }
 }
 
-function runSparse(
-  kernels: Kernels,
-  inputs: readonly (Operand | undefined)[],
-  target: Target,
-  operation: (engine: Engine) => void,
-): void {
-  try {
-    // Every view is dealt with before the first upload can grow memory.
-    const arrays = inputs.map((input, slot) =>
-      input?.csr ? outsideHeap(kernels, input.csr) : input && kernels.setTensor(slot, input),
-    );
-    for (const [slot, csr] of arrays.entries()) if (csr) kernels.setSparse(slot, csr, target.type);
-    kernels.run(operation);
-    const { shape } = target.frame;
-    target.accept(kernels.sparseResult(target.type, shape[0], product(shape, 1)));
-  } finally {
-    kernels.endCall();
-  }
-}
-
 export function forward(kernels: Kernels, windows: Windows, reduction: Reduction, x: Operand, y: Target): void {
   if (y.cells === 0) return;
   kernels.setWindows(windows, reduction);
-  if (x.csr && forwardFollowsEntries(x.csr.data.length, windows, reduction, y.isSparse))
-    runSparse(kernels, [x], y, (engine) => engine.sparseForward());
-  else runDense(kernels, [x], [y], (engine) => engine.forward());
+  if (!followForward(kernels, windows, reduction, x, y)) runDense(kernels, [x], [y], (engine) => engine.forward());
 }
 
 export function forwardWithIndices(
@@ -103,15 +68,8 @@ export function backward(
 ): void {
   if (dx.cells === 0) return;
   kernels.setWindows(windows, reduction);
-  const search = x && { x, isResident: kernels.heap.holds(x.data) };
-  // A dense dy is worth compressing when it is tiny beside a sparse dx, as after global pooling.
-  if (
-    (dy.csr || dx.isSparse) &&
-    backwardFollowsEntries((dy.csr ?? dy).data.length, windows, reduction, search, dx.isSparse)
-  ) {
-    const csr = dy.csr ?? compress(dy.data, dy.type, dy.shape[0], product(dy.shape, 1));
-    runSparse(kernels, [indices ?? x, { ...dy, csr }], dx, (engine) => engine.sparseBackward(indices !== undefined));
-  } else if (indices) scatter(kernels, dy, indices, dx, true);
+  if (followBackward(kernels, windows, reduction, { x, indices, dy }, dx)) return;
+  if (indices) scatter(kernels, dy, indices, dx, true);
   else runDense(kernels, [x, dy], [dx], (engine) => engine.backward());
 }
 
@@ -125,9 +83,7 @@ export function scatter(kernels: Kernels, values: Operand, indices: Operand, tar
 
 export function swapAxes(kernels: Kernels, swap: Swap, x: Operand, y: Target): void {
   if (y.cells === 0) return;
-  if (x.csr && transposeFollowsEntries(x.csr.data.length, y.frame, y.isSparse))
-    runSparse(kernels, [x], y, (engine) => engine.sparseSwapAxes(...swap, y.frame.shape[0]));
-  else runDense(kernels, [x], [y], (engine) => engine.swapAxes(...swap));
+  if (!followSwap(kernels, swap, x, y)) runDense(kernels, [x], [y], (engine) => engine.swapAxes(...swap));
 }
 
 export function countNonZeros(kernels: Kernels, x: Operand): number {

@@ -1,11 +1,9 @@
 // One wasm instance: hands it checked tensors and numbers, and turns its failures into errors.
 import type createGlue from '#glue/single';
-import { type CellType, FLOAT32, FLOAT64, INT32, newArray, newIndexArray } from '../args/dtype.js';
 import { reasonOf } from '../args/errors.js';
 import type { Reduction } from '../args/options.js';
 import { innerOf, outerOf } from '../args/shape.js';
 import type { Windows } from '../args/windows.js';
-import type { Csr } from '../csr/arrays.js';
 import { Heap } from './heap.js';
 import { Host, type Hosted } from './host.js';
 
@@ -21,8 +19,6 @@ export class Kernels {
   readonly heap: Heap;
   readonly engine: Engine;
   #host: Host;
-  /** Addresses and sizes of the CSR tensors of the current call. */
-  readonly #uploads: [number, number][] = [];
   /** The windows that the engine's plan now holds. */
   #windows: Windows | undefined;
   #terminateWorkers: (() => void) | undefined;
@@ -115,28 +111,6 @@ export class Kernels {
     this.engine.setTensor(slot, tensor.type.code, isResident, data?.byteOffset ?? 0);
   }
 
-  /** Copies a CSR tensor into wasm memory for the current call. */
-  setSparse(slot: number, { data, indices, indptr }: Csr, type: CellType): void {
-    const bytes = 12 * data.length + 4 * indptr.length;
-    const address = this.allocate(bytes);
-    this.#uploads.push([address, bytes]);
-    this.heap.view(FLOAT64, address, data.length).set(data);
-    this.heap.view(INT32, address + 8 * data.length, data.length).set(indices);
-    this.heap.view(INT32, address + 12 * data.length, indptr.length).set(indptr);
-    this.engine.setSparse(slot, type === FLOAT32, address, indptr.length - 1, data.length);
-  }
-
-  sparseResult(type: CellType, rows: number, width: number): Csr {
-    const view = (array: number, of: CellType, cells: number) =>
-      this.heap.view(of, this.engine.sparseResult(array), cells);
-    const indptr = newIndexArray(rows + 1);
-    indptr.set(view(0, INT32, rows + 1));
-    const [indices, data] = [newIndexArray(indptr[rows]), newArray(type, indptr[rows])];
-    indices.set(view(1, INT32, data.length));
-    data.set(view(2, type === FLOAT32 ? type : FLOAT64, data.length));
-    return { data, indices, indptr, width };
-  }
-
   /** Runs one of the engine's operations. */
   run<T>(operation: (engine: Engine) => T): T {
     let result: T;
@@ -159,8 +133,5 @@ export class Kernels {
   /** Lets go of everything that the current call has set. */
   endCall(): void {
     this.#host.clear();
-    if (this.#uploads.length === 0 || !this.isUsable) return;
-    this.engine.clearSparse();
-    for (const [address, bytes] of this.#uploads.splice(0)) this.release(address, bytes);
   }
 }
