@@ -1,5 +1,5 @@
 import type { CellType } from '../args/dtype.js';
-import type { Operand } from '../args/operand.js';
+import { type Operand, Resident } from '../args/operand.js';
 import { readShape } from '../args/shape.js';
 import type { Kernels } from '../runtime/instance.js';
 import type { Dtype, Layout, Outline, Same, TypedArray, Values } from './types.js';
@@ -37,7 +37,7 @@ const tensorOfView = new WeakMap<TypedArray, unknown>();
 const releaser = (kernels: Kernels, address: number, bytes: number) => () => kernels.release(address, bytes);
 
 /** A dense tensor in wasm memory, which calls use without a copy. `pool.tensor` makes one. */
-export class ResidentTensor<D = TypedArray> {
+export class ResidentTensor<D = TypedArray> extends Resident {
   readonly shape: readonly number[];
   readonly dtype: Dtype;
   readonly #kernels: Kernels;
@@ -51,6 +51,7 @@ export class ResidentTensor<D = TypedArray> {
 
   /** @internal */
   constructor(kernels: Kernels, type: CellType, shape: number[], layout: Layout | undefined, cells: number) {
+    super();
     this.shape = Object.freeze(shape);
     this.#layout = layout;
     this.dtype = type.dtype;

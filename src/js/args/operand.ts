@@ -1,6 +1,5 @@
 // Checks a tensor argument, whatever its kind.
 
-import { ResidentTensor } from '../api/resident.js';
 import type { Layout, TypedArray } from '../api/types.js';
 import { type Csr, checkLength, readCsr } from '../csr/arrays.js';
 import { type CellType, FLOAT64, INT32, newArray, readCellType } from './dtype.js';
@@ -27,8 +26,16 @@ export interface Expectation {
   readonly isWritten?: boolean;
 }
 
+/** What reading an argument needs of a resident tensor. */
+export abstract class Resident {
+  /** @internal */
+  abstract view(name: string): TypedArray;
+  /** @internal */
+  abstract operand(name: string, layout: Layout): Operand;
+}
+
 export const dataOf = (name: string, tensor: Fields): unknown =>
-  tensor instanceof ResidentTensor ? tensor.view(name) : tensor.data;
+  tensor instanceof Resident ? tensor.view(name) : tensor.data;
 
 /** A copy of a plain array. Only floats may round. */
 export function fromPlainArray(name: string, values: readonly unknown[], type: CellType): TypedArray {
@@ -44,7 +51,7 @@ export function fromPlainArray(name: string, values: readonly unknown[], type: C
 }
 
 export function readOperand(name: string, value: unknown, expected: Expectation): Operand {
-  if (value instanceof ResidentTensor) {
+  if (value instanceof Resident) {
     const operand = value.operand(name, expected.layout ?? 'NCHW');
     // What does not fit goes on to get its error.
     if (expected.types.includes(operand.type) && (operand.shape.length > 2 || expected.mayBeMatrix)) return operand;
