@@ -14,7 +14,8 @@ pub mod runtime;
 mod simd;
 pub mod sparse;
 
-/// Why a call gave no result.
+/// Why a call gave no result. JavaScript catches it as a number, since not every host can decode text.
+#[cfg_attr(target_arch = "wasm32", wasm_bindgen::prelude::wasm_bindgen(js_name = Failure))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {
     /// Found before anything is written, unless the result is a growing CSR tensor.

@@ -21,17 +21,6 @@ use wasm_bindgen::prelude::*;
 #[allow(unused_imports, reason = "naming it links the crate, whose exports start the workers")]
 pub use wasm_bindgen_rayon::init_thread_pool;
 
-impl From<Error> for JsValue {
-    fn from(error: Error) -> Self {
-        let cause = match error {
-            Error::OutOfMemory => "OutOfMemory",
-            Error::BadIndex => "BadIndex",
-            Error::WorkerLost => "WorkerLost",
-        };
-        js_sys::RangeError::new(cause).into()
-    }
-}
-
 /// Returns the address of `bytes` of memory, or 0 if there is no room.
 #[wasm_bindgen]
 pub fn allocate(bytes: f64) -> usize {

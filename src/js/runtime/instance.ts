@@ -1,4 +1,5 @@
 // One wasm instance: hands it checked tensors and numbers, and turns its failures into errors.
+import { Failure } from '#glue/enums';
 import type createGlue from '#glue/single';
 import { reasonOf } from '../args/errors.js';
 import type { Reduction } from '../args/options.js';
@@ -117,11 +118,10 @@ export class Kernels {
     try {
       result = operation(this.engine);
     } catch (error) {
-      const cause = error instanceof RangeError && error.message;
-      if (cause === 'OutOfMemory') throw this.#host.failure ?? this.#outOfMemory('this call');
-      if (cause === 'BadIndex') throw new BadIndex();
+      if (error === Failure.OutOfMemory) throw this.#host.failure ?? this.#outOfMemory('this call');
+      if (error === Failure.BadIndex) throw new BadIndex();
       // Anything else has left the instance half way through a call.
-      this.#crash = cause === 'WorkerLost' ? new Error('a worker trapped') : error;
+      this.#crash = error === Failure.WorkerLost ? new Error('a worker trapped') : error;
       this.#terminateWorkers?.();
       this.checkUsable();
       throw error;
