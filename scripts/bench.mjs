@@ -1,5 +1,5 @@
 // `npm run bench`: times this package beside TensorFlow.js and ONNX Runtime Web in a headless browser.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -7,6 +7,7 @@ import { SETS } from '../www/bench/sets.mjs';
 import { hasOwnFailure } from '../www/bench/tables.mjs';
 import { chartSvg } from './lib/bench-chart.mjs';
 import { markdownText, terminalText } from './lib/bench-text.mjs';
+import { earningsText, raceText } from './lib/bench-tools-text.mjs';
 import { installDependencies } from './lib/dependencies.mjs';
 import { announce, main, StepError } from './lib/shell.mjs';
 
@@ -19,6 +20,8 @@ const USAGE = `Usage: npm run bench -- [options]
                    Sets: ${SET_NAMES.join(', ')}
   --quick          Few short batches, for tuning
   --sweep          Hunt for cliffs among small windows and odd shapes, worst rows first
+  --against DIR    Race dist/ against the dist folder of another build, with no peers. --only "cnn 1t" keeps one thread
+  --kernels        Show what each kernel earns, by switching it off in a development build
   --browser NAME   chromium (the default) or firefox
   --no-build       Use dist/ as it is
   --json FILE      Save the report
@@ -27,16 +30,23 @@ const USAGE = `Usage: npm run bench -- [options]
 
 function readFlags() {
   const [text, flag] = /** @type {const} */ ([{ type: 'string' }, { type: 'boolean' }]);
-  const options = { only: text, browser: text, json: text, report: text, chart: text };
+  const options = { only: text, browser: text, json: text, report: text, chart: text, against: text };
   try {
-    return parseArgs({ options: { ...options, quick: flag, sweep: flag, 'no-build': flag, help: flag } }).values;
+    return parseArgs({ options: { ...options, quick: flag, sweep: flag, kernels: flag, 'no-build': flag, help: flag } })
+      .values;
   } catch (error) {
     throw new StepError(`${/** @type {Error} */ (error).message}\n\n${USAGE}`);
   }
 }
 
-/** @param {ReturnType<typeof readFlags>} flags */
-async function measure({ only, quick, sweep, browser = 'chromium', 'no-build': noBuild }) {
+/** @typedef {ReturnType<typeof readFlags>} Flags */
+
+/**
+ * @template {keyof import('./lib/bench-browser.mjs').Tools} Tool
+ * @param {Tool} tool @param {Flags} flags
+ * @param {() => Promise<Record<string, string>>} [extraFiles] What the tool needs in the site, and where each is now.
+ */
+async function measure(tool, { only, quick, sweep, json, browser = 'chromium', 'no-build': noBuild }, extraFiles) {
   if (browser !== 'chromium' && browser !== 'firefox')
     throw new StepError(`--browser is "${browser}", but must be chromium or firefox.`);
   installDependencies();
@@ -46,24 +56,52 @@ async function measure({ only, quick, sweep, browser = 'chromium', 'no-build': n
   // A site of its own, so that a build in the meantime cannot change what is being measured.
   const site = mkdtempSync(join(tmpdir(), 'wasm-pooling-bench-'));
   try {
-    await buildSite(site);
+    await buildSite(site, { hasPeers: tool === 'runBenchmark' });
+    for (const [name, path] of Object.entries((await extraFiles?.()) ?? {}))
+      cpSync(path, join(site, name), { recursive: true });
     announce(`Measuring in ${browser}`);
-    const report = await runInBrowser(site, browser, { only: only?.split(','), quick, sweep });
-    if (report.rows.length === 0 && !report.downloads) throw new StepError(`No row matches "${only}".\n\n${USAGE}`);
+    const report = await runInBrowser(site, browser, tool, { only: only?.split(','), quick, sweep });
+    if (report.rows.length === 0 && !('downloads' in report))
+      throw new StepError(`No row matches "${only}".\n\n${USAGE}`);
+    if (json) writeFileSync(json, `${JSON.stringify(report)}\n`);
     return report;
   } finally {
     rmSync(site, { recursive: true, force: true });
   }
 }
 
+/** A slow call is a finding; a wrong result is a failure. @param {import('../www/bench/run').MeasuredRow[]} rows */
+function failIfWrong(rows) {
+  if (hasOwnFailure(rows)) throw new StepError('Some calls of this package failed or were wrong: see the notes above.');
+}
+
+/** @param {Flags} flags */
+async function benchmark(flags) {
+  const report = flags.report ? JSON.parse(readFileSync(flags.report, 'utf8')) : await measure('runBenchmark', flags);
+  if (flags.chart) writeFileSync(flags.chart, chartSvg(report));
+  console.log(flags.report ? markdownText(report) : terminalText(report));
+  failIfWrong(report.rows);
+}
+
+/** @param {string} folder @param {Flags} flags */
+async function race(folder, flags) {
+  if (!existsSync(join(folder, 'index.js')))
+    throw new StepError(`--against is "${folder}", which has no index.js. Give the dist folder of a build.`);
+  const report = await measure('raceBuilds', flags, async () => ({ 'other-build': folder }));
+  console.log(raceText(report));
+  failIfWrong(report.rows);
+}
+
+/** @param {Flags} flags */
+async function weighKernels(flags) {
+  const { buildWithSwitches } = /** @type {any} */ (await import('./lib/wasm.mjs'));
+  const switches = async () => ({ 'switches.wasm': await buildWithSwitches() });
+  console.log(earningsText(await measure('weighKernels', flags, switches)));
+}
+
 await main(async () => {
   const flags = readFlags();
   if (flags.help) return console.log(USAGE);
-  const report = flags.report ? JSON.parse(readFileSync(flags.report, 'utf8')) : await measure(flags);
-  if (flags.json) writeFileSync(flags.json, `${JSON.stringify(report)}\n`);
-  if (flags.chart) writeFileSync(flags.chart, chartSvg(report));
-  console.log(flags.report ? markdownText(report) : terminalText(report));
-  // A missed target is a finding; a wrong result is a failure.
-  if (hasOwnFailure(report.rows))
-    throw new StepError('Some calls of this package failed or were wrong: see the notes above.');
+  if (flags.against) return race(flags.against, flags);
+  return flags.kernels ? weighKernels(flags) : benchmark(flags);
 });

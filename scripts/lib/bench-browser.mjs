@@ -3,7 +3,8 @@ import { cpus, platform } from 'node:os';
 import { launchBrowser } from './browser.mjs';
 import { serve } from './server.mjs';
 
-/** @typedef {import('../../www/bench/run.entry').Report & { machine?: string }} Report */
+/** @typedef {import('../../www/bench/report').Report & { machine?: string }} Report */
+/** @typedef {typeof import('../../www/bench/tools.entry')} Tools */
 
 /** @param {string} line */
 function showProgress(line) {
@@ -11,13 +12,17 @@ function showProgress(line) {
 }
 
 /**
+ * @template {keyof Tools} Tool
  * @param {string} site
  * @param {'chromium' | 'firefox'} browserName
- * @param {import('../../www/bench/run.entry').RunOptions} options
- * @returns {Promise<Report>}
+ * @param {Tool} tool
+ * @param {import('../../www/bench/run').RunOptions} options
+ * @returns {Promise<Awaited<ReturnType<Tools[Tool]>> & { browser: string, machine: string }>}
  */
-export async function runInBrowser(site, browserName, options) {
-  const browser = await launchBrowser(browserName);
+export async function runInBrowser(site, browserName, tool, options) {
+  // The tools time calls too briefly to wait until V8 has found the hot functions, so it optimises them all at once.
+  const isEager = browserName === 'chromium' && tool !== 'runBenchmark';
+  const browser = await launchBrowser(browserName, isEager ? ['--js-flags=--no-liftoff'] : []);
   const server = await serve(site);
   try {
     const page = await browser.newPage();
@@ -25,16 +30,17 @@ export async function runInBrowser(site, browserName, options) {
     await page.exposeFunction('showProgress', showProgress);
     await page.goto(`${server.url}bench.html`);
     const json = await page.evaluate(
-      async (url, options) => {
-        /** @type {typeof import('../../www/bench/run.entry')} */
-        const { runBenchmark } = await import(url);
-        const report = await runBenchmark({
+      async (url, /** @type {keyof Tools} */ tool, options) => {
+        /** @type {Tools} */
+        const tools = await import(url);
+        const report = await tools[tool]({
           ...options,
           onProgress: ({ done, total, next }) => showProgress(`${done + 1}/${total} ${next.set}: ${next.name}`),
         });
         return JSON.stringify(report);
       },
-      `${server.url}bench/run.entry.js`,
+      `${server.url}bench/tools.entry.js`,
+      tool,
       options,
     );
     const machine = `${cpus()[0]?.model.trim()}, ${platform()}`;

@@ -3,7 +3,7 @@ import { figuresOf, formatRatio } from '../../www/bench/figures.mjs';
 import { ratioScale } from '../../www/bench/scale.mjs';
 import { bySet } from '../../www/bench/tables.mjs';
 
-/** @typedef {import('../../www/bench/run.entry').MeasuredRow} MeasuredRow */
+/** @typedef {import('../../www/bench/run').MeasuredRow} MeasuredRow */
 
 const PANEL = { width: 450, labels: 150, plot: 230, head: 44, foot: 18 };
 const [MARGIN, TOP, CASE_HEIGHT, BAR_HEIGHT] = [20, 76, 26, 10];

@@ -13,7 +13,7 @@ const heading = ({ browser, machine, cores, date }) =>
   `${[browser, machine, `${cores} cores`, date.slice(0, 10)].filter(Boolean).join(', ')}.`;
 
 /** @param {Table} table */
-function alignedTable({ title, head, body }) {
+export function alignedTable({ title, head, body }) {
   const leftOut = body.length - 1 - MOST_PRINTED_ROWS;
   const lines = [
     head,

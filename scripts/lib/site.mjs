@@ -2,7 +2,6 @@
 import { cpSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { writeBenchAssets } from './peer-files.mjs';
 import { root } from './shell.mjs';
 
 const www = join(root, 'www');
@@ -33,7 +32,7 @@ const importPackageByUrl = {
 };
 
 /** Replaces `folder` with the site. The package must be built. @param {string} [folder] */
-export async function buildSite(folder = join(root, 'build', 'site')) {
+export async function buildSite(folder = join(root, 'build', 'site'), { hasPeers = true } = {}) {
   rmSync(folder, { recursive: true, force: true });
   cpSync(www, folder, {
     recursive: true,
@@ -56,6 +55,7 @@ export async function buildSite(folder = join(root, 'build', 'site')) {
     plugins: [importPackageByUrl],
     logLevel: 'warning',
   });
-  await writeBenchAssets(folder);
+  // Imported late, because loading binaryen takes seconds.
+  if (hasPeers) await (await import('./peer-files.mjs')).writeBenchAssets(folder);
   return folder;
 }

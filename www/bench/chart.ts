@@ -1,7 +1,7 @@
 // One panel of bars for each set. They are elements, not a drawing, so that they reflow and can be read aloud.
 import { element, setVariables } from '../demo/dom';
 import { figuresOf, formatRatio, geometricMean } from './figures.mjs';
-import type { MeasuredRow } from './run.entry';
+import type { MeasuredRow } from './run';
 import { ratioScale } from './scale.mjs';
 import { bySet } from './tables.mjs';
 

@@ -1,8 +1,10 @@
 // The worker of one contender: one library at one thread count, which both peers fix when they start.
+import { timeCalls } from './batch';
 import type { Job, Library, Runtime, Task } from './task';
 
 const LIBRARIES: Record<Library, () => Promise<{ start(threads: number): Promise<Runtime> }>> = {
   ours: () => import('./libraries/ours'),
+  other: () => import('./libraries/other-build'),
   tfjs: () => import('./libraries/tfjs'),
   plugin: () => import('./libraries/plugin'),
   onnx: () => import('./libraries/onnx'),
@@ -12,37 +14,32 @@ const LIBRARIES: Record<Library, () => Promise<{ start(threads: number): Promise
 
 let runtime: Runtime;
 const jobs: Job[] = [];
+const started = new Map<Library, Runtime>();
+
+async function runtimeOf(library: Library, threads: number) {
+  const found = started.get(library) ?? (await (await LIBRARIES[library]()).start(threads));
+  started.set(library, found);
+  return found;
+}
 
 const commands = {
   async start(library: Library, threads: number) {
-    runtime = await (await LIBRARIES[library]()).start(threads);
+    runtime = await runtimeOf(library, threads);
   },
 
   describe: () => ({ threads: runtime.threads, version: runtime.version }),
 
   /** Returns the number by which the other commands know the job. */
-  prepare: async (task: Task) => jobs.push(await runtime.prepare(task)) - 1,
+  async prepare(task: Task) {
+    const { library, threads } = task;
+    return jobs.push(await (await runtimeOf(library, threads)).prepare(task)) - 1;
+  },
 
   sample: (job: number) => jobs[job].sample?.(),
 
   memoryGrowth: (job: number) => jobs[job].memoryGrowth?.(),
 
-  /** Milliseconds a call, over at least `leastMs`. `expectedMs` is what a call took before, if that is known. */
-  async batch(job: number, leastMs: number, expectedMs = Infinity) {
-    const { call } = jobs[job];
-    // The last contender has emptied the cache and this one's threads are asleep, which a short call would feel.
-    if (expectedMs < leastMs) await call();
-    const callsPerClockReading = Math.max(1, Math.floor(leastMs / 10 / expectedMs));
-    const started = performance.now();
-    for (let calls = callsPerClockReading; ; calls += callsPerClockReading) {
-      for (let i = 0; i < callsPerClockReading; i++) {
-        const result = call();
-        if (result instanceof Promise) await result;
-      }
-      const elapsed = performance.now() - started;
-      if (elapsed >= leastMs) return elapsed / calls;
-    }
-  },
+  batch: (job: number, leastMs: number, expectedMs: number) => timeCalls(jobs[job].call, leastMs, expectedMs),
 
   async disposeJobs() {
     for (const job of jobs.splice(0)) await job.dispose?.();

@@ -43,7 +43,8 @@ export class Contenders {
 
   async for(task: Task) {
     this.#signal?.throwIfAborted();
-    const key = `${task.library} ${task.threads}`;
+    // Two builds share a worker, and so a core: on a busy machine, cores differ by more than builds do.
+    const key = `${task.library === 'other' ? 'ours' : task.library} ${task.threads}`;
     let entry = this.#all.get(key);
     if (!entry) {
       const contender = new Contender();

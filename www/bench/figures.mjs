@@ -1,6 +1,6 @@
 // What a measured row comes to, and how a figure is written. NaN stands for what failed or was not measured.
 
-/** @typedef {import('./run.entry').MeasuredRow} MeasuredRow */
+/** @typedef {import('./run').MeasuredRow} MeasuredRow */
 
 /** @param {{ ms?: number } | undefined} timing */
 export const msOf = (timing) => timing?.ms ?? NaN;

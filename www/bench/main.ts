@@ -1,8 +1,9 @@
 // The benchmark page: starts and stops a run, and shows its rows as they come.
 import { byId, element, setText } from '../demo/dom';
 import { chartPanels } from './chart';
+import { type Report, runBenchmark } from './report';
 import { everyFigure, targetCards } from './report-view';
-import { type MeasuredRow, type Report, runBenchmark } from './run.entry';
+import type { MeasuredRow } from './run';
 import { SETS } from './sets.mjs';
 import { hasOwnFailure } from './tables.mjs';
 

@@ -1,4 +1,5 @@
 // Times a group of tasks against each other: compare, warm up, then batches in turn.
+import { median } from './batch';
 import type { Contender, Contenders } from './contenders';
 import { wrongShare } from './sample';
 import { isOurs } from './sets.mjs';
@@ -10,15 +11,31 @@ export interface Method {
   warmUpMs: number;
   /** A task whose batches would take longer than this in all gets fewer, but at least three. */
   budgetMs: number;
+  /** Which batch counts. */
+  pick: 'median' | 'fastest';
 }
 
 export const METHODS = {
-  full: { batches: 15, batchMs: 10, warmUpMs: 50, budgetMs: 15_000 },
-  quick: { batches: 5, batchMs: 4, warmUpMs: 20, budgetMs: 200 },
-  sweep: { batches: 3, batchMs: 2, warmUpMs: 3, budgetMs: 50 },
+  full: { batches: 15, batchMs: 10, warmUpMs: 50, budgetMs: 15_000, pick: 'median' },
+  quick: { batches: 5, batchMs: 4, warmUpMs: 20, budgetMs: 200, pick: 'median' },
+  sweep: { batches: 3, batchMs: 2, warmUpMs: 3, budgetMs: 50, pick: 'median' },
 } satisfies Record<string, Method>;
 
+/**
+ * For the tools, which look for differences of a tenth between like code. A busy machine only ever adds time, so the
+ * fastest of many short batches is steadier than a median.
+ */
+export const TUNING_METHODS = {
+  full: { batches: 31, batchMs: 2, warmUpMs: 10, budgetMs: 1000, pick: 'fastest' },
+  quick: { batches: 11, batchMs: 1, warmUpMs: 5, budgetMs: 150, pick: 'fastest' },
+  sweep: { batches: 4, batchMs: 0.7, warmUpMs: 1, budgetMs: 20, pick: 'fastest' },
+} satisfies Record<keyof typeof METHODS, Method>;
+
+export const timeOf = (times: number[], { pick }: Method) => (pick === 'median' ? median(times) : Math.min(...times));
+
 const LEAST_BATCHES = 3;
+/** A woken thread can take a few milliseconds to get a core of its own. */
+const LEAST_THREADED_MS = 8;
 
 /**
  * Idle threads spin before they sleep, and would take a core from the next contender, so the page waits for them.
@@ -30,7 +47,7 @@ const spinDownMs = ({ library }: Task) => (library === 'onnx' ? 80 : 10);
 const MOST_WRONG_PEER = 0.5;
 
 export interface Timing {
-  /** The median time of a call. Absent if the task failed, or asked for threads and got none. */
+  /** The time of a call. Absent if the task failed, or asked for threads and got none. */
   ms?: number;
   batches?: number;
   /** May be fewer than the task asks for: TensorFlow.js takes at most half of the logical cores. */
@@ -50,14 +67,10 @@ interface Entrant {
   times: number[];
 }
 
-const median = (values: number[]) => {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[sorted.length >> 1] + sorted[(sorted.length - 1) >> 1]) / 2;
-};
-
 async function timeBatch({ task, timing, contender, job, expectedMs }: Entrant, leastMs: number) {
-  const ms = await contender.ask('batch', job, leastMs, expectedMs);
-  if (timing.threadsUsed !== 1) await new Promise((resolve) => setTimeout(resolve, spinDownMs(task)));
+  const isThreaded = timing.threadsUsed !== 1;
+  const ms = await contender.ask('batch', job, Math.max(leastMs, isThreaded ? LEAST_THREADED_MS : 0), expectedMs);
+  if (isThreaded) await new Promise((resolve) => setTimeout(resolve, spinDownMs(task)));
   return ms;
 }
 
@@ -106,14 +119,15 @@ export async function measure(tasks: Task[], contenders: Contenders, method: Met
   }
 
   for (let round = 0; round < method.batches; round++)
-    for (const entrant of entrants) {
+    // Back and forth, so that nobody always follows the same neighbour.
+    for (const entrant of round % 2 ? entrants.toReversed() : entrants) {
       if (round >= LEAST_BATCHES && (round + 1) * entrant.expectedMs > method.budgetMs) continue;
       entrant.times.push(await timeBatch(entrant, method.batchMs));
       entrant.expectedMs = median(entrant.times);
     }
 
   for (const { timing, contender, job, times } of entrants) {
-    timing.ms = median(times);
+    timing.ms = timeOf(times, method);
     timing.batches = times.length;
     timing.memoryGrowth = await contender.ask('memoryGrowth', job);
   }

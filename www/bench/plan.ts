@@ -134,9 +134,9 @@ export function benchmarkRows(cores: number): Row[] {
 /** A cliff is a matter of the kernel, so the sweep gives everyone one thread. */
 export const sweepRows = () => sweepCases().flatMap((each) => againstPeers('sweep', each, 1, 'resident'));
 
-/** A term is the name of a set, or words that must all be in a row's set, name and layout. A row needs one term. */
-export function matches({ set, name, layout }: Row, terms: string[], setNames: string[]) {
-  const words = `${set} ${name} ${layout}`.toLowerCase().split(/[ ,]+/);
+/** A term is the name of a set, or words that must all be in a row's set, name, layout and threads (`1t`). */
+export function matches({ set, name, layout, ours }: Row, terms: string[], setNames: string[]) {
+  const words = `${set} ${name} ${layout} ${ours.threads}t`.toLowerCase().split(/[ ,]+/);
   // A word that ends in a digit is whole, so that `c1` does not find `c17`.
   const has = (word: string) =>
     setNames.includes(word)

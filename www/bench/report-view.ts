@@ -1,6 +1,6 @@
 // The targets, tables and notes of a finished run.
 import { element } from '../demo/dom';
-import type { Report } from './run.entry';
+import type { Report } from './report';
 import { conditionsOf, LEGEND, notesOf, type Table, tablesOf } from './tables.mjs';
 
 export const targetCards = ({ targets }: Report) =>

@@ -26,6 +26,7 @@ export const isOurs = (library) => library === 'ours' || library === 'plugin';
 
 export const LIBRARY_NAMES = {
   ours: 'wasm-pooling',
+  other: 'The other build',
   tfjs: 'TensorFlow.js',
   plugin: 'The plug-in',
   onnx: 'ONNX Runtime',

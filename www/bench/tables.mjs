@@ -11,8 +11,8 @@ import {
 } from './figures.mjs';
 import { isOurs, LIBRARY_NAMES, SETS } from './sets.mjs';
 
-/** @typedef {import('./run.entry').MeasuredRow} MeasuredRow */
-/** @typedef {import('./run.entry').Report} Report */
+/** @typedef {import('./run').MeasuredRow} MeasuredRow */
+/** @typedef {import('./report').Report} Report */
 /** @typedef {{ title: string, head: string[], body: string[][] }} Table The first two columns are words, the rest figures. */
 /** @typedef {{ head: string, value: (row: MeasuredRow) => number, format: (value: number) => string }} Column */
 

@@ -3,7 +3,7 @@ import { SPP } from './cases';
 import type { Downloads } from './download';
 import { figuresOf, formatNumber, formatRatio, geometricMean, msOf } from './figures.mjs';
 import type { Row } from './plan';
-import type { MeasuredRow } from './run.entry';
+import type { MeasuredRow } from './run';
 import type { SetName } from './sets.mjs';
 
 /** `partial` holds on the rows that ran, but some did not run. */

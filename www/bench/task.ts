@@ -35,8 +35,8 @@ export type Mode =
   /** A training step of a small network, on images of the problem's shape. */
   | 'train';
 
-/** `plugin` is TensorFlow.js with this package's kernels. */
-export type Library = 'ours' | 'tfjs' | 'plugin' | 'onnx' | 'limit' | 'reference';
+/** `plugin` is TensorFlow.js with this package's kernels, and `other` is another build of this package. */
+export type Library = 'ours' | 'other' | 'tfjs' | 'plugin' | 'onnx' | 'limit' | 'reference';
 
 export interface Task {
   library: Library;

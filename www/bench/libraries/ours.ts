@@ -1,9 +1,11 @@
 // This package, through its public interface.
-import { Pooling, toDense } from 'wasm-pooling';
+import type { Pooling } from 'wasm-pooling';
+import * as ourBuild from 'wasm-pooling';
 import { csrInput, denseInput, outputGradient } from '../inputs';
 import { sampleOf } from '../sample';
 import { cellCount, inLayout, type Job, type Runtime, resultShape, type Task } from '../task';
 
+type Build = typeof ourBuild;
 type Input = Parameters<Pooling['maxPool']>[0];
 type Gradient = Parameters<Pooling['maxPoolBackward']>[1];
 type Storage = { out?: { data: Float32Array | Float64Array | Uint8Array; shape: readonly number[] }; sparse?: boolean };
@@ -42,7 +44,7 @@ function residentJob(pool: Pooling, task: Task): Job {
   };
 }
 
-async function prepare(pool: Pooling, task: Task): Promise<Job> {
+async function prepare({ Pooling, toDense }: Build, pool: Pooling, task: Task): Promise<Job> {
   switch (task.mode) {
     case 'resident':
     case 'backward':
@@ -78,7 +80,9 @@ async function prepare(pool: Pooling, task: Task): Promise<Job> {
   }
 }
 
-export async function start(threads: number): Promise<Runtime> {
-  const pool = await Pooling.create({ threads });
-  return { threads: pool.threads, prepare: (task) => prepare(pool, task) };
+export async function startBuild(build: Build, options: Parameters<typeof Pooling.create>[0]): Promise<Runtime> {
+  const pool = await build.Pooling.create(options);
+  return { threads: pool.threads, prepare: (task) => prepare(build, pool, task) };
 }
+
+export const start = (threads: number) => startBuild(ourBuild, { threads });

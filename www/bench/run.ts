@@ -1,14 +1,11 @@
-// One run of the benchmark, as the page and `npm run bench` both start it.
+// Chooses rows and measures them, a group at a time.
 import { Contenders } from './contenders';
-import { measureDownloads } from './download';
-import { METHODS, measure, type Timing } from './measure';
+import { type Method, measure, type Timing } from './measure';
 import { benchmarkRows, matches, type Row, sweepRows } from './plan';
 import { SETS } from './sets.mjs';
-import { judge } from './targets';
 import type { Task } from './task';
 
 export type MeasuredRow = Row<Task & Timing>;
-export type Report = Awaited<ReturnType<typeof runBenchmark>>;
 
 export interface RunOptions {
   /** Sets, `download`, or words of a row's name. Everything runs if this is absent. */
@@ -28,7 +25,7 @@ export const usableThreads = () => (crossOriginIsolated ? Math.min(navigator.har
 const tasksOf = ({ ours, threaded, baseline, peers, limit }: Row) =>
   [ours, baseline, threaded, ...peers, limit].filter((task) => task !== undefined);
 
-async function measureGroup(rows: Row[], contenders: Contenders, method: typeof METHODS.full): Promise<MeasuredRow[]> {
+async function measureGroup(rows: Row[], contenders: Contenders, method: Method): Promise<MeasuredRow[]> {
   const tasks = new Map(rows.flatMap(tasksOf).map((task) => [JSON.stringify(task), task]));
   const keys = [...tasks.keys()];
   const timings = await measure([...tasks.values()], contenders, method);
@@ -43,11 +40,15 @@ async function measureGroup(rows: Row[], contenders: Contenders, method: typeof 
   }));
 }
 
-export async function runBenchmark({ only, quick, sweep, signal, onProgress }: RunOptions = {}) {
+export const paceOf = ({ quick, sweep }: RunOptions) => (sweep ? 'sweep' : quick ? 'quick' : 'full');
+
+export const plannedRows = ({ sweep }: RunOptions) => (sweep ? sweepRows() : benchmarkRows(usableThreads()));
+
+export const chosenRows = (planned: Row[], { only }: RunOptions) =>
+  planned.filter((row) => !only || matches(row, only, Object.keys(SETS)));
+
+export async function measureRows(chosen: Row[], method: Method, { signal, onProgress }: RunOptions) {
   const started = performance.now();
-  const method = METHODS[sweep ? 'sweep' : quick ? 'quick' : 'full'];
-  const planned = sweep ? sweepRows() : benchmarkRows(usableThreads());
-  const chosen = planned.filter((row) => !only || matches(row, only, Object.keys(SETS)));
   const groups = [...new Set(chosen.map(({ group }) => group))];
   const contenders = new Contenders(signal);
   try {
@@ -58,7 +59,6 @@ export async function runBenchmark({ only, quick, sweep, signal, onProgress }: R
       rows.push(...(await measureGroup(members, contenders, method)));
       signal?.throwIfAborted();
     }
-    const downloads = !sweep && (!only || only.includes('download')) ? await measureDownloads() : undefined;
     return {
       date: new Date().toISOString(),
       browser: navigator.userAgent,
@@ -67,8 +67,6 @@ export async function runBenchmark({ only, quick, sweep, signal, onProgress }: R
       method,
       contenders: await contenders.describe(),
       rows,
-      downloads,
-      targets: sweep ? [] : judge(rows, planned, downloads),
       seconds: (performance.now() - started) / 1000,
     };
   } finally {

@@ -1,0 +1,71 @@
+// What each kernel earns: a row's time with that kernel off, over its time with all of them on.
+import { timeCalls } from '../batch';
+import { type Method, TUNING_METHODS, timeOf } from '../measure';
+import type { Row } from '../plan';
+import { chosenRows, paceOf, plannedRows, type RunOptions } from '../run';
+import type { Job } from '../task';
+import { type Kernel, startWithSwitches } from './switches';
+
+const BEST_ROWS = 5;
+const WORST_ROWS = 2;
+
+function kernelsReached(job: Job, kernels: Kernel[]) {
+  const before = kernels.map((kernel) => kernel.runs());
+  job.call();
+  return kernels.filter((kernel, id) => kernel.runs() !== before[id]);
+}
+
+/** The gain of each of `kernels`, from batches taken in turn. */
+async function gainsOf({ call }: Job, kernels: Kernel[], method: Method) {
+  const variants = [undefined, ...kernels].map((off) => ({ off, times: [] as number[] }));
+  for (let round = 0; round < method.batches; round++)
+    for (const { off, times } of variants) {
+      off?.turn(false);
+      const runs = off?.runs();
+      times.push(await timeCalls(call, method.batchMs, times.at(-1)));
+      if (off?.runs() !== runs) throw new Error(`${off?.name} ran though it was switched off`);
+      off?.turn(true);
+    }
+  const [allOn, ...eachOff] = variants.map(({ times }) => timeOf(times, method));
+  return eachOff.map((ms) => ms / allOn);
+}
+
+export async function weighKernels(options: RunOptions) {
+  const { runtime, kernels } = await startWithSwitches();
+  async function withJob<Result>({ ours }: Row, use: (job: Job) => Promise<Result>) {
+    const job = await runtime.prepare(ours);
+    const result = await use(job);
+    await job.dispose?.();
+    return result;
+  }
+
+  // A row with a pool of its own would run on another instance, whose switches are all on.
+  const rows = chosenRows(plannedRows(options), options).filter(
+    ({ ours }) => ours.library === 'ours' && ours.mode !== 'own-pool',
+  );
+  const reached = new Map(kernels.map((kernel) => [kernel, [] as { row: Row; gain: number }[]]));
+  for (const [done, row] of rows.entries()) {
+    options.onProgress?.({ done, total: rows.length, next: row, rows: [] });
+    await withJob(row, async (job) => {
+      const running = kernelsReached(job, kernels);
+      const switched = running.filter(({ hasSwitch }) => hasSwitch);
+      const gains = switched.length > 0 ? await gainsOf(job, switched, TUNING_METHODS[paceOf(options)]) : [];
+      for (const kernel of running) reached.get(kernel)?.push({ row, gain: gains[switched.indexOf(kernel)] ?? NaN });
+    });
+  }
+
+  const earnings = [];
+  for (const [kernel, gains] of reached) {
+    const byGain = (a: { gain: number }, b: { gain: number }) => b.gain - a.gain;
+    const ranked = kernel.hasSwitch ? gains.toSorted(byGain) : [];
+    const best = ranked.splice(0, BEST_ROWS);
+    const worst = ranked.slice(-WORST_ROWS);
+    // The extremes of many rough gains owe much to luck, so they are taken again, with care.
+    if (paceOf(options) !== 'full')
+      for (const each of [...best, ...worst])
+        [each.gain] = await withJob(each.row, (job) => gainsOf(job, [kernel], TUNING_METHODS.full));
+    const { name, hasSwitch } = kernel;
+    earnings.push({ name, hasSwitch, gains, best: best.sort(byGain), worst: worst.sort(byGain) });
+  }
+  return { rows: rows.map(({ name }) => name), earnings };
+}
