@@ -119,8 +119,7 @@ export async function measure(tasks: Task[], contenders: Contenders, method: Met
   }
 
   for (let round = 0; round < method.batches; round++)
-    // Back and forth, so that nobody always follows the same neighbour.
-    for (const entrant of round % 2 ? entrants.toReversed() : entrants) {
+    for (const entrant of entrants) {
       if (round >= LEAST_BATCHES && (round + 1) * entrant.expectedMs > method.budgetMs) continue;
       entrant.times.push(await timeBatch(entrant, method.batchMs));
       entrant.expectedMs = median(entrant.times);

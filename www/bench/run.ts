@@ -47,16 +47,19 @@ export const plannedRows = ({ sweep }: RunOptions) => (sweep ? sweepRows() : ben
 export const chosenRows = (planned: Row[], { only }: RunOptions) =>
   planned.filter((row) => !only || matches(row, only, Object.keys(SETS)));
 
+/** The rows come back in the order given. */
 export async function measureRows(chosen: Row[], method: Method, { signal, onProgress }: RunOptions) {
   const started = performance.now();
   const groups = [...new Set(chosen.map(({ group }) => group))];
   const contenders = new Contenders(signal);
   try {
-    const rows: MeasuredRow[] = [];
+    const measured = new Map<Row, MeasuredRow>();
+    const rowsSoFar = () => chosen.flatMap((row) => measured.get(row) ?? []);
     for (const [done, group] of groups.entries()) {
       const members = chosen.filter((row) => row.group === group);
-      onProgress?.({ done, total: groups.length, next: members[0], rows });
-      rows.push(...(await measureGroup(members, contenders, method)));
+      onProgress?.({ done, total: groups.length, next: members[0], rows: rowsSoFar() });
+      for (const [at, row] of (await measureGroup(members, contenders, method)).entries())
+        measured.set(members[at], row);
       signal?.throwIfAborted();
     }
     return {
@@ -66,7 +69,7 @@ export async function measureRows(chosen: Row[], method: Method, { signal, onPro
       isolated: crossOriginIsolated,
       method,
       contenders: await contenders.describe(),
-      rows,
+      rows: rowsSoFar(),
       seconds: (performance.now() - started) / 1000,
     };
   } finally {
