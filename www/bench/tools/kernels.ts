@@ -22,7 +22,7 @@ async function gainsOf({ call }: Job, kernels: Kernel[], method: Method) {
     for (const { off, times } of variants) {
       off?.turn(false);
       const runs = off?.runs();
-      times.push(await timeCalls(call, method.batchMs, times.at(-1)));
+      times.push(await timeCalls(call, method.batchMs));
       if (off?.runs() !== runs) throw new Error(`${off?.name} ran though it was switched off`);
       off?.turn(true);
     }
