@@ -26,6 +26,16 @@ test('ONNX attributes may be bigints and typed arrays, and undefined ones are ab
   );
 });
 
+test('empty lists and an empty auto_pad, as protobuf readers give them, are absent', () => {
+  const node = { kernel_shape: [3, 2] };
+  assert.deepEqual(
+    fromOnnx({ ...node, strides: [], dilations: new BigInt64Array(), pads: [], auto_pad: '' }),
+    fromOnnx(node),
+  );
+  assert.deepEqual(fromOnnx({ ...node, pads: [1, 0, 1, 0], auto_pad: '' }), fromOnnx({ ...node, pads: [1, 0, 1, 0] }));
+  assert.deepEqual(fromOnnx({ ...node, pads: [], auto_pad: 'VALID' }), fromOnnx({ ...node, auto_pad: 'VALID' }));
+});
+
 test('storage_order, and pads of zeros beside auto_pad, change nothing', () => {
   const node = { kernel_shape: [2], auto_pad: 'SAME_LOWER' };
   assert.deepEqual(fromOnnx({ ...node, storage_order: 1, pads: [0, 0] }), fromOnnx(node));
@@ -43,6 +53,7 @@ for (const [what, attributes, name, message] of [
   ["protobuf's list of attributes", [{ name: 'kernel_shape' }], 'TypeError', /plain object/],
   ['a Map', new Map([['kernel_shape', [2]]]), 'TypeError', /plain object/],
   ['no kernel_shape', {}, 'TypeError', /kernel_shape is undefined/],
+  ['an empty kernel_shape', { kernel_shape: [] }, 'RangeError', /kernel_shape is \[\]/],
   ['an unknown attribute', { ...square, stride: [2, 2] }, 'TypeError', /'stride' is not .* strides/],
   ['four spatial axes', { kernel_shape: [1, 1, 1, 1] }, 'RangeError', /kernel_shape .* 1 to 3/],
   ['strides of another rank', { ...square, strides: [2] }, 'RangeError', /strides is \[2\].* 2/],

@@ -45,15 +45,20 @@ function checkNames(attributes: unknown) {
       throw new TypeError(`'${name}' is not an attribute of ONNX pooling, which has ${ATTRIBUTES.join(', ')}`);
 }
 
-/** An absent list is all `least`, which is ONNX's default for strides, dilations and pads alike. */
+/**
+ * An absent list is all `least`, which is ONNX's default for strides, dilations and pads alike.
+ * Protobuf readers give an absent list as an empty one, and absent text as ''.
+ */
 function integers(name: string, value: unknown, length: number, least: number): number[] {
-  if (value === undefined) return new Array(length).fill(least);
+  const isEmpty = (Array.isArray(value) || ArrayBuffer.isView(value)) && (value as unknown[]).length === 0;
+  if (value === undefined || isEmpty) return new Array(length).fill(least);
   return list(name, value, length).map((entry, index) => integer(`${name}[${index}]`, entry, least));
 }
 
 function paddingOf({ pads, auto_pad = 'NOTSET' }: OnnxAttributes, rank: number) {
   const cells = integers('pads', pads, 2 * rank, 0);
-  if (auto_pad === 'NOTSET') return cells.slice(0, rank).map((begin, axis) => [begin, cells[rank + axis]]);
+  if (auto_pad === 'NOTSET' || auto_pad === '')
+    return cells.slice(0, rank).map((begin, axis) => [begin, cells[rank + axis]]);
   const mode = PADDING_MODES.get(auto_pad);
   if (!mode) {
     const wrong = typeof auto_pad === 'string' ? wrongValue : wrongKind;
