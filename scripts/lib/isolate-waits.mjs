@@ -1,7 +1,5 @@
 // Works round a fault of Node 20's baseline wasm compiler. At a `memory.atomic.wait32` it saves the address as 8 bytes
 // in a slot of 4, which zeroes the variable next to it. A worker that has slept may then never wake up again.
-import { readFileSync, writeFileSync } from 'node:fs';
-import binaryen from 'binaryen';
 
 const WAIT = /\(memory\.atomic\.wait32(?: offset=(\d+))?/g;
 
@@ -10,17 +8,8 @@ const HELPER = `(func $isolated_wait (param $offset i32) (param $address i32) (p
   (result i32)
   (memory.atomic.wait32 (i32.add (local.get $address) (local.get $offset)) (local.get $expected) (local.get $timeout)))`;
 
-/**
- * Makes every wait a call of one small function. wasm-opt would undo this, so it must run before.
- * @param {string} file @param {boolean} keepsNames
- */
-export function isolateWaits(file, keepsNames) {
-  const original = binaryen.readBinary(readFileSync(file));
-  const text = original.emitText();
-  const calls = text.replace(WAIT, (_, offset = 0) => `(call $isolated_wait (i32.const ${offset})`);
-  if (calls === text) return;
-  const rewritten = binaryen.parseText(calls.replace(/\)\s*$/, () => `${HELPER})`));
-  rewritten.setFeatures(original.getFeatures());
-  binaryen.setDebugInfo(keepsNames);
-  writeFileSync(file, rewritten.emitBinary());
-}
+/** Makes every wait a call of one small function. @param {string} text A module. */
+export const isolateWaits = (text) =>
+  text
+    .replace(WAIT, (_, offset = 0) => `(call $isolated_wait (i32.const ${offset})`)
+    .replace(/\)\s*$/, () => `${HELPER})`);

@@ -1,21 +1,19 @@
-// Compiles the crate into the two wasm builds, each with its JavaScript glue.
+// Compiles the crate into the two wasm builds, and their JavaScript glue.
 import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { build } from 'esbuild';
+import { servesBoth, shortNames, writeGlue } from './glue.mjs';
 import { cargo, WASM_TARGET, wasmBindgenProgram } from './rust.mjs';
-import { announce, root, run, runTool } from './shell.mjs';
+import { announce, root, run, runTool, StepError } from './shell.mjs';
 
 const LINK = ['--import-memory', '--max-memory=4294967296', '-zstack-size=262144'];
-const EXPORTS = ['Engine', 'allocate', 'release'];
 const THREAD_EXPORTS = ['__wasm_init_tls', '__tls_size', '__tls_align', '__tls_base'];
 
 /** Threads need shared memory, which a page without cross-origin isolation cannot have. */
 const BUILDS = {
-  single: { features: '+simd128', link: LINK, exports: EXPORTS },
+  single: { features: '+simd128', link: LINK },
   threads: {
     features: '+simd128,+atomics,+bulk-memory',
-    exports: [...EXPORTS, 'initThreadPool', 'initSync'],
     link: [...LINK, '--shared-memory', ...THREAD_EXPORTS.map((name) => `--export=${name}`)],
   },
 };
@@ -50,67 +48,20 @@ export function cargoForWasm(name, command, args) {
   });
 }
 
-/**
- * wasm-bindgen's glue holds one instance in module state, and imports wasm-bindgen-rayon's own `startWorkers`.
- * This wraps it in a function, so that each pool has its own state and supplies its own `startWorkers`.
- * @param {BuildName} name @param {string} folder
- */
-async function wrapGlue(name, folder) {
-  const outfile = join(root, 'build', 'glue', `${name}.js`);
-  const used = BUILDS[name].exports.join(', ');
-  await build({
-    stdin: {
-      contents: `import load, { ${used} } from './kernels.js'; glue = { default: load, ${used} };`,
-      resolveDir: folder,
-    },
-    outfile,
-    bundle: true,
-    format: 'esm',
-    banner: { js: 'export default function createGlue(hooks) {\nlet glue;' },
-    footer: { js: 'return glue;\n}' },
-    plugins: [
-      {
-        name: 'own-workers',
-        setup(plugin) {
-          plugin.onLoad({ filter: /workerHelpers\.js$/ }, () => ({
-            contents: 'export const startWorkers = (...args) => hooks.startWorkers(...args);',
-          }));
-        },
-      },
-    ],
-    // A finalizer that called into a disposed instance could wait for ever on a lock that a stopped worker held.
-    define: { FinalizationRegistry: 'undefined' },
-  });
-  const names = ['default', ...BUILDS[name].exports].map((each) => `'${each}'`).join(' | ');
-  const signature = `export default function createGlue(hooks?: object): Pick<typeof import('../${name}/kernels.js'), ${names}>;\n`;
-  writeFileSync(outfile.replace(/js$/, 'd.ts'), signature);
-}
-
-/**
- * Writes the crate's exported enums as a module of constants, so that the TypeScript names what it sends.
- * @param {string} folder
- */
-function writeEnums(folder) {
-  const enums = readFileSync(join(folder, 'kernels.d.ts'), 'utf8').match(/^export enum [^}]*}/gm) ?? [];
-  const [file, names] = [join(root, 'build', 'glue', 'enums'), enums.map((text) => text.split(' ')[2])];
-  // As TypeScript, each name is bundled as its number.
-  writeFileSync(`${file}.bundled.ts`, enums.join('\n'));
-  writeFileSync(`${file}.js`, "export * from './enums.bundled.ts';\n");
-  writeFileSync(`${file}.d.ts`, `export { ${names.join(', ')} } from '../single/kernels.js';\n`);
-}
-
-/** Writes dist/NAME.wasm, and its glue to build/glue/NAME.js. @param {BuildName} name */
+/** Writes dist/NAME.wasm, and the glue to build/glue. The single build comes first. @param {BuildName} name */
 export async function buildWasm(name) {
   announce(`Compiling the ${name} build`);
   cargoForWasm(name, 'build', ['--release']);
   const compiled = join(targetFolder(name), WASM_TARGET, 'release', 'wasm_pooling.wasm');
-  const folder = join(root, 'build', name);
+  const builds = join(root, 'build');
+  const folder = join(builds, name);
   const [optimised, stamp] = [join(folder, 'optimised.wasm'), join(folder, 'stamp')];
 
   const inputs = [
     compiled,
-    new URL(import.meta.url),
-    new URL('isolate-waits.mjs', import.meta.url),
+    ...['wasm', 'glue', 'rewrite-wasm', 'isolate-waits', 'bulk-memory'].map(
+      (step) => new URL(`${step}.mjs`, import.meta.url),
+    ),
     join(root, 'package-lock.json'),
   ];
   const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
@@ -139,11 +90,15 @@ export async function buildWasm(name) {
       optimised,
     ]);
     // Imported late, because loading binaryen takes seconds.
-    if (name === 'threads') (await import('./isolate-waits.mjs')).isolateWaits(optimised, isDebug);
+    const { rewriteWasm } = await import('./rewrite-wasm.mjs');
+    rewriteWasm(optimised, shortNames(builds, name), { hasThreads: name === 'threads', keepsNames: isDebug });
     writeFileSync(stamp, digest);
   }
-  await wrapGlue(name, folder);
-  if (name === 'single') writeEnums(folder);
+  if (name === 'threads' && !servesBoth(builds))
+    throw new StepError(
+      "The two builds share their glue, so the threads build must have all of the other's interface.",
+    );
+  await writeGlue(builds);
   mkdirSync(join(root, 'dist'), { recursive: true });
   copyFileSync(optimised, join(root, 'dist', `${name}.wasm`));
 }

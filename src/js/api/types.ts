@@ -156,6 +156,9 @@ export type ResultWithIndices<D, O> = O extends { out: infer Out extends object 
   ? Out
   : { values: Result<D, O>; indices: DenseTensor<Int32Array<ArrayBuffer>> };
 
+/** Bytes, or a `WebAssembly.Module`, which has no members and which Node's types do not declare. */
+type WasmBuild = ArrayBuffer | ArrayBufferView | object;
+
 export interface PoolOptions {
   /** How many threads compute, the caller included. Defaults to the machine's cores, up to 8. */
   threads?: number | undefined;
@@ -163,6 +166,10 @@ export interface PoolOptions {
   threadsWasmUrl?: string | URL | undefined;
   /** Where `single.wasm`, the build for one thread, is. */
   singleWasmUrl?: string | URL | undefined;
+  /** `threads.wasm` itself, as bytes or compiled. Nothing is then fetched from `threadsWasmUrl`. */
+  threadsWasm?: WasmBuild | undefined;
+  /** `single.wasm` itself, as bytes or compiled. With one thread, nothing at all is then fetched. */
+  singleWasm?: WasmBuild | undefined;
   /** Where `worker.js` is. */
   workerUrl?: string | URL | undefined;
   /** The most that wasm memory may grow to. Defaults to 4 GiB, or as much as the engine grants. */

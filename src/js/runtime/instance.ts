@@ -1,6 +1,7 @@
 // One wasm instance: hands it checked tensors and numbers, and turns its failures into errors.
+
+import type createGlue from '#glue/caller';
 import { Failure } from '#glue/enums';
-import type createGlue from '#glue/single';
 import { reasonOf } from '../args/errors.js';
 import type { Reduction } from '../args/options.js';
 import { innerOf, outerOf } from '../args/shape.js';

@@ -1,11 +1,11 @@
 // Starts an instance: on threads where that can be done, and otherwise on one, with the reason.
-import createSingleGlue from '#glue/single';
-import createThreadsGlue from '#glue/threads';
-import { type Fields, readInteger, reasonOf, wrongKind, wrongValue } from '../args/errors.js';
+import createGlue from '#glue/caller';
+import { readInteger, reasonOf, wrongKind, wrongValue } from '../args/errors.js';
 import { readOptions } from '../args/options.js';
+import { type Build, FILE_OPTIONS, type Files, LoadError, locate, readFiles, withModule } from './files.js';
 import { Kernels } from './instance.js';
-import { coreCount, readBytes, resolveUrl } from './platform.js';
-import { type Assignment, type PoolBuilder, startWorkers } from './workers.js';
+import { coreCount, whyNoThreads } from './platform.js';
+import { type Assignment, type PoolBuilder, STACK_BYTES, startWorkers } from './workers.js';
 
 export interface Started {
   /** @internal */
@@ -20,35 +20,11 @@ const MIN_PAGES = 16;
 const MAX_PAGES = 65536;
 const DEFAULT_MAX_THREADS = 8;
 const MAX_THREADS = 64;
+/** A worker's stack, and what rayon allocates for it. */
+const WORKER_BYTES = STACK_BYTES + (16 << 10);
 
 /** A module with nothing but the type `(v128) -> ()`. */
 const SIMD_PROBE = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 1, 123, 0];
-
-const modules = new Map<string, Promise<WebAssembly.Module>>();
-
-/** Unlike a want of threads, this is not made up for. */
-class LoadError extends Error {}
-
-/** Compiles from bytes, not from the stream, so that the server's MIME type does not matter. */
-async function instantiate(
-  glue: { default(options: object): Promise<unknown> },
-  memory: WebAssembly.Memory,
-  url: URL,
-  option: string,
-): Promise<void> {
-  const compiling = modules.get(url.href) ?? readBytes(url).then((bytes) => WebAssembly.compile(bytes));
-  modules.set(url.href, compiling);
-  try {
-    await glue.default({ module_or_path: await compiling, memory });
-  } catch (cause) {
-    // A later attempt may succeed.
-    modules.delete(url.href);
-    throw new LoadError(
-      `wasm-pooling could not load ${url}: ${reasonOf(cause)}. Serve this version's .wasm files unchanged beside its script, or pass ${option}. A CSP must allow 'wasm-unsafe-eval'`,
-      { cause },
-    );
-  }
-}
 
 /** Some engines, as on iOS, refuse a large maximum, so this halves it until one is granted. */
 function createMemory(pages: number, shared: boolean): [WebAssembly.Memory, number] {
@@ -62,14 +38,6 @@ function createMemory(pages: number, shared: boolean): [WebAssembly.Memory, numb
   }
 }
 
-function readUrl(options: Fields, name: string, besideScript: URL): URL {
-  const address = options[name];
-  // Before version 8, Vite's dev server moves this script to its cache, and leaves the other files behind.
-  if (address === undefined) return new URL(besideScript.href.replace('/.vite/deps/', '/wasm-pooling/dist/'));
-  if (typeof address === 'string' || address instanceof URL) return resolveUrl(address);
-  throw wrongKind(name, address, 'a string or a URL');
-}
-
 function readMaxPages(bytes: unknown = MAX_PAGES * PAGE_BYTES): number {
   const expected = `a number of at least ${MIN_PAGES * PAGE_BYTES}`;
   if (typeof bytes !== 'number') throw wrongKind('maxMemoryBytes', bytes, expected);
@@ -77,35 +45,41 @@ function readMaxPages(bytes: unknown = MAX_PAGES * PAGE_BYTES): number {
   return Math.min(MAX_PAGES, Math.floor(bytes / PAGE_BYTES));
 }
 
-async function startSingle(url: URL, pages: number): Promise<Kernels> {
-  const [glue, [memory, maxBytes]] = [createSingleGlue(), createMemory(pages, false)];
-  await instantiate(glue, memory, url, 'singleWasmUrl');
-  return new Kernels(glue, memory, maxBytes, 1);
+const instantiate = (files: Files, build: Build, memory: WebAssembly.Memory, hook?: Parameters<typeof createGlue>[2]) =>
+  withModule(files, build, async (module) => {
+    const glue = createGlue(module, memory, hook);
+    glue.start(await WebAssembly.instantiate(module, glue.imports));
+    return glue;
+  });
+
+async function startSingle(files: Files, pages: number): Promise<Kernels> {
+  const [memory, maxBytes] = createMemory(pages, false);
+  return new Kernels(await instantiate(files, 'single', memory), memory, maxBytes, 1);
 }
 
-async function startThreads(url: URL, workerUrl: URL, pages: number, threads: number): Promise<Kernels> {
-  const [memory, maxBytes] = createMemory(pages, true);
+async function startThreads(files: Files, pages: number, threads: number): Promise<Kernels> {
+  const [workerUrl, [memory, maxBytes]] = [locate(files, 'worker'), createMemory(pages, true)];
   const shared = { memory, lostFlag: 0 };
-  const glue = createThreadsGlue(workerHooks(workerUrl, shared));
-  await instantiate(glue, memory, url, 'threadsWasmUrl');
+  const glue = await instantiate(files, 'threads', memory, workerHook(workerUrl, shared));
   const kernels = new Kernels(glue, memory, maxBytes, threads);
   shared.lostFlag = kernels.engine.lostFlag();
+  // A worker that starts while another grows the memory may go by the old size, and trap. So it grows now.
+  const reserved = threads * WORKER_BYTES;
+  kernels.release(kernels.allocate(reserved), reserved);
   kernels.adoptWorkers(await glue.initThreadPool(threads - 1));
   return kernels;
 }
 
-const workerHooks = (url: URL, shared: Omit<Assignment, 'module'>) => ({
-  startWorkers: (module: WebAssembly.Module, _memory: unknown, builder: PoolBuilder) =>
-    startWorkers(url, { ...shared, module }, builder),
-});
+/** Made out here, so that it does not keep the pool from being collected. */
+const workerHook =
+  (url: URL, shared: Omit<Assignment, 'module'>) =>
+  (module: WebAssembly.Module, _memory: unknown, builder: PoolBuilder) =>
+    startWorkers(url, { ...shared, module }, builder);
 
 /** How many threads to start, and what to say if that is fewer than were wanted. */
 function allowedThreads(wanted: number, pages: number): [number, string] {
-  if (globalThis.crossOriginIsolated === false || typeof SharedArrayBuffer === 'undefined')
-    return [
-      1,
-      "Threads need SharedArrayBuffer, which a page has only if it is cross-origin isolated. Serve it from HTTPS or localhost with the headers 'Cross-Origin-Opener-Policy: same-origin' and 'Cross-Origin-Embedder-Policy: require-corp'",
-    ];
+  const obstacle = whyNoThreads();
+  if (obstacle) return [1, obstacle];
   // A worker that finds no room for its stack traps.
   const room = Math.floor(pages / MIN_PAGES);
   return room < MAX_THREADS
@@ -114,22 +88,13 @@ function allowedThreads(wanted: number, pages: number): [number, string] {
 }
 
 export async function start(given: unknown): Promise<Started> {
-  const options = readOptions('Pooling.create', given, [
-    'threads',
-    'singleWasmUrl',
-    'threadsWasmUrl',
-    'workerUrl',
-    'maxMemoryBytes',
-  ]);
+  const options = readOptions('Pooling.create', given, ['threads', ...FILE_OPTIONS, 'maxMemoryBytes']);
   const wanted =
     options.threads === undefined
       ? Math.min(coreCount(), DEFAULT_MAX_THREADS)
       : readInteger('threads', options.threads, 1);
   const pages = readMaxPages(options.maxMemoryBytes);
-  // Bundlers recognise exactly this form, and copy the files.
-  const singleUrl = readUrl(options, 'singleWasmUrl', new URL('./single.wasm', import.meta.url));
-  const threadsUrl = readUrl(options, 'threadsWasmUrl', new URL('./threads.wasm', import.meta.url));
-  const workerUrl = readUrl(options, 'workerUrl', new URL('./worker.js', import.meta.url));
+  const files = readFiles(options);
   if (!globalThis.WebAssembly?.validate(Uint8Array.from(SIMD_PROBE)))
     throw new Error(
       'wasm-pooling needs WebAssembly with SIMD (simd128), which this engine lacks or has turned off. Use a current browser, or Node 20.16 or later',
@@ -139,11 +104,13 @@ export async function start(given: unknown): Promise<Started> {
   let fallbackReason = threads < wanted ? limit : undefined;
   if (threads > 1) {
     try {
-      return { kernels: await startThreads(threadsUrl, workerUrl, pages, threads), fallbackReason };
+      return { kernels: await startThreads(files, pages, threads), fallbackReason };
     } catch (error) {
-      if (error instanceof LoadError) throw error;
+      // A broken wasm file is not made up for, unless the caller has provided for the single build alone.
+      const isSingleAlone = (files.singleWasm ?? files.singleWasmUrl) && !(files.threadsWasm ?? files.threadsWasmUrl);
+      if (error instanceof LoadError && !isSingleAlone) throw error;
       fallbackReason = reasonOf(error);
     }
   }
-  return { kernels: await startSingle(singleUrl, pages), fallbackReason };
+  return { kernels: await startSingle(files, pages), fallbackReason };
 }

@@ -1,4 +1,4 @@
-// What differs between browsers and Node.
+// What differs between browsers and Node, for which Deno and Bun pass.
 
 /** One of Node's own modules, or undefined elsewhere. An `import` of it would trouble bundlers. */
 export const nodeModule = ((name: string) => globalThis.process?.getBuiltinModule?.(name)) as <
@@ -18,11 +18,12 @@ export const coreCount = (): number =>
   globalThis.navigator?.hardwareConcurrency ?? nodeModule('node:os')?.availableParallelism() ?? 1;
 
 /** A relative address starts from the page, or in Node from the working folder. */
-export function resolveUrl(address: string | URL): URL {
+export function resolveUrl(address: string): URL {
   const paths = globalThis.location ? undefined : nodeModule('node:url');
   // One letter before the colon is a Windows drive.
-  if (paths && !/^[a-z][a-z+.-]+:/i.test(`${address}`)) return new URL(paths.pathToFileURL(`${address}`).href);
-  return new URL(address, globalThis.document?.baseURI ?? globalThis.location?.href);
+  if (paths && !/^[a-z][a-z+.-]+:/i.test(address)) return new URL(paths.pathToFileURL(address).href);
+  // A blob: address is no base, but holds the origin of the page that made it.
+  return new URL(address, globalThis.document?.baseURI ?? globalThis.location?.href.replace(/^blob:/, ''));
 }
 
 export async function readBytes(url: URL): Promise<BufferSource> {
@@ -33,6 +34,24 @@ export async function readBytes(url: URL): Promise<BufferSource> {
   return response.arrayBuffer();
 }
 
+/**
+ * Deno and Bun have a `Worker` too, but only Node's kind lets a process end. A page in Electron has both, and only the
+ * web's kind works there.
+ */
+const nodeThreads = () =>
+  !(globalThis.Worker && ('document' in globalThis || 'importScripts' in globalThis)) &&
+  nodeModule('node:worker_threads');
+
+export function whyNoThreads(): string | undefined {
+  const isIsolated = globalThis.crossOriginIsolated !== false && typeof SharedArrayBuffer !== 'undefined';
+  // The page's headers do not isolate a shared worker.
+  if (!(nodeThreads() || globalThis.Worker) || (!isIsolated && 'SharedWorkerGlobalScope' in globalThis))
+    return 'Threads cannot be started here, as in any shared worker, service worker or worklet. Create the pool on the page, or in a dedicated worker';
+  return isIsolated
+    ? undefined
+    : "Threads need SharedArrayBuffer, which a page has only if it is cross-origin isolated. Serve it from HTTPS or localhost with the headers 'Cross-Origin-Opener-Policy: same-origin' and 'Cross-Origin-Embedder-Policy: require-corp'";
+}
+
 export interface WorkerHandle {
   post(message: unknown): void;
   /** Called once the worker needs no watching. Node then does not wait for it. */
@@ -40,35 +59,47 @@ export interface WorkerHandle {
   terminate(): void;
 }
 
-export function spawnWorker(
-  url: URL,
-  onMessage: (message: unknown) => void,
-  onError: (reason: string) => void,
-): WorkerHandle {
-  const node = typeof Worker === 'undefined' && nodeModule('node:worker_threads');
-  if (node) {
-    // The flags of the main script, such as --input-type, do not suit this one.
-    const worker = new node.Worker(url, { execArgv: [] });
-    worker.on('message', onMessage).on('error', (error) => onError(error.message));
+/**
+ * A worker's script must be of the page's origin. For one from elsewhere, this gives the text of a stand-in: a copy,
+ * since WebKit lets an isolated worker import only what has a Cross-Origin-Resource-Policy.
+ */
+async function standIn(url: URL): Promise<string | undefined> {
+  if (!/^https?:/.test(url.protocol) || (url.origin === globalThis.origin && !nodeThreads())) return;
+  const text = await fetch(url)
+    .then((response) => (response.ok ? response.text() : ''))
+    .catch(() => '');
+  // A script that imports others needs its own address.
+  return text && !/import|from ?["']/.test(text) ? text : `import ${JSON.stringify(url)};`;
+}
+
+type Spawn = (onMessage: (message: unknown) => void, onError: (reason: string) => void) => WorkerHandle;
+
+/** Gives a function that starts one worker on the script at `url`. */
+export async function workerSpawner(url: URL): Promise<Spawn> {
+  const [node, text] = [nodeThreads(), await standIn(url)];
+  return (onMessage, onError) => {
+    if (node) {
+      const script = text ? new URL(`data:text/javascript,${encodeURIComponent(text)}`) : url;
+      // The flags of the main script, such as --input-type, do not suit this one.
+      const worker = new node.Worker(script, { execArgv: [] });
+      worker.on('message', onMessage).on('error', (error) => onError(error.message));
+      return {
+        post: (message) => worker.postMessage(message),
+        settle: () => worker.unref(),
+        terminate: () => worker.terminate(),
+      };
+    }
+    const blob = text && URL.createObjectURL(new Blob([text], { type: 'text/javascript' }));
+    const worker = new Worker(blob || url, { type: 'module' });
+    worker.onmessage = ({ data }) => onMessage(data);
+    worker.onerror = (event) => {
+      event.preventDefault();
+      onError(event.message || 'it is missing, or blocked');
+    };
     return {
       post: (message) => worker.postMessage(message),
-      settle: () => worker.unref(),
+      settle: () => blob && URL.revokeObjectURL(blob),
       terminate: () => worker.terminate(),
     };
-  }
-  // A worker's script must be of the page's origin, but it may import one from elsewhere.
-  const isForeign = /^https?:/.test(url.protocol) && url.origin !== globalThis.origin;
-  const stub =
-    isForeign && URL.createObjectURL(new Blob([`import ${JSON.stringify(url)};`], { type: 'text/javascript' }));
-  const worker = new Worker(stub || url, { type: 'module' });
-  worker.onmessage = ({ data }) => onMessage(data);
-  worker.onerror = (event) => {
-    event.preventDefault();
-    onError(event.message || 'it is missing, or blocked');
-  };
-  return {
-    post: (message) => worker.postMessage(message),
-    settle: () => stub && URL.revokeObjectURL(stub),
-    terminate: () => worker.terminate(),
   };
 }

@@ -1,6 +1,6 @@
 // Stands in for wasm-bindgen-rayon's `startWorkers`, adding Node, an error path and teardown.
 import { reasonOf } from '../args/errors.js';
-import { spawnWorker, type WorkerHandle } from './platform.js';
+import { type WorkerHandle, workerSpawner } from './platform.js';
 
 /** wasm-bindgen-rayon's handle on a pool that is not yet built. */
 export interface PoolBuilder {
@@ -19,9 +19,16 @@ export interface Assignment {
   readonly builder?: number;
 }
 
-/** What a worker answers: only the one that builds the pool, and any that fails. */
-export type Report = { built: true } | { failure: string };
+/** What a worker answers: that it runs, that it has built the pool, or why it failed. */
+export interface Report {
+  readonly running?: true;
+  readonly built?: true;
+  readonly failure?: string;
+}
 
+export const STACK_BYTES = 256 << 10;
+
+/** How long all may be silent. Many workers on a busy machine take longer to start, but one after another. */
 const START_TIMEOUT_SECONDS = 4;
 
 /** Resolves, once every worker serves, to a function that ends them. */
@@ -36,17 +43,22 @@ export async function startWorkers(url: URL, shared: Assignment, builder: PoolBu
     for (const worker of workers) worker.terminate();
   };
   let timer: ReturnType<typeof setInterval> | undefined;
+  // Counted in ticks, so that a long task on this thread, which holds up the workers too, costs only one.
+  let ticks = 0;
+  const silence = new Promise<never>((_, reject) => {
+    timer = setInterval(() => ++ticks < START_TIMEOUT_SECONDS || reject(`it did not answer within ${ticks} s`), 1000);
+  });
   try {
+    const spawn = await Promise.race([workerSpawner(url), silence]);
     await new Promise<void>((resolve, reject) => {
-      // Counted in ticks, so that a long task on this thread, which holds up the workers too, costs only one.
-      let ticks = 0;
-      timer = setInterval(() => ++ticks < START_TIMEOUT_SECONDS || reject(`it did not answer within ${ticks} s`), 1000);
-      const onReport = (report: Partial<{ built: true; failure: string }> | undefined) => {
+      silence.catch(reject);
+      const onReport = (report: Report | undefined) => {
+        if (report?.running) ticks = 0;
         if (report?.built) resolve();
-        else if (report?.failure) reject(report.failure);
+        if (report?.failure) reject(report.failure);
       };
       for (const assignment of assignments) {
-        const worker = spawnWorker(url, onReport as (message: unknown) => void, reject);
+        const worker = spawn(onReport as (message: unknown) => void, reject);
         workers.push(worker);
         worker.post(assignment);
       }

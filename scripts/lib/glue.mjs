@@ -1,0 +1,128 @@
+// Turns the JavaScript that wasm-bindgen writes into the package's glue: one function for both builds, which holds the
+// state of one instance and leaves loading to the caller.
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { StepError } from './shell.mjs';
+
+/** Each pattern must match, so that another version of wasm-bindgen cannot pass unnoticed. @type {[RegExp, string][]} */
+const EDITS = [
+  // Its loader fetches and compiles, which src/js/runtime does.
+  [/^let wasmModule, wasmInstance, wasm;[\s\S]*/gm, 'let wasm;'],
+  [/memory: memory \|\| .*/g, 'memory,'],
+  [/\bwasm\.memory\b/g, 'memory'],
+  // Nothing is freed: a finalizer that called into a disposed instance could wait for ever on a stopped worker's lock.
+  [/^ {4}(__destroy_into_raw|free)\(\) \{[\s\S]*?^ {4}\}\n/gm, ''],
+  [/^const \w+Finalization = [\s\S]*?\)\);\n/gm, ''],
+  [/^.*(Finalization\.register|prototype\.free).*\n/gm, ''],
+  // Enums are bundled as numbers.
+  [/= Object\.freeze/g, '= /* @__PURE__ */ Object.freeze'],
+  // Only the message of a crash is text. An AudioWorklet has no TextDecoder, so none may be made in advance.
+  [
+    /^let cachedTextDecoder[\s\S]*?^function decodeText[\s\S]*?^\}/gm,
+    'const decodeText = (bytes) => new TextDecoder().decode(bytes.slice());',
+  ],
+];
+
+const EXPORT_NAME = /(?<=\bwasm\.)\w+/g;
+const IMPORT_NAME = /\b__wb\w+(?=: function)/g;
+/** A call of an export with its arguments, or an import with its body. */
+const CROSSING = /\bwasm\.\w+\(.*|\b__wb\w+: function[\s\S]*?^ {8}\}/gm;
+
+/** What each glue offers beside `imports` and `start`: the code and the type, by name. @type {Record<string, Record<string, [string, string]>>} */
+const OFFERS = {
+  caller: {
+    Engine: ['Engine', 'typeof single.Engine'],
+    allocate: ['allocate', 'typeof single.allocate'],
+    release: ['release', 'typeof single.release'],
+    initThreadPool: ['(workers) => wasm.initThreadPool(workers)', '(workers: number) => Promise<() => void>'],
+  },
+  worker: {
+    serve: ['(receiver) => wasm.wbg_rayon_start_worker(receiver)', '(receiver: number) => never'],
+    buildPool: ['(builder) => wasm.wbg_rayon_poolbuilder_build(builder)', '(builder: number) => void'],
+  },
+};
+const START = '(instance, stackBytes) => { wasm = instance.exports; wasm.__wbindgen_start(stackBytes); }';
+
+/** The edited output of wasm-bindgen for one build. @param {string} folder @param {string} name */
+function readSource(folder, name) {
+  // The import is of wasm-bindgen-rayon's `startWorkers`, for which each pool passes its own.
+  let source = readFileSync(join(folder, name, 'kernels.js'), 'utf8').replace(/^import .*/m, '');
+  for (const [pattern, replacement] of EDITS) {
+    if (!source.match(pattern)) throw new StepError(`wasm-bindgen's output no longer matches ${pattern}.`);
+    source = source.replace(pattern, replacement);
+  }
+  return source.replace(/^export /gm, '');
+}
+
+const found = (/** @type {string} */ text, /** @type {RegExp} */ pattern) => [...(text.match(pattern) ?? [])];
+
+/**
+ * Short names for a build's imports, and for those of its exports that the glue uses. Both builds agree on them.
+ * The imports' module is named after the interface, so a .wasm file with another one fails to link.
+ * @param {string} folder Holds wasm-bindgen's output, in a folder for each build. @param {string} name
+ */
+export function shortNames(folder, name) {
+  const sources = ['single', name].map((each) => readSource(folder, each));
+  const letters = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
+  const number = (/** @type {RegExp} */ pattern) =>
+    new Map(
+      [...new Set(found([START, ...sources].join('\n'), pattern))].map((long, i) => [
+        long,
+        letters[i % letters.length] + (Math.floor(i / letters.length) || ''),
+      ]),
+    );
+  const module = createHash('sha256').update(found(sources[0], CROSSING).join()).digest('hex').slice(0, 4);
+  return { module, imports: number(IMPORT_NAME), exports: number(EXPORT_NAME) };
+}
+
+/** Whether the glue of the threads build can drive the single build too. @param {string} folder */
+export function servesBoth(folder) {
+  if (!existsSync(join(folder, 'threads', 'kernels.js'))) return false;
+  const threads = readSource(folder, 'threads');
+  return found(readSource(folder, 'single'), CROSSING).every((crossing) => threads.includes(crossing));
+}
+
+/** Writes the crate's exported enums as constants, so that the TypeScript names what it sends. @param {string} folder */
+function writeEnums(folder) {
+  const enums = readFileSync(join(folder, 'single', 'kernels.d.ts'), 'utf8').match(/^export enum [^}]*}/gm) ?? [];
+  const [file, names] = [join(folder, 'glue', 'enums'), enums.map((text) => text.split(' ')[2])];
+  // As TypeScript, each name is bundled as its number.
+  writeFileSync(`${file}.bundled.ts`, enums.join('\n'));
+  writeFileSync(`${file}.js`, "export * from './enums.bundled.ts';\n");
+  writeFileSync(`${file}.d.ts`, `export { ${names.join(', ')} } from '../single/kernels.js';\n`);
+}
+
+/** Writes caller.js, worker.js and enums.js, with their types, into `folder`/glue. @param {string} folder */
+export async function writeGlue(folder) {
+  // Until the threads build has caught up with the single one, the glue drives only that.
+  const name = servesBoth(folder) ? 'threads' : 'single';
+  const [source, names] = [readSource(folder, name), shortNames(folder, name)];
+  mkdirSync(join(folder, 'glue'), { recursive: true });
+  for (const [role, offers] of Object.entries(OFFERS)) {
+    const members = (/** @type {0 | 1} */ part) => Object.entries(offers).map(([key, each]) => `${key}: ${each[part]}`);
+    const contents = `${source}\nglue = { imports: __wbg_get_imports(memory), start: ${START}, ${members(0)} };`
+      .replace(EXPORT_NAME, (long) => names.exports.get(long) ?? long)
+      .replace(IMPORT_NAME, (long) => names.imports.get(long) ?? long)
+      .replace('./kernels_bg.js', names.module);
+    await build({
+      stdin: { contents },
+      outfile: join(folder, 'glue', `${role}.js`),
+      bundle: true,
+      format: 'esm',
+      banner: { js: 'export default function createGlue(wasmModule, memory, startWorkers) {\nlet glue;' },
+      footer: { js: 'return glue;\n}' },
+    });
+    writeFileSync(
+      join(folder, 'glue', `${role}.d.ts`),
+      `import type * as single from '../single/kernels.js';
+export default function createGlue(module: WebAssembly.Module, memory: WebAssembly.Memory, startWorkers?: (...args: never[]) => unknown): {
+  imports: WebAssembly.Imports;
+  start(instance: WebAssembly.Instance, stackBytes?: number): void;
+  ${members(1).join(';\n  ')};
+};\n`,
+    );
+  }
+  writeEnums(folder);
+}

@@ -1,0 +1,85 @@
+// Finds and compiles the package's files: given by the caller, at a given address, or beside this script.
+import { type Fields, reasonOf, typedArrayName, wrongKind } from '../args/errors.js';
+import { readBytes, resolveUrl } from './platform.js';
+
+export type Build = 'single' | 'threads';
+type File = `${Build}Wasm` | 'worker';
+
+/** Bundlers recognise exactly this form, and copy the files. It throws in a bundle that has lost its own address. */
+const BESIDE_SCRIPT: Record<File, () => URL> = {
+  singleWasm: () => new URL('./single.wasm', import.meta.url),
+  threadsWasm: () => new URL('./threads.wasm', import.meta.url),
+  worker: () => new URL('./worker.js', import.meta.url),
+};
+
+export const FILE_OPTIONS = ['singleWasmUrl', 'threadsWasmUrl', 'workerUrl', 'singleWasm', 'threadsWasm'];
+
+/** What the options say of the files, checked. */
+export type Files = { [Name in File as `${Name}Url`]?: string } & {
+  [Name in Build as `${Name}Wasm`]?: BufferSource | WebAssembly.Module;
+};
+
+/** A wasm file could not be used. */
+export class LoadError extends Error {}
+
+/** Tells the class of a value from any realm: under Jest, `instanceof` fails for all that Node makes. */
+const tagOf = (value: unknown) => `${(value as Uint8Array | null)?.[Symbol.toStringTag]}`;
+
+export function readFiles(options: Fields): Files {
+  const files: Record<string, unknown> = {};
+  for (const name of FILE_OPTIONS) {
+    const value = options[name];
+    if (value === undefined) continue;
+    if (name.endsWith('Url')) {
+      files[name] = (value as URL | null)?.href ?? value;
+      if (typeof files[name] !== 'string') throw wrongKind(name, value, 'a string or a URL');
+    } else if (typedArrayName(value) || /^(ArrayBuffer|WebAssembly.Module)$/.test(tagOf(value))) files[name] = value;
+    else throw wrongKind(name, value, `bytes or a WebAssembly.Module. An address goes in ${name}Url`);
+  }
+  return files;
+}
+
+export function locate(files: Files, file: File): URL {
+  const given = files[`${file}Url`];
+  try {
+    // Before version 8, Vite's dev server moves this script to its cache, and leaves the other files behind.
+    // In Next.js, the `href` is relative.
+    return resolveUrl(given ?? BESIDE_SCRIPT[file]().href.replace('/.vite/deps/', '/wasm-pooling/dist/'));
+  } catch (cause) {
+    throw new Error(
+      `wasm-pooling has no ${given === undefined ? '' : 'usable '}${file}Url: ${reasonOf(cause)}. Serve its files, and pass singleWasmUrl, threadsWasmUrl and workerUrl in full, or pass the bytes as singleWasm`,
+    );
+  }
+}
+
+const modules = new Map<string, Promise<WebAssembly.Module>>();
+
+/** Compiles from bytes, not from the stream, so that the server's MIME type does not matter. */
+function compileFrom(url: URL): Promise<WebAssembly.Module> {
+  const compiling = modules.get(url.href) ?? readBytes(url).then((bytes) => WebAssembly.compile(bytes));
+  modules.set(url.href, compiling);
+  return compiling;
+}
+
+/** Passes a build's module to `use`, whose failure also counts as one of the file. */
+export async function withModule<T>(
+  files: Files,
+  build: Build,
+  use: (module: WebAssembly.Module) => Promise<T>,
+): Promise<T> {
+  const option = `${build}Wasm` as const;
+  const given = files[option];
+  const url = given ? undefined : locate(files, option);
+  try {
+    if (url) return await use(await compileFrom(url));
+    const isCompiled = tagOf(given).endsWith('Module');
+    return await use(isCompiled ? (given as WebAssembly.Module) : await WebAssembly.compile(given as BufferSource));
+  } catch (cause) {
+    // A later attempt may succeed.
+    modules.delete(`${url}`);
+    throw new LoadError(
+      `wasm-pooling could not load ${url ?? option}: ${reasonOf(cause)}. ${url ? 'Serve' : 'Pass'} this version's ${build}.wasm unchanged${url ? ` beside its script, or pass ${option}Url` : ''}. A CSP must allow 'wasm-unsafe-eval'`,
+      { cause },
+    );
+  }
+}
