@@ -94,6 +94,8 @@ test('100,000 mixed calls stay right, and wasm memory stops growing', async (t) 
       const call = i % 10 ? frequent[i % frequent.length] : threaded[i % threaded.length];
       const [actual, right] = [call(pool).data, expected.get(call)];
       for (let cell = 0; cell < right.length; cell++) wrong += actual[cell] !== right[cell];
+      // Otherwise a tile that the next call skipped would still hold the right cells.
+      if (call === threaded[0]) out.data.fill(NaN);
       if (i % 10_000 === 0) sizes.push(pool.memoryBytes);
     }
     return { wrong, sizes, workerTasks: pool.workerTasks };
