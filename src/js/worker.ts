@@ -18,7 +18,7 @@ function work({ module, memory, lostFlag, receiver, builder }: Assignment): void
     report({ built: true });
   } catch (error) {
     // The caller may be waiting for this worker's task, and hears no message until it stops.
-    Atomics.store(new Int32Array(memory.buffer, lostFlag, 1), 0, 1);
+    Atomics.add(new Int32Array(memory.buffer, lostFlag, 1), 0, 1);
     report({ failure: reasonOf(error) });
   }
 }

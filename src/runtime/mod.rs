@@ -1,5 +1,5 @@
 //! Memory, threads, and the way of a tile to its kernel. None of it knows what pooling is.
 
 pub mod memory;
-pub(crate) mod parallel;
+pub mod parallel;
 pub mod staging;

@@ -18,14 +18,15 @@ pub type Task<'a> = dyn Fn(usize, usize) + Sync + 'a;
 /// How long a worker looks for the next call before it sleeps: about as long as waking it would take.
 const IDLE_POLLS: u32 = 100_000;
 
-/// The open tasks `next..end`, and how many threads may take them, in one word so that they change together.
+/// The open tasks `next..end`, how many threads may take them, and how many workers are in one. They are one word,
+/// so that they change together.
 #[derive(Clone, Copy)]
 struct Queue(u64);
 
 impl Queue {
-    const BITS: u32 = 28;
+    const BITS: u32 = 25;
     const MAX_TASKS: usize = (1 << Self::BITS) - 1;
-    const CLOSED: Self = Self(0);
+    const ONE_RUNNING: u64 = 1 << 57;
 
     fn empty(seats: usize) -> Self {
         Self((seats as u64) << (2 * Self::BITS))
@@ -40,17 +41,24 @@ impl Queue {
     }
 
     fn seats(self) -> usize {
-        (self.0 >> (2 * Self::BITS)) as usize
+        ((self.0 % Self::ONE_RUNNING) >> (2 * Self::BITS)) as usize
+    }
+
+    fn running(self) -> u32 {
+        (self.0 / Self::ONE_RUNNING) as u32
+    }
+
+    fn has_open_tasks(self) -> bool {
+        self.next() < self.end()
     }
 }
 
 struct Board {
     queue: AtomicU64,
     task: UnsafeCell<Option<*const Task<'static>>>,
-    finished: AtomicUsize,
     awake: AtomicUsize,
     done_by_workers: AtomicU64,
-    /// Set by the JavaScript of a worker that trapped.
+    /// How many workers have trapped. The JavaScript of each adds one.
     lost: AtomicU32,
     retired: AtomicBool,
 }
@@ -71,16 +79,23 @@ impl Board {
 
     /// Runs one open task, if there is any.
     fn work(&self, seat: usize) {
-        let claim = |word| (Queue(word).next() < Queue(word).end() && seat < Queue(word).seats()).then_some(word + 1);
+        let running = if seat > 0 { Queue::ONE_RUNNING } else { 0 };
+        let claim = |word| (Queue(word).has_open_tasks() && seat < Queue(word).seats()).then_some(word + running + 1);
         let Ok(claimed) = self.queue.fetch_update(SeqCst, SeqCst, claim) else { return };
-        // SAFETY: the caller keeps the task alive and in place until every claimed number is finished.
+        // SAFETY: the caller keeps the task alive and in place until it has closed the board.
         if let Some(task) = unsafe { (*self.task.get()).map(|task| &*task) } {
             task(Queue(claimed).next(), seat);
         }
         if seat > 0 {
             self.done_by_workers.fetch_add(1, SeqCst);
+            self.queue.fetch_sub(running, SeqCst);
         }
-        self.finished.fetch_add(1, SeqCst);
+    }
+
+    /// Withdraws the open tasks, and waits for those that have begun, but for any whose worker has trapped.
+    fn close(&self) {
+        self.queue.fetch_and(!(Queue::ONE_RUNNING - 1), SeqCst);
+        while self.queue().running() > self.lost.load(SeqCst) {}
     }
 
     /// Starts one more worker, unless all are at work. Each wakes the next, which spares the caller that time.
@@ -139,9 +154,6 @@ impl Stream<'_> {
     pub const MAX_SLOTS: usize = 32;
 }
 
-/// How many tasks were posted, and whether their data could be moved.
-type Fed = (usize, Result<(), Error>);
-
 /// The caller and its workers.
 pub struct Team {
     board: Arc<Board>,
@@ -152,9 +164,8 @@ impl Team {
     /// Rayon's global pool must have `threads - 1` workers.
     pub fn new(threads: usize) -> Self {
         let board = Board {
-            queue: AtomicU64::new(Queue::CLOSED.0),
+            queue: AtomicU64::new(0),
             task: UnsafeCell::new(None),
-            finished: AtomicUsize::new(0),
             awake: AtomicUsize::new(0),
             done_by_workers: AtomicU64::new(0),
             lost: AtomicU32::new(0),
@@ -174,10 +185,15 @@ impl Team {
         self.board.wake(self.threads - 1);
     }
 
-    /// A worker that traps must set this word, or the caller would wait for its task for ever.
-    #[cfg(target_arch = "wasm32")]
+    /// A worker that traps must add one to this word, or the caller would wait for its task for ever.
     pub fn lost_flag(&self) -> *mut u32 {
         self.board.lost.as_ptr()
+    }
+
+    /// Waits until no worker is in a task. After an exception has unwound a call, this must come before its stack
+    /// frames or its memory are used again.
+    pub fn close(&self) {
+        self.board.close();
     }
 
     /// Runs tasks `0..count` on up to `seats` threads.
@@ -188,7 +204,10 @@ impl Team {
         }
         self.with_open_board(count, seats, task, &mut |board| {
             board.post(count);
-            (count, Ok(()))
+            while board.queue().has_open_tasks() && board.lost.load(SeqCst) == 0 {
+                board.work(0);
+            }
+            Ok(())
         })
     }
 
@@ -216,44 +235,36 @@ impl Team {
                     board.post(1);
                 } else if ready[drained % ready.len()].load(SeqCst) {
                     ready[drained % ready.len()].store(false, SeqCst);
-                    if let Err(error) = (stream.drain)(drained) {
-                        return (staged, Err(error));
-                    }
+                    (stream.drain)(drained)?;
                     drained += 1;
                 } else {
                     board.work(0);
                 }
             }
-            (staged, Ok(()))
+            Ok(())
         })
     }
 
-    /// `feed` posts tasks. This returns only when all of those are finished.
+    /// `feed` posts tasks. Those that have not begun when it returns are dropped, and the others are waited for.
     fn with_open_board(
         &mut self,
         count: usize,
         seats: usize,
         task: &Task,
-        feed: &mut dyn FnMut(&Board) -> Fed,
+        feed: &mut dyn FnMut(&Board) -> Result<(), Error>,
     ) -> Result<(), Error> {
         if count > Queue::MAX_TASKS {
             return Err(Error::OutOfMemory);
         }
         let board = &self.board;
-        // SAFETY: the queue is closed, so no worker reads the task. The loop below makes the task outlive its uses.
+        debug_assert!(board.queue().0 == 0, "the last call was not closed");
+        // SAFETY: the queue is closed, so no worker reads the task. `close` makes the task outlive its uses.
         unsafe { *board.task.get() = Some(std::mem::transmute::<*const Task, *const Task<'static>>(task)) };
-        board.finished.store(0, SeqCst);
         board.queue.store(Queue::empty(seats).0, SeqCst);
         board.wake(self.threads - 1);
 
-        let (posted, mut result) = feed(board);
-        while board.finished.load(SeqCst) < posted && board.lost.load(SeqCst) == 0 {
-            board.work(0);
-        }
-        board.queue.store(Queue::CLOSED.0, SeqCst);
-        if board.lost.load(SeqCst) != 0 {
-            result = Err(Error::WorkerLost);
-        }
-        result
+        let result = feed(board);
+        board.close();
+        if board.lost.load(SeqCst) == 0 { result } else { Err(Error::WorkerLost) }
     }
 }

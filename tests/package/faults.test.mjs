@@ -133,7 +133,8 @@ test('a trap on a worker is an error, which leaves resident tensors readable and
   const outcomes = await page.evaluate(async (workerUrl) => {
     const [x, outcomes] = [makeInput(), []];
     for (const isResident of [false, true]) {
-      const pool = await Pooling.create({ threads: 2, workerUrl });
+      // Several workers then trap in one call.
+      const pool = await Pooling.create({ threads: 4, workerUrl });
       const resident = pool.tensor(x);
       const attempt = () =>
         callUntilWorkersHelp(pool, () => pool.maxPool(isResident ? resident : x, WINDOW)).catch(String);
@@ -144,7 +145,7 @@ test('a trap on a worker is an error, which leaves resident tensors readable and
     return outcomes;
   }, writeTrappingWorker(project));
   for (const { threads, errors, isWhole } of outcomes) {
-    assert.deepEqual([threads, isWhole], [2, true]);
+    assert.deepEqual([threads, isWhole], [4, true]);
     for (const error of errors) assert.match(error, /this pool has crashed \(a worker trapped\).*create a new pool/);
   }
   assertPooled(await probeIn(page));

@@ -90,8 +90,7 @@ impl Runner {
             None => Allocation::new(bytes)?,
         };
         let result = run(&mut self.team, workspace.start());
-        // A lost worker's companions may still be using it.
-        if bytes <= SCRATCH_BYTES + SLOT_BYTES || result == Err(Error::WorkerLost) {
+        if bytes <= SCRATCH_BYTES + SLOT_BYTES {
             self.workspace = Some(workspace);
         }
         result
