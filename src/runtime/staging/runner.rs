@@ -36,6 +36,7 @@ const SLOT_BYTES: u64 = 12 << 20;
 struct Shares {
     start: *mut u8,
     bytes_each: usize,
+    count: usize,
 }
 
 // SAFETY: each share is used by one thread at a time.
@@ -45,6 +46,7 @@ impl Shares {
     /// # Safety
     /// The share exists, and nothing else uses it meanwhile.
     unsafe fn scratch<'a>(self, share: usize) -> Scratch<'a> {
+        debug_assert!(share < self.count);
         // SAFETY: the caller's promise. Shares are whole cache lines.
         unsafe { Scratch::new(self.start.add(share * self.bytes_each), self.bytes_each) }
     }
@@ -111,7 +113,7 @@ impl Runner {
     ) -> Result<(), Error> {
         let bytes_each = Scratch::room_for(scratch_bytes);
         self.with_workspace(bytes_each.min(1 << 32) * seats as u64, &mut |team, start| {
-            let shares = Shares { start, bytes_each: bytes_each as usize };
+            let shares = Shares { start, bytes_each: bytes_each as usize, count: seats };
             // SAFETY: no two running tasks have one seat.
             team.for_each(tasks, seats, &|number, seat| task(number, unsafe { shares.scratch(seat) }))
         })
@@ -140,9 +142,12 @@ impl Runner {
 
         let mut pace = std::mem::take(&mut self.pace);
         let result = self.with_workspace(seat_bytes * seats as u64 + slot_bytes * slots as u64, &mut |team, start| {
-            let seat_shares = Shares { start, bytes_each: seat_bytes as usize };
-            let slot_shares =
-                Shares { start: start.wrapping_add(seats * seat_bytes as usize), bytes_each: slot_bytes as usize };
+            let seat_shares = Shares { start, bytes_each: seat_bytes as usize, count: seats };
+            let slot_shares = Shares {
+                start: start.wrapping_add(seats * seat_bytes as usize),
+                bytes_each: slot_bytes as usize,
+                count: slots,
+            };
             let mut run = |tiles: Range<usize>, is_shared: bool| {
                 let (seats, slot_of) = (if is_shared { seats } else { 1 }, |i| if is_shared { i % ring } else { ring });
                 // SAFETY: a stream gives a slot to one step of one tile at a time.
