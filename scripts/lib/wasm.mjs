@@ -59,7 +59,7 @@ export async function buildWasm(name) {
 
   const inputs = [
     compiled,
-    ...['wasm', 'glue', 'rewrite-wasm', 'isolate-waits', 'bulk-memory'].map(
+    ...['wasm', 'glue', 'prune-threads', 'rewrite-wasm', 'isolate-waits', 'bulk-memory'].map(
       (step) => new URL(`${step}.mjs`, import.meta.url),
     ),
     join(root, 'package-lock.json'),
@@ -77,6 +77,8 @@ export async function buildWasm(name) {
       'kernels',
       '--omit-default-module-path',
     ]);
+    // Imported late, because loading binaryen takes seconds.
+    if (name === 'threads') (await import('./prune-threads.mjs')).pruneThreads(join(folder, 'kernels_bg.wasm'));
     runTool('wasm-opt', [
       '-Os',
       '--converge',
@@ -89,7 +91,6 @@ export async function buildWasm(name) {
       '-o',
       optimised,
     ]);
-    // Imported late, because loading binaryen takes seconds.
     const { rewriteWasm } = await import('./rewrite-wasm.mjs');
     rewriteWasm(optimised, shortNames(builds, name), { hasThreads: name === 'threads', keepsNames: isDebug });
     writeFileSync(stamp, digest);

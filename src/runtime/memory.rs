@@ -1,7 +1,11 @@
 //! Allocation that fails with an error instead of a trap, and scratch space for threads that may not allocate.
 
+#[cfg(target_arch = "wasm32")]
+use super::heap::HEAP;
 use crate::Error;
-use std::alloc::{Layout, alloc, dealloc};
+#[cfg(not(target_arch = "wasm32"))]
+use std::alloc::System as HEAP;
+use std::alloc::{GlobalAlloc, Layout};
 use std::ptr::NonNull;
 
 const CACHE_LINE: usize = 64;
@@ -9,7 +13,7 @@ const CACHE_LINE: usize = 64;
 /// Kept free, because rayon and wasm-bindgen make small allocations that trap when they fail.
 const HEADROOM: usize = 32 << 10;
 
-/// An owned stretch of memory that starts on a cache line. Its content is unspecified until written.
+/// An owned stretch of memory that starts on a cache line. Its bytes are initialised, to unspecified values.
 pub struct Allocation {
     start: NonNull<u8>,
     layout: Layout,
@@ -25,7 +29,13 @@ impl Allocation {
     fn without_headroom(bytes: u64) -> Result<Self, Error> {
         let layout = Layout::from_size_align(addressable(bytes)?.max(1), CACHE_LINE).or(Err(Error::OutOfMemory))?;
         // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc(layout) }).ok_or(Error::OutOfMemory)?;
+        let start = NonNull::new(unsafe { HEAP.alloc(layout) }).ok_or(Error::OutOfMemory)?;
+        // Each byte of wasm memory has a value: zero, or the last one stored. Only `std::alloc::alloc` would tell
+        // the compiler otherwise, and this goes past it. Elsewhere they are written, and not with zeros, for tests.
+        if cfg!(not(target_arch = "wasm32")) {
+            // SAFETY: the bytes were just allocated.
+            unsafe { start.write_bytes(0xff, layout.size()) };
+        }
         Ok(Self { start, layout })
     }
 
@@ -37,6 +47,8 @@ impl Allocation {
     /// # Safety
     /// `into_address` gave this address, for an allocation of `bytes`, and it is taken back once.
     pub unsafe fn from_address(address: usize, bytes: usize) -> Self {
+        debug_assert!(address != 0 && address.is_multiple_of(CACHE_LINE));
+        debug_assert!(Layout::from_size_align(bytes, CACHE_LINE).is_ok());
         // SAFETY: the caller's promise, so both were valid before.
         unsafe {
             Self {
@@ -58,13 +70,12 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         // SAFETY: `start` came from `alloc` with this layout.
-        unsafe { dealloc(self.start(), self.layout) }
+        unsafe { HEAP.dealloc(self.start(), self.layout) }
     }
 }
 
 fn check_headroom() -> Result<(), Error> {
-    // The compiler would otherwise drop an allocation that nothing uses.
-    std::hint::black_box(Allocation::without_headroom(HEADROOM as u64)).map(drop)
+    Allocation::without_headroom(HEADROOM as u64).map(drop)
 }
 
 fn addressable(count: u64) -> Result<usize, Error> {
@@ -121,8 +132,9 @@ impl<'a> Scratch<'a> {
     }
 
     /// # Safety
-    /// `start` lies on a cache line, and nothing else uses its `bytes` during `'a`.
+    /// `start` lies on a cache line of an `Allocation`, and nothing else uses its `bytes` during `'a`.
     pub unsafe fn new(start: *mut u8, bytes: usize) -> Self {
+        debug_assert!(!start.is_null() && start.addr().is_multiple_of(CACHE_LINE));
         // SAFETY: the caller's promise.
         Self { free: unsafe { std::slice::from_raw_parts_mut(start, bytes) } }
     }

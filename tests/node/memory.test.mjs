@@ -117,6 +117,16 @@ for (const threads of [1, 2]) {
     assert.ok(fillers.every((filler) => pool.countNonZeros(filler) === 0));
   });
 
+  test(`freed memory serves a larger tensor, threads: ${threads}`, async () => {
+    const pool = await testPool({ threads, maxMemoryBytes: 64 * MIB });
+    for (const mebibytes of [0.001, 1, 31, 40, 39, 41.5, 7, 62]) {
+      const tensor = bytesTensor(pool, Math.ceil(mebibytes * MIB));
+      // What a call keeps for the next one then lies beyond the tensor.
+      if (mebibytes < 50) check(pool, 'maxPool', randomTensor([1, 8, 128, 128]), WINDOW);
+      tensor.dispose();
+    }
+  });
+
   test(`running out of memory leaves tensors whole and the pool usable, threads: ${threads}`, async () => {
     const pool = await testPool({ threads, maxMemoryBytes: 16 * MIB });
     const source = randomTensor([1, 4, 50, 50]);
