@@ -94,7 +94,7 @@ async function race(folder, flags) {
 
 /** @param {Flags} flags */
 async function weighKernels(flags) {
-  const { buildWithSwitches } = /** @type {any} */ (await import('./lib/wasm.mjs'));
+  const { buildWithSwitches } = await import('./lib/wasm.mjs');
   const switches = async () => ({ 'switches.wasm': await buildWithSwitches() });
   console.log(earningsText(await measure('weighKernels', flags, switches)));
 }

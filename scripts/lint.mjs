@@ -13,7 +13,7 @@ await main(async () => {
   const strict = ['--', '-D', 'warnings'];
   cargo(['fmt', '--check']);
   cargo(['clippy', '--locked', '--all-targets', ...strict]);
-  cargoForWasm('single', 'clippy', ['--release', ...strict]);
+  cargoForWasm('single', 'clippy', ['--release', '--features', 'switches', ...strict]);
   cargoForWasm('threads', 'clippy', ['--release', ...strict]);
 
   announce('Checking the JavaScript');

@@ -20,7 +20,8 @@ export async function testKernelsInBrowser() {
   const chromeOptions = { binary: await browserProgram('chromium'), args: CHROMIUM_FLAGS };
   writeFileSync(capabilities, JSON.stringify({ 'goog:chromeOptions': chromeOptions }));
   const env = {
-    CARGO_ENCODED_RUSTFLAGS: codeFlags('single').join('\x1f'),
+    // Offsets that fit a native `usize` may overflow here, where it has 32 bits.
+    CARGO_ENCODED_RUSTFLAGS: [...codeFlags('single'), '-Cdebug-assertions', '-Coverflow-checks'].join('\x1f'),
     CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER: wasmBindgenProgram('wasm-bindgen-test-runner'),
     CHROMEDRIVER: await browserProgram('chromedriver'),
     WASM_BINDGEN_TEST_WEBDRIVER_JSON: capabilities,

@@ -48,13 +48,17 @@ export function cargoForWasm(name, command, args) {
   });
 }
 
-/** Writes dist/NAME.wasm, and the glue to build/glue. The single build comes first. @param {BuildName} name */
-export async function buildWasm(name) {
+const builds = join(root, 'build');
+
+/**
+ * Compiles and optimises a build, and returns the file.
+ * @param {BuildName} name @param {string} folder
+ * @param {{ feature?: string, ownExports?: string[] }} [variant] A cargo feature, and the exports that it adds.
+ */
+async function compile(name, folder, { feature, ownExports = [] } = {}) {
   announce(`Compiling the ${name} build`);
-  cargoForWasm(name, 'build', ['--release']);
+  cargoForWasm(name, 'build', ['--release', ...(feature ? ['--features', feature] : [])]);
   const compiled = join(targetFolder(name), WASM_TARGET, 'release', 'wasm_pooling.wasm');
-  const builds = join(root, 'build');
-  const folder = join(builds, name);
   const [optimised, stamp] = [join(folder, 'optimised.wasm'), join(folder, 'stamp')];
 
   const inputs = [
@@ -92,9 +96,24 @@ export async function buildWasm(name) {
       optimised,
     ]);
     const { rewriteWasm } = await import('./rewrite-wasm.mjs');
-    rewriteWasm(optimised, shortNames(builds, name), { hasThreads: name === 'threads', keepsNames: isDebug });
+    const names = shortNames(builds, name);
+    for (const kept of ownExports) names.exports.set(kept, kept);
+    rewriteWasm(optimised, names, { hasThreads: name === 'threads', keepsNames: isDebug });
     writeFileSync(stamp, digest);
   }
+  return optimised;
+}
+
+/** Builds a single.wasm whose kernels can be counted and switched off, for the package as built. Returns the file. */
+export const buildWithSwitches = () =>
+  compile('single', join(builds, 'switches'), {
+    feature: 'switches',
+    ownExports: ['kernel_count', 'kernel_name', 'kernel_name_bytes', 'kernel_runs', 'switch_kernel'],
+  });
+
+/** Writes dist/NAME.wasm, and the glue to build/glue. The single build comes first. @param {BuildName} name */
+export async function buildWasm(name) {
+  const optimised = await compile(name, join(builds, name));
   if (name === 'threads' && !servesBoth(builds))
     throw new StepError(
       "The two builds share their glue, so the threads build must have all of the other's interface.",

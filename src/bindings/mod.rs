@@ -5,6 +5,8 @@
 
 mod host;
 mod sparse;
+#[cfg(feature = "switches")]
+mod switches;
 
 use crate::Error;
 use crate::dtype::Dtype;

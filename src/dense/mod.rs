@@ -7,4 +7,6 @@ mod plan;
 
 pub use kernels::van_herk::table_bytes;
 pub use plan::cost::sums_need_float64;
-pub use plan::select::Pooled;
+pub use plan::reducers::Pooled;
+#[cfg(any(debug_assertions, feature = "switches"))]
+pub use plan::select::SWITCHES;

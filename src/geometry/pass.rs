@@ -231,6 +231,11 @@ impl<'a> Pass<'a> {
         self.dst_shape().iter().product()
     }
 
+    /// The destination cells from one position of `axis` to the next.
+    pub fn cells_after(&self, axis: usize) -> usize {
+        self.dst_shape()[axis + 2..].iter().product()
+    }
+
     /// Returns the pass that reduces `axis` alone, and leaves in `self` what remains to be done after it.
     pub fn split_off(&mut self, axis: usize) -> Self {
         let mut alone = *self;

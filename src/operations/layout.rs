@@ -2,11 +2,11 @@
 
 use super::{Call, with_float};
 use crate::Error;
+use crate::dense::ops::transpose::swap_axes;
 use crate::dense::parts::elementwise::count_non_zeros;
-use crate::dense::parts::transpose::transpose;
-use crate::dtype::{Dtype, Width};
+use crate::dtype::Dtype;
 use crate::geometry::{Budget, Dimension, Grid};
-use crate::runtime::staging::{Job, Tensor, Tile};
+use crate::runtime::staging::{Job, Tensor};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -28,7 +28,10 @@ impl Call<'_> {
                 let from = tiles.region(number);
                 [from, from, from.swapped(2, 3), from]
             },
-            kernel: &|tile, _| swap_tile(x.dtype.width(), tile),
+            kernel: &|tile, _| {
+                let ([region, ..], from, _, to, _) = tile.parts::<u8, u8, u8, u8>();
+                swap_axes(x.dtype.width(), region, from, to)
+            },
         };
         self.runner.run(self.host, &job)
     }
@@ -51,25 +54,5 @@ impl Call<'_> {
         };
         self.runner.run(self.host, &job)?;
         Ok(total.into_inner())
-    }
-}
-
-fn swap_tile(width: Width, tile: &mut Tile) {
-    let ([region, ..], from, _, to, _) = tile.parts::<u8, u8, u8, u8>();
-    let [_, _, rows, columns, inner] = region.size;
-    if rows == 1 || columns == 1 {
-        return to.copy_from_slice(from);
-    }
-    let run_bytes = inner * width as usize;
-    let matrix = rows * columns * run_bytes;
-    for (from, to) in from.chunks_exact(matrix).zip(to.chunks_exact_mut(matrix)) {
-        if inner == 1 {
-            // SAFETY: each chunk is one matrix.
-            unsafe { transpose(width, from.as_ptr(), to.as_mut_ptr(), rows, columns) };
-            continue;
-        }
-        for (i, run) in to.chunks_exact_mut(run_bytes).enumerate() {
-            run.copy_from_slice(&from[(i % rows * columns + i / rows) * run_bytes..][..run_bytes]);
-        }
     }
 }

@@ -1,12 +1,10 @@
 //! 128-bit vectors: simd128 in wasm, and plain arrays elsewhere so that `cargo test` runs natively.
-//!
-//! Shuffles work on *units* of 1, 4 or 8 bytes. A unit is a cell, or a whole pixel of few channels.
 
 #[cfg_attr(target_feature = "simd128", path = "wasm.rs")]
 #[cfg_attr(not(target_feature = "simd128"), path = "portable.rs")]
 mod backend;
 
-use crate::dtype::Dtype;
+use crate::dtype::Width;
 use crate::runtime::memory::Plain;
 pub use backend::{
     Vector, and, and_not, any, broadcast, gather, load_every, or, scatter, select, shift_in, unzip, zip,
@@ -42,19 +40,35 @@ pub fn lanes_i32(vector: Vector) -> [i32; 4] {
     unsafe { std::mem::transmute(vector) }
 }
 
-/// A type of cell that max pooling takes.
-pub trait Element: Plain + Default + PartialOrd + Send + Sync + 'static {
-    const DTYPE: Dtype;
-    const LANES: usize = VECTOR_BYTES / size_of::<Self>();
+/// What a shuffle moves as one: a cell, or a whole pixel of few channels.
+pub trait Unit: Copy {
+    const WIDTH: Width;
+    const BYTES: usize = Self::WIDTH as usize;
+    const LANES: usize = VECTOR_BYTES / Self::BYTES;
+}
+
+macro_rules! units {
+    ($($type:ty: $width:ident),*) => {
+        $(impl Unit for $type {
+            const WIDTH: Width = Width::$width;
+        })*
+    };
+}
+units!(u8: One, u32: Four, f32: Four, u64: Eight, f64: Eight);
+
+/// A type of cell that kernels compute in.
+pub trait Element: Unit + Plain + Default + PartialOrd + Send + Sync + 'static {
+    /// The unit for pixels of a few such cells, as RGBA is of bytes.
+    type Pixel: Unit;
     fn splat(self) -> Vector;
     /// Keeps `a` on a tie, and when either is NaN. The instruction that spreads NaN is several times slower on x86.
     fn max(a: Vector, b: Vector) -> Vector;
 }
 
 macro_rules! element {
-    ($type:ty, $dtype:ident, $splat:ident, $max:ident) => {
+    ($type:ty, $pixel:ty, $splat:ident, $max:ident) => {
         impl Element for $type {
-            const DTYPE: Dtype = Dtype::$dtype;
+            type Pixel = $pixel;
             #[inline(always)]
             fn splat(self) -> Vector {
                 backend::$splat(self)
@@ -66,9 +80,9 @@ macro_rules! element {
         }
     };
 }
-element!(f32, Float32, f32x4_splat, f32x4_pmax);
-element!(f64, Float64, f64x2_splat, f64x2_pmax);
-element!(u8, Uint8, u8x16_splat, u8x16_max);
+element!(f32, u64, f32x4_splat, f32x4_pmax);
+element!(f64, f64, f64x2_splat, f64x2_pmax);
+element!(u8, u32, u8x16_splat, u8x16_max);
 
 /// Lane-wise arithmetic. Comparisons give masks of all ones or all zeros.
 pub trait Float: Element + Into<f64> + std::ops::AddAssign {

@@ -1,5 +1,6 @@
 //! The backend for native tests: simd128's instructions, under their own names, on plain arrays.
 
+use super::Unit;
 use std::array::from_fn;
 use std::mem::transmute;
 
@@ -62,39 +63,39 @@ pub fn select(mask: Vector, if_set: Vector, if_clear: Vector) -> Vector {
 }
 
 /// Unit `i` of the result is unit `source(i)` of `a` followed by `b`.
-fn shuffle<const UNIT: usize>(a: Vector, b: Vector, source: impl Fn(usize) -> usize) -> Vector {
+fn shuffle<U: Unit>(a: Vector, b: Vector, source: impl Fn(usize) -> usize) -> Vector {
     let both = [a.0, b.0];
-    Vector(from_fn(|byte| both.as_flattened()[source(byte / UNIT) * UNIT + byte % UNIT]))
+    Vector(from_fn(|byte| both.as_flattened()[source(byte / U::BYTES) * U::BYTES + byte % U::BYTES]))
 }
 
 /// The even units of `a` followed by `b`, and the odd ones.
-pub fn unzip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
-    [0, 1].map(|parity| shuffle::<UNIT>(a, b, |i| 2 * i + parity))
+pub fn unzip<U: Unit>(a: Vector, b: Vector) -> [Vector; 2] {
+    [0, 1].map(|parity| shuffle::<U>(a, b, |i| 2 * i + parity))
 }
 
 /// The inverse of `unzip`.
-pub fn zip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
-    let units = 16 / UNIT;
-    [0, units / 2].map(|first| shuffle::<UNIT>(a, b, |i| first + i / 2 + i % 2 * units))
+pub fn zip<U: Unit>(a: Vector, b: Vector) -> [Vector; 2] {
+    let units = 16 / U::BYTES;
+    [0, units / 2].map(|first| shuffle::<U>(a, b, |i| first + i / 2 + i % 2 * units))
 }
 
 /// The last unit of `a`, then `b` without its last.
-pub fn shift_in<const UNIT: usize>(a: Vector, b: Vector) -> Vector {
-    shuffle::<UNIT>(a, b, |i| i + 16 / UNIT - 1)
+pub fn shift_in<U: Unit>(a: Vector, b: Vector) -> Vector {
+    shuffle::<U>(a, b, |i| i + 16 / U::BYTES - 1)
 }
 
 /// # Safety
 /// A unit is readable.
-pub unsafe fn broadcast<const UNIT: usize>(from: *const u8) -> Vector {
+pub unsafe fn broadcast<U: Unit>(from: *const u8) -> Vector {
     // SAFETY: the caller's promise.
-    unsafe { gather::<UNIT>(from, 0) }
+    unsafe { gather::<U>(from, 0) }
 }
 
 /// # Safety
 /// Each of the vector's units, `step` bytes apart, is readable.
-pub unsafe fn gather<const UNIT: usize>(from: *const u8, step: usize) -> Vector {
+pub unsafe fn gather<U: Unit>(from: *const u8, step: usize) -> Vector {
     // SAFETY: the caller's promise.
-    Vector(from_fn(|byte| unsafe { *from.add(byte / UNIT * step + byte % UNIT) }))
+    Vector(from_fn(|byte| unsafe { *from.add(byte / U::BYTES * step + byte % U::BYTES) }))
 }
 
 /// Every `NTH` cell of 4 bytes.
@@ -103,15 +104,15 @@ pub unsafe fn gather<const UNIT: usize>(from: *const u8, step: usize) -> Vector 
 /// All cells from the first lane's to the last's are readable.
 pub unsafe fn load_every<const NTH: usize>(from: *const u8) -> Vector {
     // SAFETY: the caller's promise.
-    unsafe { gather::<4>(from, 4 * NTH) }
+    unsafe { gather::<u32>(from, 4 * NTH) }
 }
 
 /// # Safety
 /// Each of the vector's units, `step` bytes apart, is writable.
-pub unsafe fn scatter<const UNIT: usize>(to: *mut u8, step: usize, vector: Vector) {
+pub unsafe fn scatter<U: Unit>(to: *mut u8, step: usize, vector: Vector) {
     for (byte, value) in vector.0.into_iter().enumerate() {
         // SAFETY: the caller's promise.
-        unsafe { *to.add(byte / UNIT * step + byte % UNIT) = value }
+        unsafe { *to.add(byte / U::BYTES * step + byte % U::BYTES) = value }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The simd128 backend. portable.rs says what each shuffle does, in plain loops.
 
+use super::Unit;
+use crate::dtype::Width;
 pub use core::arch::wasm32::{
     v128 as Vector, v128_and as and, v128_andnot as and_not, v128_any_true as any, v128_or as or, v128_xor as xor, *,
 };
@@ -10,48 +12,48 @@ pub fn select(mask: Vector, if_set: Vector, if_clear: Vector) -> Vector {
 }
 
 #[inline(always)]
-pub fn unzip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
-    match UNIT {
-        1 => [
+pub fn unzip<U: Unit>(a: Vector, b: Vector) -> [Vector; 2] {
+    match U::WIDTH {
+        Width::One => [
             i8x16_shuffle::<0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30>(a, b),
             i8x16_shuffle::<1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31>(a, b),
         ],
-        4 => [i32x4_shuffle::<0, 2, 4, 6>(a, b), i32x4_shuffle::<1, 3, 5, 7>(a, b)],
-        _ => [i64x2_shuffle::<0, 2>(a, b), i64x2_shuffle::<1, 3>(a, b)],
+        Width::Four => [i32x4_shuffle::<0, 2, 4, 6>(a, b), i32x4_shuffle::<1, 3, 5, 7>(a, b)],
+        Width::Eight => [i64x2_shuffle::<0, 2>(a, b), i64x2_shuffle::<1, 3>(a, b)],
     }
 }
 
 #[inline(always)]
-pub fn zip<const UNIT: usize>(a: Vector, b: Vector) -> [Vector; 2] {
-    match UNIT {
-        1 => [
+pub fn zip<U: Unit>(a: Vector, b: Vector) -> [Vector; 2] {
+    match U::WIDTH {
+        Width::One => [
             i8x16_shuffle::<0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23>(a, b),
             i8x16_shuffle::<8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31>(a, b),
         ],
-        4 => [i32x4_shuffle::<0, 4, 1, 5>(a, b), i32x4_shuffle::<2, 6, 3, 7>(a, b)],
-        _ => unzip::<8>(a, b),
+        Width::Four => [i32x4_shuffle::<0, 4, 1, 5>(a, b), i32x4_shuffle::<2, 6, 3, 7>(a, b)],
+        Width::Eight => unzip::<u64>(a, b),
     }
 }
 
 #[inline(always)]
-pub fn shift_in<const UNIT: usize>(a: Vector, b: Vector) -> Vector {
-    match UNIT {
-        1 => i8x16_shuffle::<15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30>(a, b),
-        4 => i32x4_shuffle::<3, 4, 5, 6>(a, b),
-        _ => i64x2_shuffle::<1, 2>(a, b),
+pub fn shift_in<U: Unit>(a: Vector, b: Vector) -> Vector {
+    match U::WIDTH {
+        Width::One => i8x16_shuffle::<15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30>(a, b),
+        Width::Four => i32x4_shuffle::<3, 4, 5, 6>(a, b),
+        Width::Eight => i64x2_shuffle::<1, 2>(a, b),
     }
 }
 
 /// # Safety
 /// A unit is readable.
 #[inline(always)]
-pub unsafe fn broadcast<const UNIT: usize>(from: *const u8) -> Vector {
+pub unsafe fn broadcast<U: Unit>(from: *const u8) -> Vector {
     // SAFETY: the caller's promise. These loads need no alignment.
     unsafe {
-        match UNIT {
-            1 => v128_load8_splat(from),
-            4 => v128_load32_splat(from.cast()),
-            _ => v128_load64_splat(from.cast()),
+        match U::WIDTH {
+            Width::One => v128_load8_splat(from),
+            Width::Four => v128_load32_splat(from.cast()),
+            Width::Eight => v128_load64_splat(from.cast()),
         }
     }
 }
@@ -59,20 +61,20 @@ pub unsafe fn broadcast<const UNIT: usize>(from: *const u8) -> Vector {
 /// # Safety
 /// Each of the vector's units, `step` bytes apart, is readable.
 #[inline(always)]
-pub unsafe fn gather<const UNIT: usize>(from: *const u8, step: usize) -> Vector {
+pub unsafe fn gather<U: Unit>(from: *const u8, step: usize) -> Vector {
     macro_rules! lanes {
         ($next:ident: $($lane:literal)*) => {{
-            let mut vector = broadcast::<UNIT>(from);
+            let mut vector = broadcast::<U>(from);
             $(vector = $next::<$lane>(vector, from.add($lane * step).cast());)*
             vector
         }};
     }
     // SAFETY: the caller's promise. These loads need no alignment.
     unsafe {
-        match UNIT {
-            1 => lanes!(v128_load8_lane: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
-            4 => lanes!(v128_load32_lane: 1 2 3),
-            _ => lanes!(v128_load64_lane: 1),
+        match U::WIDTH {
+            Width::One => lanes!(v128_load8_lane: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+            Width::Four => lanes!(v128_load32_lane: 1 2 3),
+            Width::Eight => lanes!(v128_load64_lane: 1),
         }
     }
 }
@@ -92,7 +94,7 @@ pub unsafe fn load_every<const NTH: usize>(from: *const u8) -> Vector {
 /// # Safety
 /// Each of the vector's units, `step` bytes apart, is writable.
 #[inline(always)]
-pub unsafe fn scatter<const UNIT: usize>(to: *mut u8, step: usize, vector: Vector) {
+pub unsafe fn scatter<U: Unit>(to: *mut u8, step: usize, vector: Vector) {
     macro_rules! lanes {
         ($store:ident: $($lane:literal)*) => {{
             $($store::<$lane>(vector, to.add($lane * step).cast());)*
@@ -100,10 +102,10 @@ pub unsafe fn scatter<const UNIT: usize>(to: *mut u8, step: usize, vector: Vecto
     }
     // SAFETY: the caller's promise. These stores need no alignment.
     unsafe {
-        match UNIT {
-            1 => lanes!(v128_store8_lane: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
-            4 => lanes!(v128_store32_lane: 0 1 2 3),
-            _ => lanes!(v128_store64_lane: 0 1),
+        match U::WIDTH {
+            Width::One => lanes!(v128_store8_lane: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+            Width::Four => lanes!(v128_store32_lane: 0 1 2 3),
+            Width::Eight => lanes!(v128_store64_lane: 0 1),
         }
     }
 }
@@ -122,12 +124,12 @@ pub fn f32_to_bytes(floats: Vector) -> Vector {
 
 #[inline(always)]
 pub fn f32_to_f64(floats: Vector) -> [Vector; 2] {
-    [f64x2_promote_low_f32x4(floats), f64x2_promote_low_f32x4(unzip::<8>(floats, floats)[1])]
+    [f64x2_promote_low_f32x4(floats), f64x2_promote_low_f32x4(unzip::<u64>(floats, floats)[1])]
 }
 
 #[inline(always)]
 pub fn f64_to_f32([low, high]: [Vector; 2]) -> Vector {
-    unzip::<8>(f32x4_demote_f64x2_zero(low), f32x4_demote_f64x2_zero(high))[0]
+    unzip::<u64>(f32x4_demote_f64x2_zero(low), f32x4_demote_f64x2_zero(high))[0]
 }
 
 #[inline(always)]

@@ -54,7 +54,7 @@ impl Csr<'_> {
         // Adding 0 changes nothing but -0.
         let zeros = simd::zeros();
         if self.is_float32 {
-            simd::zip::<4>(f32::add(simd::f64_to_f32([values, values]), zeros), zeros)[0]
+            simd::zip::<f32>(f32::add(simd::f64_to_f32([values, values]), zeros), zeros)[0]
         } else {
             f64::add(values, zeros)
         }

@@ -127,11 +127,28 @@ pub fn random(rng: &mut Rng) -> Problem {
     }
 }
 
-/// The sweep, the large problems, then random ones.
+/// A few cells under strides, dilations and paddings so great that offsets made from them overflow 32 bits.
+pub fn extreme(rng: &mut Rng) -> Problem {
+    let vast = |rng: &mut Rng| [i32::MAX as usize - 40, 1 << 30, (1 << 28) + 1, 1 << 26][rng.usize(..4)];
+    let mut problem = random(rng);
+    let side = &mut problem.sides[rng.usize(1..3)];
+    let (size, kernel, far) = (side.size, rng.usize(1..=side.size.min(5)), vast(rng));
+    let plain = Side { size, outputs: 1, kernel, stride: 1, dilation: 1, padding: [0; 2] };
+    *side = match rng.u8(..4) {
+        0 => Side { stride: far, ..plain },
+        1 => Side { outputs: 3, stride: far, padding: [far; 2], ..plain },
+        2 => Side { outputs: size, kernel: 2, dilation: far, padding: [far, 0], ..plain },
+        _ => Side { outputs: size, kernel: 2, dilation: far, padding: [0, far], ..plain },
+    };
+    problem
+}
+
+/// The sweep, the large problems, then random and extreme ones.
 pub fn all(rng: &mut Rng) -> Vec<Problem> {
     let mut problems = sweep(rng);
     problems.extend(large(rng));
     problems.extend((0..1200).map(|_| random(rng)));
+    problems.extend((0..150).map(|_| extreme(rng)));
     problems
 }
 

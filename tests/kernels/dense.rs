@@ -16,33 +16,32 @@ fn pool(bench: &mut Bench, problem: &Problem, rule: Rule, x: &[f64], [x_type, y_
         .remove(0)
 }
 
-fn check_forward(seed: u64, random_rule: fn(&mut Rng) -> Rule) {
-    let mut bench = Bench::new(seed);
-    for problem in cases::all(&mut bench.rng) {
-        let rng = &mut bench.rng;
-        let (rule, dtype, x) = (random_rule(rng), float_type(rng), values(rng, problem.cells(), true));
-        let y = pool(&mut bench, &problem, rule, &x, [dtype; 2]);
-        assert_close(&y, &reference::forward(&problem.windows(), rule, &x), dtype, &(rule, problem));
-    }
+pub fn check_forward(bench: &mut Bench, problem: &Problem, random_rule: fn(&mut Rng) -> Rule) {
+    let rng = &mut bench.rng;
+    let (rule, dtype, x) = (random_rule(rng), float_type(rng), values(rng, problem.cells(), true));
+    let y = pool(bench, problem, rule, &x, [dtype; 2]);
+    assert_close(&y, &reference::forward(&problem.windows(), rule, &x), dtype, &(rule, problem));
 }
 
-fn check_backward(seed: u64, random_rule: fn(&mut Rng) -> Rule) {
+pub fn check_backward(bench: &mut Bench, problem: &Problem, random_rule: fn(&mut Rng) -> Rule) {
+    let (rng, windows) = (&mut bench.rng, problem.windows());
+    let (rule, dtype) = (random_rule(rng), float_type(rng));
+    let special = !matches!(rule, Rule::Norm { .. });
+    let (x, dy) = (values(rng, problem.cells(), special), values(rng, windows.len(), special));
+    let ((), dx) = bench.run(&[(&x, dtype), (&dy, dtype)], &[(x.len(), dtype)], |call, t| {
+        call.backward(&plan(problem), reduction(rule), t[0], t[1], t[2]).unwrap();
+    });
+    assert_close(&dx[0], &reference::backward(&windows, rule, &x, &dy), dtype, &(rule, problem));
+}
+
+fn on_all_problems(seed: u64, check: impl Fn(&mut Bench, &Problem)) {
     let mut bench = Bench::new(seed);
-    for problem in cases::all(&mut bench.rng) {
-        let (rng, windows) = (&mut bench.rng, problem.windows());
-        let (rule, dtype) = (random_rule(rng), float_type(rng));
-        let special = !matches!(rule, Rule::Norm { .. });
-        let (x, dy) = (values(rng, problem.cells(), special), values(rng, windows.len(), special));
-        let ((), dx) = bench.run(&[(&x, dtype), (&dy, dtype)], &[(x.len(), dtype)], |call, t| {
-            call.backward(&plan(&problem), reduction(rule), t[0], t[1], t[2]).unwrap();
-        });
-        assert_close(&dx[0], &reference::backward(&windows, rule, &x, &dy), dtype, &(rule, problem));
-    }
+    cases::all(&mut bench.rng).iter().for_each(|problem| check(&mut bench, problem));
 }
 
 #[property]
 fn max_forward() {
-    check_forward(1, max_rule);
+    on_all_problems(1, |bench, problem| check_forward(bench, problem, max_rule));
 }
 
 /// Kernels watch each cell for NaN only once. Among many NaNs, one that they overlook would be mended with the rest.
@@ -64,27 +63,27 @@ fn a_lone_nan_reaches_its_windows() {
 
 #[property]
 fn average_forward() {
-    check_forward(2, average_rule);
+    on_all_problems(2, |bench, problem| check_forward(bench, problem, average_rule));
 }
 
 #[property]
 fn norm_forward() {
-    check_forward(3, norm_rule);
+    on_all_problems(3, |bench, problem| check_forward(bench, problem, norm_rule));
 }
 
 #[property]
 fn max_backward() {
-    check_backward(4, max_rule);
+    on_all_problems(4, |bench, problem| check_backward(bench, problem, max_rule));
 }
 
 #[property]
 fn average_backward() {
-    check_backward(5, average_rule);
+    on_all_problems(5, |bench, problem| check_backward(bench, problem, average_rule));
 }
 
 #[property]
 fn norm_backward() {
-    check_backward(6, norm_rule);
+    on_all_problems(6, |bench, problem| check_backward(bench, problem, norm_rule));
 }
 
 #[property]

@@ -6,6 +6,7 @@ mod harness;
 mod pace;
 mod reference;
 mod sparse;
+mod table;
 
 // On the page's own thread the tests would keep it from answering the driver, which gives up after 30 seconds.
 #[cfg(target_arch = "wasm32")]

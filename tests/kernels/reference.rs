@@ -19,8 +19,8 @@ impl Side {
             return (start as i64..end as i64).collect();
         }
         (0..self.kernel)
-            .map(|tap| (output * self.stride + tap * self.dilation) as i64 - self.padding[0] as i64)
-            .filter(|&position| position < (self.size + self.padding[1]) as i64)
+            .map(|tap| output as i64 * self.stride as i64 + tap as i64 * self.dilation as i64 - self.padding[0] as i64)
+            .filter(|&position| position < self.size as i64 + self.padding[1] as i64)
             .collect()
     }
 }

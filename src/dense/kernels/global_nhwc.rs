@@ -1,34 +1,54 @@
-//! The kernel for global pooling of small planes with many channels, as at the end of a network.
+//! Global pooling of small planes with many channels, as at the end of a network.
 //!
 //! It adds a few pixels at a time onto the result, which stays in the first-level cache. Going axis by axis would
 //! store a row of pixels in between, and reading all pixels at once makes too many streams for the prefetcher.
+//!
+//! ```text
+//! pixel 0   c0 c1 c2 c3 | c4 …  \
+//! …                              > up to eight pixels a pass, four vectors a round
+//! pixel 7   c0 c1 c2 c3 | c4 …  /
+//! result    c0 c1 c2 c3 | c4 …
+//!
+//! for each plane, for each channel:
+//!     dst[plane][channel] = combine(src[plane][pixel][channel] for pixel in pixels)
+//! ```
 
+use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::Packed;
-use crate::dense::parts::reducer::{Cursor, Reducer};
+use crate::dense::parts::reducer::Reducer;
 use crate::dense::parts::unrolled::{combine_all, load_all, store_all, unroll};
 use crate::geometry::{Direction, Pass, even_part};
-use crate::simd::{self, VECTOR_BYTES};
+use crate::simd::{self, Unit, VECTOR_BYTES};
 
 const MOST_STREAMS: usize = 8;
 const VECTORS: usize = 4;
 const ROUND_BYTES: usize = VECTORS * VECTOR_BYTES;
 
-/// Takes what sums are divided by, and returns whether the reducer's alarm rang.
-pub type Stack = unsafe fn(&Pass, Option<f64>, Cursor, Cursor) -> bool;
+pub struct Kernel {
+    pub run: unsafe fn(&Pass, Option<f64>, Cursor, Cursor) -> bool,
+    cell_bytes: usize,
+}
 
-pub fn suits(pass: &Pass, cell_bytes: usize) -> bool {
-    // With more pixels it would gain little, and a sum would round more often than it does axis by axis.
-    let (span, pixels) = (pass.inner * cell_bytes, pass.src_cells() / (pass.outer * pass.inner));
-    (pass.direction, span % ROUND_BYTES) == (Direction::Forward, 0)
-        && span >= 4 * ROUND_BYTES
-        && (2..=200).contains(&pixels)
-        && pass.views.iter().all(|view| view.axis.is_global() && view.axis.is_regular())
+impl Kernel {
+    pub const fn new<R: Reducer>() -> Option<Self> {
+        if R::IS_TUNED { Some(Self { run: run::<R>, cell_bytes: R::Cell::BYTES }) } else { None }
+    }
+
+    pub fn fits(&self, pass: &Pass, _divisor: Option<f64>) -> bool {
+        // With more pixels it would gain little, and a sum would round more often than it does axis by axis.
+        let (span, pixels) = (pass.inner * self.cell_bytes, pass.src_cells() / (pass.outer * pass.inner));
+        (pass.direction, span % ROUND_BYTES) == (Direction::Forward, 0)
+            && span >= 4 * ROUND_BYTES
+            && (2..=200).contains(&pixels)
+            && pass.views.iter().all(|view| view.axis.is_global() && view.axis.is_regular())
+    }
 }
 
 /// # Safety
-/// The pass `suits`. The cursors are at the start of buffers with its source and destination cells, which do not overlap.
-pub unsafe fn stack<R: Reducer>(pass: &Pass, divisor: Option<f64>, mut src: Cursor, mut dst: Cursor) -> bool {
+/// The pass fits. The cursors are at the start of buffers with its source and destination cells, which do not overlap.
+unsafe fn run<R: Reducer>(pass: &Pass, divisor: Option<f64>, mut src: Cursor, mut dst: Cursor) -> bool {
     let (span, pixels) = (pass.inner * size_of::<R::Cell>(), pass.src_cells() / (pass.outer * pass.inner));
+    debug_assert!(span.is_multiple_of(ROUND_BYTES) && pass.dst_cells() == pass.outer * pass.inner);
     let (has_divisor, divisor) = R::division(divisor);
     let mut alarm = simd::zeros();
     for _ in 0..pass.outer {

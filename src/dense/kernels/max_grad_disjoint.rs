@@ -1,20 +1,31 @@
 //! The gradient of max pooling for windows that do not overlap: one pass, which writes each cell once.
 //!
 //! A window's gradient is offered to its taps in order, and the first that equals the maximum takes it.
+//!
+//! ```text
+//! tap 0   1 7 3 3        a window in each lane        dx   0  gb gc 0
+//! tap 1   4 7 2 5                                          ga 0  0  gd
+//! dy      ga gb gc gd
+//!
+//! for each window:
+//!     dx[its first greatest cell] = dy[window], and its other cells get 0
+//! ```
 
 use crate::dense::parts::blocks::{Block, Coverage, Order, for_each_block};
+use crate::dense::parts::gradient::MaxGradient;
 use crate::dense::parts::lanes::{Lanes, Packed, Spaced};
 use crate::dense::parts::nest::{Nest, Taps};
 use crate::dense::parts::unrolled::{repeat, unroll};
-use crate::geometry::Pass;
+use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float, VECTOR_BYTES, Vector};
 
-/// Returns false, with `dx` unspecified, if the windows do not suit this method or may hold a NaN.
-pub fn route<T: Float>(pass: &Pass, relu: bool, x: &[T], dy: &[T], dx: &mut [T]) -> bool {
+pub fn fits<T>(MaxGradient { pass, tile, .. }: &MaxGradient<T>) -> bool {
     let taps: f32 = pass.views.iter().map(|view| view.most_taps() as f32).product();
-    if taps > Taps::LISTED as f32 || pass.views.iter().any(|view| view.axis.windows_overlap()) {
-        return false;
-    }
+    tile.x == tile.dx && taps <= Taps::LISTED as f32 && !pass.views.iter().any(|view| view.axis.windows_overlap())
+}
+
+/// Returns false, with `dx` unspecified, if a window may hold a NaN.
+pub fn run<T: Float>(&MaxGradient { pass, relu, x, dy, .. }: &MaxGradient<T>, dx: &mut [T], _: Scratch) -> bool {
     assert!(x.len() == pass.src_cells() && dx.len() == x.len() && dy.len() == pass.dst_cells());
     let holds_every_cell =
         pass.views.iter().all(|view| view.interior().len() * view.axis.windows.kernel == view.src_len);
@@ -28,7 +39,7 @@ pub fn route<T: Float>(pass: &Pass, relu: bool, x: &[T], dy: &[T], dx: &mut [T])
     let mut alarm = simd::zeros();
     for_each_block(pass, size_of::<T>(), None, &mut |block| {
         if block.taps.count > 0 {
-            let (kernel, coverage) = choose_kernel::<T>(block);
+            let (kernel, coverage) = arrange::<T>(block);
             block.for_each_nest(coverage, &mut |_, nest, cell, output| {
                 // SAFETY: blocks stay inside the buffers, and the loops were arranged for this kernel.
                 alarm = T::add(alarm, unsafe { kernel(nest, start.skip(cell, output), threshold) });
@@ -53,12 +64,12 @@ impl Place {
 }
 
 /// Returns the sum of the cells, which is NaN if one of them is.
-type Kernel = unsafe fn(&Nest, Place, Vector) -> Vector;
+type Run = unsafe fn(&Nest, Place, Vector) -> Vector;
 
-fn choose_kernel<T: Float>(block: &mut Block) -> (Kernel, Coverage) {
+fn arrange<T: Float>(block: &mut Block) -> (Run, Coverage) {
     let (line, span, cell, Taps { count, row_len, row_step, .. }) =
         (block.loops[0], block.span, size_of::<T>(), &block.taps);
-    let covering = |part, width| Coverage { part, widths: [width; 2], order: Order::Any };
+    let covering = |part, width| Coverage::even(part, width, Order::Any);
     if span >= VECTOR_BYTES {
         let kernel = if *count == 4 { four_taps::<T> } else { any_taps::<T, Packed> };
         block.unroll_span();
@@ -69,17 +80,12 @@ fn choose_kernel<T: Float>(block: &mut Block) -> (Kernel, Coverage) {
     if !is_paired {
         block.choose_line(T::LANES);
     }
-    let kernels: [Kernel; 2] = if const { size_of::<T>() == 4 } {
-        [any_taps::<T, Spaced<4>>, two_pairs::<T, 4>]
-    } else {
-        [any_taps::<T, Spaced<8>>, two_pairs::<T, 8>]
-    };
-    (kernels[usize::from(is_paired)], covering(cell, T::LANES))
+    (if is_paired { two_pairs::<T> } else { any_taps::<T, Spaced<T>> }, covering(cell, T::LANES))
 }
 
-/// Calls `route_vector` at each round of the nest, and sums what it returns.
+/// Calls `round` at each round of the nest, and sums what it returns.
 #[inline(always)]
-fn sweep<T: Float>(nest: &Nest, start: Place, route_vector: impl Fn(Place) -> Vector) -> Vector {
+fn rounds<T: Float>(nest: &Nest, start: Place, round: impl Fn(Place) -> Vector) -> Vector {
     let Nest { inner, middle, outer, .. } = *nest;
     let mut alarm = simd::zeros();
     for plane in 0..outer.len {
@@ -87,7 +93,7 @@ fn sweep<T: Float>(nest: &Nest, start: Place, route_vector: impl Fn(Place) -> Ve
         for _ in 0..middle.len {
             let mut place = row;
             for _ in 0..inner.len {
-                alarm = T::add(alarm, route_vector(place));
+                alarm = T::add(alarm, round(place));
                 place = place.skip(inner.src_step, inner.dst_step);
             }
             row = row.skip(middle.src_step, middle.dst_step);
@@ -122,10 +128,11 @@ fn share_out<T: Float>([a, b, c, d]: [Vector; 4], gradient: Vector, threshold: V
 /// # Safety
 /// `place` is at the start of a nest with four taps and a packed line.
 unsafe fn four_taps<T: Float>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
+    debug_assert_eq!(nest.taps.count, 4);
     let [_, second, third, fourth, ..] = nest.taps.offsets;
     let offsets = [0, second, third, fourth];
     // SAFETY: the caller's promise.
-    sweep::<T>(nest, place, |Place { x, dy, dx }| unsafe {
+    rounds::<T>(nest, place, |Place { x, dy, dx }| unsafe {
         let mut cells = repeat(simd::zeros());
         unroll!(i < 4 => cells[i] = simd::load(x.add(offsets[i])));
         let (shares, sum) = share_out::<T>(cells, simd::load(dy), threshold);
@@ -136,18 +143,19 @@ unsafe fn four_taps<T: Float>(nest: &Nest, place: Place, threshold: Vector) -> V
 
 /// # Safety
 /// `place` is at the start of a nest with two rows of two adjacent cells, at stride 2.
-unsafe fn two_pairs<T: Float, const CELL: usize>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
+unsafe fn two_pairs<T: Float>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
+    debug_assert_eq!((nest.taps.count, nest.taps.row_step, nest.line.src_step), (4, T::BYTES, 2 * T::BYTES));
     let rows = [0, nest.taps.offsets[2]];
     // SAFETY: the caller's promise.
-    sweep::<T>(nest, place, |Place { x, dy, dx }| unsafe {
+    rounds::<T>(nest, place, |Place { x, dy, dx }| unsafe {
         let mut cells = repeat(simd::zeros());
         unroll!(i < 2 => {
             let row = x.add(rows[i]);
-            [cells[2 * i], cells[2 * i + 1]] = simd::unzip::<CELL>(simd::load(row), simd::load(row.add(VECTOR_BYTES)));
+            [cells[2 * i], cells[2 * i + 1]] = simd::unzip::<T>(simd::load(row), simd::load(row.add(VECTOR_BYTES)));
         });
         let (shares, sum) = share_out::<T>(cells, simd::load(dy), threshold);
         unroll!(i < 2 => {
-            let (row, [low, high]) = (dx.add(rows[i]), simd::zip::<CELL>(shares[2 * i], shares[2 * i + 1]));
+            let (row, [low, high]) = (dx.add(rows[i]), simd::zip::<T>(shares[2 * i], shares[2 * i + 1]));
             simd::store(row, low);
             simd::store(row.add(VECTOR_BYTES), high);
         });
@@ -160,7 +168,7 @@ unsafe fn two_pairs<T: Float, const CELL: usize>(nest: &Nest, place: Place, thre
 unsafe fn any_taps<T: Float, L: Lanes>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
     let (cells, outputs, offsets) = (L::new(nest.line.src_step), L::new(nest.line.dst_step), nest.taps.listed());
     // SAFETY: the caller's promise.
-    sweep::<T>(nest, place, |Place { x, dy, dx }| unsafe {
+    rounds::<T>(nest, place, |Place { x, dy, dx }| unsafe {
         let (mut greatest, mut sum) = (T::constant(f64::NEG_INFINITY), simd::zeros());
         for &offset in offsets {
             let cell = cells.load(x.add(offset));

@@ -1,9 +1,18 @@
-//! One loop a file, named for the case that it serves.
+//! One kernel a file, named for the case that it serves. plan/select.rs chooses among them.
 
+pub mod any_taps;
+pub mod broadcast;
 pub mod contiguous;
+pub mod contiguous4;
+pub mod contiguous_long;
+pub mod copy;
+pub mod every_nth;
+pub mod fixed_taps;
 pub mod global_nhwc;
 pub mod max_grad_disjoint;
 pub mod stride1_row;
 pub mod stride2;
+pub mod upsample2;
 pub mod van_herk;
+pub mod wide_pixels;
 pub mod window3x3;

@@ -1,28 +1,56 @@
-//! The kernel for windows of five taps or more in a row, at a stride of one tap, on a packed line.
+//! A row of five taps or more, at a stride of one tap, on a packed line. It does four neighbouring windows at once,
+//! and combines the taps that all four hold only once.
 //!
-//! It does four neighbouring windows at once, and combines the taps that all four hold only once.
+//! ```text
+//! taps       0 1 2 3 4 5 6 7 8       each is two vectors
+//! window a   a a a # # #             # is shared
+//! window b     b b # # # b
+//! window c       c # # # c c
+//! window d         # # # d d d
+//!
+//! for each position:
+//!     dst[position] = combine(src[position + tap * step] for tap in 0..taps)
+//! ```
 
-use super::contiguous::inspect;
-use crate::dense::parts::blocks::Block;
+use crate::dense::parts::blocks::{Block, Order};
+use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::Packed;
 use crate::dense::parts::nest::{Nest, for_each_row, parts};
-use crate::dense::parts::reducer::{Cursor, Partial, Reducer};
+use crate::dense::parts::reducer::{Partial, Reducer};
+use crate::dense::parts::rounds::{Arranged, Run};
+use crate::dense::parts::runs::inspect;
 use crate::dense::parts::unrolled::{combine_all, load_all, store_all};
 use crate::simd::{self, VECTOR_BYTES};
 
 const WINDOWS: usize = 4;
 const VECTORS: usize = 2;
 
-/// Whether the block's span holds four such windows, with enough bytes from one to the next to fill a round.
-pub fn suits(Block { taps, span, .. }: &Block) -> bool {
-    let is_one_long_row = taps.count > WINDOWS && taps.count == taps.row_len;
-    is_one_long_row && taps.row_step >= VECTORS * VECTOR_BYTES && *span / WINDOWS >= taps.row_step
+pub struct Kernel {
+    run: Run,
+}
+
+impl Kernel {
+    pub const fn new<R: Reducer>() -> Option<Self> {
+        if R::IS_TUNED { Some(Self { run: run::<R> }) } else { None }
+    }
+
+    /// The span must hold four such windows, with enough bytes from one to the next to fill a round.
+    pub fn fits(&self, Block { taps, span, .. }: &Block) -> bool {
+        let is_one_long_row = taps.count > WINDOWS && taps.count == taps.row_len;
+        is_one_long_row && taps.row_step >= VECTORS * VECTOR_BYTES && *span / WINDOWS >= taps.row_step
+    }
+
+    pub fn arrange(&self, block: &mut Block) -> Arranged {
+        block.unroll_span();
+        Arranged::even(self.run, block.span, 1, Order::AlongLine)
+    }
 }
 
 /// # Safety
-/// As for `sweep`. The nest is of a block that `suits`, and its inner loop counts the bytes of a span.
-pub unsafe fn comb<R: Reducer>(nest: &Nest, src: Cursor, dst: Cursor) -> bool {
+/// The cursors are at the first source and destination of a nest that `arrange` laid out.
+unsafe fn run<R: Reducer>(nest: &Nest, src: Cursor, dst: Cursor) -> bool {
     let (span, step) = (nest.inner.len, nest.taps.row_step);
+    debug_assert!(nest.taps.count > WINDOWS && step >= VECTORS * VECTOR_BYTES && span >= WINDOWS * step);
     let window_bytes = nest.taps.count * step;
     let (divides, divisor) = R::division(nest.divisor);
     let (mut alarm, mut rang) = (simd::zeros(), false);

@@ -1,170 +1,145 @@
-//! The ways to reduce the windows of one round of a kernel, with a window in each lane. along.rs has the others.
+//! Rows of two or three adjacent taps at stride 2, where a pixel fills no vector: 2×2 and 3×3 with the channels first.
+//!
+//! Rows are combined first, as whole vectors, so only their result is shuffled into even and odd units. Of three taps,
+//! the first is the last of the window before, which is handed on in a register.
+//!
+//! ```text
+//! rows combined   a0 a1 b0 b1 | c0 c1 d0 d1
+//! even            a0 b0 c0 d0
+//! odd             a1 b1 c1 d1
+//! shifted odd     z1 a1 b1 c1      only for rows of three
+//! result          a  b  c  d
+//!
+//! for each position:
+//!     dst[position] = combine(row[2 * position + tap] for row in rows, tap in 0..row_len)
+//! ```
 
+use super::any_taps::Pixel;
+use crate::dense::parts::blocks::{Block, Order};
+use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::{Lanes, Packed, Single};
 use crate::dense::parts::nest::{Nest, Taps};
-use crate::dense::parts::reducer::{Cursor, Partial, Reducer};
-use crate::dense::parts::unrolled::{combine_all, load_all, repeat, unroll};
-use crate::simd::{self, VECTOR_BYTES};
+use crate::dense::parts::reducer::{Partial, Reducer};
+use crate::dense::parts::rounds::{Alternation, Arranged, Offsets, Run, Window, rounds};
+use crate::geometry::{Direction, Pass, Sliding};
+use crate::simd::{self, Unit, VECTOR_BYTES};
+use std::marker::PhantomData;
 
-/// Whether a window reads two adjacent runs of memory in turn, which prefetchers follow badly.
-pub enum Alternation {
-    None,
-    /// Its first two rows of taps.
-    Rows,
-    /// Of four taps, the first two and the last two.
-    Taps,
+pub struct Kernel {
+    shapes: &'static [Shape],
+    is_labelled: bool,
 }
 
-pub trait Window<const N: usize>: Copy {
-    /// Whether a round hands something on to the next.
-    const IS_CHAINED: bool = false;
-    const ALTERNATION: Alternation = Alternation::None;
-
-    fn new(nest: &Nest) -> Self;
-
-    /// What the first round of a line is handed, if rounds are chained and the line does not start open.
-    ///
-    /// # Safety
-    /// As for `reduce`.
-    #[inline(always)]
-    unsafe fn start<R: Reducer>(self, _src: Cursor) -> Partial {
-        R::empty()
-    }
-
-    /// Reduces the windows of `N` adjacent vectors.
-    ///
-    /// # Safety
-    /// The nest given to `new` still exists, its taps suit this kind of window, and each is readable at every position.
-    unsafe fn reduce<R: Reducer>(self, src: Cursor, carry: &mut Partial) -> [Partial; N];
+/// The loop for `taps` in rows of `row_len`, each a unit of `span` bytes.
+struct Shape {
+    span: usize,
+    taps: usize,
+    row_len: usize,
+    run: Run,
 }
 
-/// The offsets of exactly `COUNT` taps, which stay in registers.
-#[derive(Clone, Copy)]
-struct Offsets<const COUNT: usize>([usize; COUNT]);
-
-impl<const COUNT: usize> Offsets<COUNT> {
-    #[inline(always)]
-    fn every(taps: &Taps, nth: usize) -> Self {
-        let mut offsets = repeat(0);
-        unroll!(i < COUNT => offsets[i] = if i > 0 { taps.offsets[i * nth] } else { 0 });
-        Self(offsets)
-    }
-
-    /// # Safety
-    /// `N` vectors are readable at each offset.
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer, const N: usize>(self, lanes: impl Lanes, src: Cursor) -> [Partial; N] {
-        let mut partials = repeat(R::empty());
-        unroll!(i < COUNT => {
-            // SAFETY: the caller's promise.
-            let tap = unsafe { load_all::<R, N>(lanes, src.skip(self.0[i]), VECTOR_BYTES) };
-            partials = if i > 0 { combine_all::<R, N>(partials, tap) } else { tap };
-        });
-        partials
-    }
+const fn shape<R: Reducer, U: Unit, const ROWS: usize, const ROW_LEN: usize>() -> Shape {
+    let run = rounds::<R, Pairs<U, ROWS, ROW_LEN>, Packed, 1>;
+    Shape { span: U::BYTES, taps: ROWS * ROW_LEN, row_len: ROW_LEN, run }
 }
 
-/// Exactly `COUNT` taps, on a packed line. `IS_WIDE` is for four of them that each span many cache lines.
-#[derive(Clone, Copy)]
-pub struct Few<const COUNT: usize, const IS_WIDE: bool = false>(Offsets<COUNT>);
-
-impl<const COUNT: usize, const IS_WIDE: bool, const N: usize> Window<N> for Few<COUNT, IS_WIDE> {
-    const ALTERNATION: Alternation = if IS_WIDE && COUNT == 4 { Alternation::Taps } else { Alternation::None };
-
-    #[inline(always)]
-    fn new(nest: &Nest) -> Self {
-        Self(Offsets::every(nest.taps, 1))
-    }
-
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; N] {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.reduce::<R, N>(Packed, src) }
-    }
-}
-
-/// From one tap to `Taps::LISTED`.
-#[derive(Clone, Copy)]
-pub struct Listed<L> {
-    lanes: L,
-    others: [*const usize; 2],
-}
-
-impl<L: Lanes, const N: usize> Window<N> for Listed<L> {
-    #[inline(always)]
-    fn new(nest: &Nest) -> Self {
-        let others = nest.taps.listed()[1..].as_ptr_range();
-        Self { lanes: L::new(nest.line.src_step), others: [others.start, others.end] }
-    }
-
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; N] {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let (mut partials, [mut offset, end]) = (load_all::<R, N>(self.lanes, src, L::DISTANCE), self.others);
-            while offset != end {
-                partials = combine_all::<R, N>(partials, load_all::<R, N>(self.lanes, src.skip(*offset), L::DISTANCE));
-                offset = offset.add(1);
+impl Kernel {
+    pub const fn new<R: Reducer>() -> Option<Self> {
+        let shapes: &[Shape] = if R::IS_TUNED {
+            &const {
+                [
+                    shape::<R, R::Cell, 2, 2>(),
+                    shape::<R, R::Cell, 3, 3>(),
+                    shape::<R, R::Cell, 2, 3>(),
+                    shape::<R, R::Cell, 4, 2>(),
+                    shape::<R, R::Cell, 1, 2>(),
+                    shape::<R, R::Cell, 1, 3>(),
+                    shape::<R, Pixel<R>, 1, 2>(),
+                    shape::<R, Pixel<R>, 1, 3>(),
+                ]
             }
-            partials
+        } else {
+            &const {
+                [
+                    shape::<R, R::Cell, 1, 2>(),
+                    shape::<R, R::Cell, 1, 3>(),
+                    shape::<R, Pixel<R>, 1, 2>(),
+                    shape::<R, Pixel<R>, 1, 3>(),
+                ]
+            }
+        };
+        Some(Self { shapes, is_labelled: R::LABELLED })
+    }
+
+    /// The loop for windows of this shape, if there is one.
+    pub fn run_for(&self, span: usize, taps: usize, row_len: usize) -> Option<Run> {
+        let is_match = |shape: &&Shape| (shape.taps, shape.row_len, shape.span) == (taps, row_len, span);
+        self.shapes.iter().find(is_match).map(|shape| shape.run)
+    }
+
+    /// Whether every block with a cell comes here with rows of three, so that a line can start with a tap in padding.
+    pub fn takes_padding(&self, pass: &Pass, cell_bytes: usize) -> bool {
+        let [depth, height, width] = &pass.views;
+        let (Sliding { kernel, stride, dilation, .. }, span) = (width.axis.windows, pass.inner * cell_bytes);
+        (kernel, stride, dilation, pass.direction) == (3, 2, 1, Direction::Forward)
+            && !self.is_labelled
+            && width.interior().len() * span >= VECTOR_BYTES
+            && (1..=depth.most_taps() * height.most_taps()).all(|rows| self.run_for(span, 3 * rows, 3).is_some())
+    }
+
+    pub fn fits(&self, block: &Block) -> bool {
+        let (line, span, Taps { count, row_len, row_step, .. }) = (block.loops[0], block.span, &block.taps);
+        (line.src_step, line.dst_step, *row_step) == (span.wrapping_mul(2), span, span)
+            && self.run_for(span, *count, *row_len).is_some()
+            && line.len * span >= VECTOR_BYTES
+    }
+
+    pub fn arrange(&self, block: &mut Block) -> Arranged {
+        let (line, span, count, row_len) = (block.loops[0], block.span, block.taps.count, block.taps.row_len);
+        if count > row_len && line.len * line.src_step >= 256 {
+            block.read_in_streams();
         }
+        if row_len == 3 {
+            block.start_at_second_tap();
+        }
+        let order = if row_len == 3 { Order::AlongLine } else { Order::Any };
+        Arranged::even(self.run_for(span, count, row_len).expect("it fits"), span, VECTOR_BYTES / span, order)
     }
 }
 
-/// Stride 2 over units of `UNIT` bytes, with `ROWS` rows of `ROW_LEN` adjacent taps: 2 or 3. Rows are combined first,
-/// as whole vectors, so only their result is shuffled into even and odd units. Of three taps, the first is the last
-/// of the window before, and the cursor is at the second.
+/// With rows of three, the cursor is at the second tap.
 #[derive(Clone, Copy)]
-pub struct Pairs<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize>(Offsets<ROWS>);
+struct Pairs<U, const ROWS: usize, const ROW_LEN: usize>(Offsets<ROWS>, PhantomData<U>);
 
-impl<const UNIT: usize, const ROWS: usize, const ROW_LEN: usize> Window<1> for Pairs<UNIT, ROWS, ROW_LEN> {
+impl<U: Unit, const ROWS: usize, const ROW_LEN: usize> Window<1> for Pairs<U, ROWS, ROW_LEN> {
     const IS_CHAINED: bool = ROW_LEN == 3;
     const ALTERNATION: Alternation = if ROWS > 1 { Alternation::Rows } else { Alternation::None };
 
     #[inline(always)]
     fn new(nest: &Nest) -> Self {
-        Self(Offsets::every(nest.taps, ROW_LEN))
+        Self(Offsets::every(nest.taps, ROW_LEN), PhantomData)
     }
 
     #[inline(always)]
     unsafe fn start<R: Reducer>(self, src: Cursor) -> Partial {
         // SAFETY: these are taps of the first position.
-        unsafe { self.0.reduce::<R, 1>(Single::<UNIT>, src.skip(UNIT.wrapping_neg()))[0] }
+        unsafe { self.0.reduce::<R, 1>(Single::<U>::new(0), src.skip(U::BYTES.wrapping_neg()))[0] }
     }
 
     #[inline(always)]
     unsafe fn reduce<R: Reducer>(self, src: Cursor, carry: &mut Partial) -> [Partial; 1] {
         // SAFETY: these are the last two taps of each row of each position.
         let [low, high] = unsafe { self.0.reduce::<R, 2>(Packed, src) };
-        let [even, odd] = R::unzip::<UNIT>(low, high);
+        let [even, odd] = R::unzip::<U>(low, high);
         let pairs = R::combine(even, odd);
         if ROW_LEN == 2 {
             return [pairs];
         }
-        let shift = |before, own| simd::shift_in::<UNIT>(before, own);
+        let shift = |before, own| simd::shift_in::<U>(before, own);
         let all =
             R::combine(Partial { value: shift(carry.value, odd.value), side: shift(carry.side, odd.side) }, pairs);
         *carry = odd;
         // A maximum has watched the first taps already, in the round before or in `start`.
         [if R::LABELLED || R::ROUNDS { all } else { Partial { value: all.value, ..pairs } }]
-    }
-}
-
-/// One tap, whose units each go to two adjacent destinations: the gradient of windows of two.
-#[derive(Clone, Copy)]
-pub struct Doubled<const UNIT: usize>;
-
-impl<const UNIT: usize> Window<2> for Doubled<UNIT> {
-    #[inline(always)]
-    fn new(_: &Nest) -> Self {
-        Self
-    }
-
-    #[inline(always)]
-    unsafe fn reduce<R: Reducer>(self, src: Cursor, _: &mut Partial) -> [Partial; 2] {
-        // SAFETY: the caller's promise.
-        let tap = unsafe { R::load(Packed, src) };
-        let [low, high] = simd::zip::<UNIT>(tap.value, tap.value);
-        [Partial { value: low, ..tap }, Partial { value: high, ..tap }]
     }
 }

@@ -1,19 +1,71 @@
-//! The kernel for 3×3 windows on a packed line, the commonest in neural networks.
+//! 3×3 windows on a packed line, the commonest in neural networks.
 //!
 //! It slides along one axis of the window. A *column* is the three taps across that axis. Neighbouring windows share
 //! one or two columns, which stay in registers, so a window takes six loads at stride 2 and three at stride 1.
+//!
+//! ```text
+//! columns    0 1 2 3 4       each is three taps of up to four vectors
+//! window a   a a a           at stride 2
+//! window b       # b b       # is still in a register
+//!
+//! for each position:
+//!     dst[position] = combine(src[position + row * along + tap * across] for row in 0..3, tap in 0..3)
+//! ```
 
+use crate::dense::parts::blocks::{Block, Order};
+use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::Packed;
 use crate::dense::parts::nest::{Nest, Taps, for_each_row};
-use crate::dense::parts::reducer::{Cursor, Partial, Reducer};
+use crate::dense::parts::reducer::{Partial, Reducer};
+use crate::dense::parts::rounds::{Arranged, Run};
 use crate::dense::parts::unrolled::{repeat, unroll};
 use crate::geometry::even_part;
 use crate::simd::{self, VECTOR_BYTES};
 
-/// The stride, 1 or 2, at which a loop with this step slides these taps along one of their axes.
-pub fn stride_of(taps: &Taps, src_step: usize) -> Option<usize> {
-    let slides = |stride: &usize| [1, 3].iter().any(|&tap| src_step == stride * taps.offsets[tap]);
-    (1..=2).find(slides).filter(|_| (taps.count, taps.row_len) == (9, 3) && taps.offsets[6] == 2 * taps.offsets[3])
+const VECTORS: usize = 4;
+
+pub struct Kernel {
+    stride1: Loops,
+    stride2: Loops,
+}
+
+struct Loops {
+    main: Run,
+    rest: Run,
+}
+
+impl Kernel {
+    pub const fn new<R: Reducer>() -> Option<Self> {
+        if !R::IS_TUNED {
+            return None;
+        }
+        Some(Self {
+            stride1: Loops { main: run::<R, 1, VECTORS>, rest: run::<R, 1, 1> },
+            stride2: Loops { main: run::<R, 2, VECTORS>, rest: run::<R, 2, 1> },
+        })
+    }
+
+    pub fn fits(&self, block: &Block) -> bool {
+        let Taps { count, row_len, offsets, .. } = &block.taps;
+        block.is_packed() && (*count, *row_len) == (9, 3) && offsets[6] == 2 * offsets[3] && sliding(block).is_some()
+    }
+
+    pub fn arrange(&self, block: &mut Block) -> Arranged {
+        let (line, stride) = sliding(block).expect("it fits");
+        let loops = if stride == 1 { &self.stride1 } else { &self.stride2 };
+        block.take_line(line);
+        Arranged::packed(block, loops.main, VECTORS, loops.rest, Order::AcrossLine)
+    }
+}
+
+/// A loop that slides the taps along one of their axes, and its stride: 1 or 2.
+#[inline(never)]
+fn sliding(block: &Block) -> Option<(usize, usize)> {
+    let steps = [block.taps.offsets[1], block.taps.offsets[3]];
+    // Sliding down the rows, not along them, leaves each row to be read in order.
+    [(1, 1), (1, 2), (0, 1), (0, 2)]
+        .into_iter()
+        .find(|&(line, stride)| steps.iter().any(|step| block.loops[line].src_step == stride * step))
 }
 
 /// # Safety
@@ -29,11 +81,12 @@ unsafe fn column<R: Reducer>(first: Cursor, across: usize, i: usize) -> Partial 
 }
 
 /// # Safety
-/// As for `sweep`. The nest's inner loop slides its taps at `STRIDE`, and its line is packed.
-pub unsafe fn slide<R: Reducer, const STRIDE: usize, const N: usize>(nest: &Nest, src: Cursor, dst: Cursor) -> bool {
+/// The cursors are at the first source and destination of a packed nest, whose inner loop slides its taps at `STRIDE`.
+unsafe fn run<R: Reducer, const STRIDE: usize, const N: usize>(nest: &Nest, src: Cursor, dst: Cursor) -> bool {
     let Nest { inner, taps, .. } = *nest;
     let along = inner.src_step / STRIDE;
     let across = taps.offsets[if taps.offsets[1] == along { 3 } else { 1 }];
+    debug_assert!(taps.count == 9 && (along == taps.offsets[1] || along == taps.offsets[3]));
     let (divides, divisor) = R::division(nest.divisor);
     let (mut alarm, mut pin) = (simd::zeros(), simd::zeros());
 

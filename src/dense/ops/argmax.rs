@@ -4,12 +4,13 @@
 //! position. For the gradient it is the cell's place in the tile of dx, or none if another tile owns the cell.
 
 use super::max::{may_hold_nan, nan_mask, rectify};
-use crate::dense::kernels::max_grad_disjoint::route;
 use crate::dense::parts::elementwise::{fill, update_with};
+use crate::dense::parts::gradient::MaxGradient;
 use crate::dense::parts::reducer::NO_WINNER;
 use crate::dense::parts::unrolled::unroll;
 use crate::dense::plan::passes::{self, reduce_labelled};
-use crate::dense::plan::select::Pooled;
+use crate::dense::plan::reducers::Pooled;
+use crate::dense::plan::select::max_gradient;
 use crate::geometry::{Pass, Region, WindowTile};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
@@ -55,7 +56,7 @@ pub fn backward<T: Pooled>(
     dx: &mut [T],
     mut scratch: Scratch,
 ) {
-    if tile.x == tile.dx && route(pass, relu, x, dy, dx) {
+    if max_gradient(&MaxGradient { pass, tile, relu, x, dy }, dx, scratch.lend()) {
         return;
     }
     let (labels, greatest) = (scratch.take::<T>(x.len()), scratch.take::<T>(dy.len()));

@@ -3,7 +3,7 @@
 use crate::dense::parts::elementwise::{map, update_with};
 use crate::dense::plan::divide::divide;
 use crate::dense::plan::passes::{self, reduce};
-use crate::dense::plan::select::Pooled;
+use crate::dense::plan::reducers::Pooled;
 use crate::geometry::{Divisor, Pass, Region};
 use crate::runtime::memory::Scratch;
 use crate::simd;

@@ -1,9 +1,9 @@
 //! Max pooling, forward.
 
+use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::elementwise::{map, update, update_with};
-use crate::dense::parts::reducer::Cursor;
 use crate::dense::plan::passes::{self, reduce};
-use crate::dense::plan::select::{KernelSet, Pooled};
+use crate::dense::plan::reducers::{Compiled, Pooled};
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Element, Float};
@@ -12,7 +12,7 @@ pub const BUFFERS: usize = passes::BUFFERS + 2;
 
 /// `floor` is what ReLU raises a byte to, or 0.
 pub fn of_bytes(pass: &Pass, floor: u8, x: &[u8], y: &mut [u8], scratch: Scratch) {
-    reduce(&KernelSet::BYTE_MAX, pass, None, x, y, scratch);
+    reduce(&Compiled::BYTE_MAX, pass, None, x, y, scratch);
     if floor > 0 {
         update(y, |cells| <u8 as Element>::max(cells, floor.splat()));
     }

@@ -5,3 +5,4 @@ pub mod average;
 pub mod max;
 pub mod norm;
 pub mod scatter;
+pub mod transpose;

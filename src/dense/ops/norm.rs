@@ -6,7 +6,7 @@
 use crate::careful::{Scaled, power};
 use crate::dense::parts::elementwise::{fill, map, update, update_with};
 use crate::dense::plan::passes::{self, reduce};
-use crate::dense::plan::select::Pooled;
+use crate::dense::plan::reducers::Pooled;
 use crate::geometry::{Pass, Region};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float, Vector};

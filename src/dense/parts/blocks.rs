@@ -4,15 +4,25 @@
 
 use super::nest::{Loop, Nest, Taps, parts};
 use crate::geometry::{Divisor, Pass, Run, Shape};
+use crate::simd::VECTOR_BYTES;
 
 /// How kernels cover a block.
 #[derive(Clone, Copy)]
 pub struct Coverage {
     /// The bytes of a span that one position holds.
     pub part: usize,
-    /// The positions of the line in one round of the main kernel, and of the kernel for what that leaves.
-    pub widths: [usize; 2],
+    /// The positions of the line in one round of the main loop.
+    pub main_width: usize,
+    /// Those in one round of the loop for what the main one leaves.
+    pub rest_width: usize,
     pub order: Order,
+}
+
+impl Coverage {
+    /// For one loop that does the whole line.
+    pub fn even(part: usize, width: usize, order: Order) -> Self {
+        Self { part, main_width: width, rest_width: width, order }
+    }
 }
 
 /// Which loop is a nest's inner one. That matters to a kernel whose rounds hand something on.
@@ -118,35 +128,57 @@ impl Block {
         self.depth -= 1;
     }
 
-    /// Chooses a line of at least `width` positions: the best loop that there is, or else one that stands still.
-    pub fn choose_line(&mut self, width: usize) {
+    /// The loop that best fills vectors of `width` positions, if any is that long.
+    fn best_loop(&self, width: usize) -> Option<usize> {
         let mut best = 0;
         for (i, each) in self.loops[..self.depth].iter().enumerate() {
             // A line that is not a whole number of vectors repeats some work, which matters when it is short.
             if each.len >= 3 * width || each.len.is_multiple_of(width) {
-                return self.take_line(i);
+                return Some(i);
             }
             best = if each.len > self.loops[best].len { i } else { best };
         }
-        if self.loops[best].len < width {
-            self.push_line(Loop { len: width, ..Loop::ONCE })
-        } else {
-            self.take_line(best)
+        (self.loops[best].len >= width).then_some(best)
+    }
+
+    /// The source and destination steps of the line that `choose_line` would take.
+    pub fn line_steps(&self, width: usize) -> Option<(usize, usize)> {
+        self.best_loop(width).map(|i| (self.loops[i].src_step, self.loops[i].dst_step))
+    }
+
+    /// Chooses a line of at least `width` positions: the best loop that there is, or else one that stands still.
+    pub fn choose_line(&mut self, width: usize) {
+        match self.best_loop(width) {
+            Some(i) => self.take_line(i),
+            None => self.push_line(Loop { len: width, ..Loop::ONCE }),
         }
     }
 
-    /// Visits nests that cover the block, each with which of the two kernels it is for, and its offsets.
+    /// Whether a span fills a vector, so that lanes can lie side by side.
+    pub fn is_packed(&self) -> bool {
+        self.span >= VECTOR_BYTES
+    }
+
+    /// Whether each window is one run of adjacent cells of this size.
+    pub fn has_contiguous_windows(&self, cell_bytes: usize) -> bool {
+        (self.span, self.taps.row_step, self.taps.row_len) == (cell_bytes, cell_bytes, self.taps.count)
+    }
+
+    /// Visits nests that cover the block, each with whether it is for the main loop, and its offsets.
     /// The last vector of a line overlaps the one before it, so there is no scalar tail.
-    pub fn for_each_nest(&mut self, coverage: Coverage, visit: &mut dyn FnMut(usize, &Nest, usize, usize)) {
-        let ([wide, narrow], len) = (coverage.widths, self.loops[0].len);
+    pub fn for_each_nest(&mut self, coverage: Coverage, visit: &mut dyn FnMut(bool, &Nest, usize, usize)) {
+        let (wide, narrow, len) = (coverage.main_width, coverage.rest_width, self.loops[0].len);
         let (in_wide, rest) = (len - len % wide, len % wide);
-        let stretches =
-            [(0, 0, len / wide), (1, in_wide, rest / narrow), (1, len - narrow, usize::from(rest % narrow > 0))];
+        let stretches = [
+            (true, 0, len / wide),
+            (false, in_wide, rest / narrow),
+            (false, len - narrow, usize::from(rest % narrow > 0)),
+        ];
         let (line, loops) = (self.loops[0], &mut self.loops);
 
         for part in parts(self.span, coverage.part) {
-            for (kernel, first, rounds) in stretches.into_iter().filter(|stretch| stretch.2 > 0) {
-                let width = coverage.widths[kernel];
+            for (is_main, first, rounds) in stretches.into_iter().filter(|stretch| stretch.2 > 0) {
+                let width = if is_main { wide } else { narrow };
                 loops[0] = Loop {
                     len: rounds,
                     src_step: line.src_step.wrapping_mul(width),
@@ -168,7 +200,7 @@ impl Block {
                     self.dst + part + first * line.dst_step,
                 );
                 descend(&loops[start + 3..self.depth.max(start + 3)], src, dst, &mut |src, dst| {
-                    visit(kernel, &nest, src, dst)
+                    visit(is_main, &nest, src, dst)
                 });
             }
         }
@@ -188,7 +220,7 @@ fn pitches(shape: Shape, cell_bytes: usize) -> [usize; 6] {
 }
 
 /// Visits blocks that together hold each destination once, and stay inside the pass's source and destination.
-/// A window has at most `Taps::LISTED` taps, unless they are one run of adjacent cells.
+/// A window has at most `Taps::LISTED` taps, unless they lie on one axis.
 pub fn for_each_block(pass: &Pass, cell_bytes: usize, divisor: Option<&Divisor>, visit: &mut dyn FnMut(&mut Block)) {
     let (src_pitch, dst_pitch) = (pitches(pass.src_shape(), cell_bytes), pitches(pass.dst_shape(), cell_bytes));
     let taps = Taps { offsets: [0; Taps::LISTED], count: 1, row_len: 1, row_step: 0 };
@@ -227,8 +259,7 @@ pub fn for_each_block(pass: &Pass, cell_bytes: usize, divisor: Option<&Divisor>,
         if pass.outer > 1 {
             block.enclose(pass.outer, src_pitch[1], dst_pitch[1]);
         }
-        let Taps { count, row_len, row_step, .. } = block.taps;
-        assert!(count <= Taps::LISTED || (row_len, row_step, block.span) == (count, cell_bytes, cell_bytes));
+        assert!(block.taps.count <= Taps::LISTED || block.taps.count == block.taps.row_len);
         visit(block);
     };
     let [depth, height, width] = &pass.views;

@@ -1,6 +1,7 @@
 //! Where the lanes of a vector lie in memory. From here down, every step and offset is in bytes.
 
-use crate::simd::{self, VECTOR_BYTES, Vector};
+use crate::simd::{self, Unit, VECTOR_BYTES, Vector};
+use std::marker::PhantomData;
 
 pub trait Lanes: Copy {
     /// From one vector to the next, where a kernel takes several.
@@ -8,6 +9,9 @@ pub trait Lanes: Copy {
 
     /// For positions that are `step` apart.
     fn new(step: usize) -> Self;
+
+    /// The bytes from the start of the first lane to the end of the last.
+    fn reach(self) -> usize;
 
     /// # Safety
     /// Every lane is readable.
@@ -28,6 +32,10 @@ impl Lanes for Packed {
         Self
     }
 
+    fn reach(self) -> usize {
+        VECTOR_BYTES
+    }
+
     #[inline(always)]
     unsafe fn load(self, from: *const u8) -> Vector {
         // SAFETY: the caller's promise.
@@ -41,26 +49,30 @@ impl Lanes for Packed {
     }
 }
 
-/// Units of `UNIT` bytes, a step apart. With a step of 0 a vector holds one unit, which serves for tails.
+/// Units a step apart. With a step of 0 a vector holds one unit, which serves for tails.
 #[derive(Clone, Copy)]
-pub struct Spaced<const UNIT: usize>(usize);
+pub struct Spaced<U>(usize, PhantomData<U>);
 
-impl<const UNIT: usize> Lanes for Spaced<UNIT> {
+impl<U: Unit> Lanes for Spaced<U> {
     #[inline(always)]
     fn new(step: usize) -> Self {
-        Self(step)
+        Self(step, PhantomData)
+    }
+
+    fn reach(self) -> usize {
+        (U::LANES - 1) * self.0 + U::BYTES
     }
 
     #[inline(always)]
     unsafe fn load(self, from: *const u8) -> Vector {
         // SAFETY: the caller's promise.
-        unsafe { simd::gather::<UNIT>(from, self.0) }
+        unsafe { simd::gather::<U>(from, self.0) }
     }
 
     #[inline(always)]
     unsafe fn store(self, to: *mut u8, vector: Vector) {
         // SAFETY: the caller's promise.
-        unsafe { if self.0 == UNIT { simd::store(to, vector) } else { simd::scatter::<UNIT>(to, self.0, vector) } }
+        unsafe { if self.0 == U::BYTES { simd::store(to, vector) } else { simd::scatter::<U>(to, self.0, vector) } }
     }
 }
 
@@ -76,6 +88,10 @@ impl<const NTH: usize> Lanes for Every<NTH> {
         Self
     }
 
+    fn reach(self) -> usize {
+        4 * (3 * NTH + 1)
+    }
+
     #[inline(always)]
     unsafe fn load(self, from: *const u8) -> Vector {
         // SAFETY: the caller's promise. The cells between two lanes are in the same buffer.
@@ -85,29 +101,33 @@ impl<const NTH: usize> Lanes for Every<NTH> {
     #[inline(always)]
     unsafe fn store(self, to: *mut u8, vector: Vector) {
         // SAFETY: the caller's promise.
-        unsafe { Spaced::<4>::new(4 * NTH).store(to, vector) }
+        unsafe { Spaced::<u32>::new(4 * NTH).store(to, vector) }
     }
 }
 
 /// One unit, in every lane.
 #[derive(Clone, Copy)]
-pub struct Single<const UNIT: usize>;
+pub struct Single<U>(PhantomData<U>);
 
-impl<const UNIT: usize> Lanes for Single<UNIT> {
+impl<U: Unit> Lanes for Single<U> {
     #[inline(always)]
     fn new(_: usize) -> Self {
-        Self
+        Self(PhantomData)
+    }
+
+    fn reach(self) -> usize {
+        U::BYTES
     }
 
     #[inline(always)]
     unsafe fn load(self, from: *const u8) -> Vector {
         // SAFETY: the caller's promise.
-        unsafe { simd::broadcast::<UNIT>(from) }
+        unsafe { simd::broadcast::<U>(from) }
     }
 
     #[inline(always)]
     unsafe fn store(self, to: *mut u8, vector: Vector) {
         // SAFETY: the caller's promise, and a vector is at least a unit.
-        unsafe { std::ptr::copy_nonoverlapping((&raw const vector).cast(), to, UNIT) }
+        unsafe { std::ptr::copy_nonoverlapping((&raw const vector).cast(), to, U::BYTES) }
     }
 }

@@ -1,10 +1,13 @@
 //! What kernels are made of.
 
 pub mod blocks;
+pub mod cursor;
 pub mod elementwise;
+pub mod gradient;
 pub mod lanes;
 pub mod nest;
 pub mod reducer;
 pub mod rounds;
+pub mod runs;
 pub mod transpose;
 pub mod unrolled;

@@ -13,7 +13,7 @@ impl Loop {
 
 /// The taps of a window, as offsets from its first.
 pub struct Taps {
-    /// In row-major order. A window with more taps is one run of adjacent cells, and this holds the first of them.
+    /// In row-major order. A window with more taps has them all in one row, and this holds the first of them.
     pub offsets: [usize; Self::LISTED],
     pub count: usize,
     /// The taps on the last axis that has several, and their step.

@@ -1,7 +1,11 @@
 //! How cells combine. A kernel is written once, and compiled for each reducer.
 
+use super::cursor::Cursor;
 use super::lanes::Lanes;
-use crate::simd::{self, Element, Float, Vector};
+use super::transpose::transpose;
+use crate::dtype::Width;
+use crate::runtime::memory::Scratch;
+use crate::simd::{self, Element, Float, Unit, Vector};
 use std::marker::PhantomData;
 
 /// A vector of partial results. What `side` holds is up to the reducer; if nothing, it is compiled away.
@@ -11,32 +15,39 @@ pub struct Partial {
     pub side: Vector,
 }
 
-/// A place in a buffer of values, and the same place in the buffer of their labels if the reducer has those.
+/// What the code that is compiled once knows of a reducer's cells.
 #[derive(Clone, Copy)]
-pub struct Cursor {
-    pub values: *mut u8,
-    pub labels: *mut u8,
+pub struct Cells {
+    pub width: Width,
+    pub is_labelled: bool,
 }
 
-impl Cursor {
-    /// Kernels write only through the cursor of their destination.
-    pub fn new<T>(values: *const [T], labels: *const [T]) -> Self {
-        Self { values: values.cast::<u8>().cast_mut(), labels: labels.cast::<u8>().cast_mut() }
+impl Cells {
+    pub const fn of<R: Reducer>() -> Self {
+        Self { width: R::Cell::WIDTH, is_labelled: R::LABELLED }
     }
 
-    #[inline(always)]
-    pub fn skip(self, bytes: usize) -> Self {
-        Self { values: self.values.wrapping_add(bytes), labels: self.labels.wrapping_add(bytes) }
+    pub fn bytes(self) -> usize {
+        self.width as usize
     }
 
-    /// Like `skip`, but a constant distance becomes part of the load or store.
-    ///
+    /// Takes a buffer of values, and one of labels if there are any.
+    pub fn buffer(self, scratch: &mut Scratch, bytes: usize) -> Cursor {
+        let values: *mut [u8] = scratch.take(bytes);
+        Cursor::new(values, if self.is_labelled { scratch.take(bytes) } else { values })
+    }
+
     /// # Safety
-    /// The result stays inside the buffers.
-    #[inline(always)]
-    pub unsafe fn add(self, bytes: usize) -> Self {
+    /// Both cursors have `rows × columns` cells, which do not overlap.
+    pub unsafe fn transpose(self, from: Cursor, to: Cursor, rows: usize, columns: usize) {
+        let bytes = rows * columns * self.bytes();
         // SAFETY: the caller's promise.
-        unsafe { Self { values: self.values.add(bytes), labels: self.labels.add(bytes) } }
+        unsafe {
+            transpose(self.width, from.checked(bytes), to.checked(bytes), rows, columns);
+            if self.is_labelled {
+                transpose(self.width, from.labels, to.labels, rows, columns);
+            }
+        }
     }
 }
 
@@ -48,6 +59,10 @@ pub trait Reducer: Sized {
     const LABELLED: bool = false;
     /// Combining rounds, so chains must be short, and no tap may be taken twice.
     const ROUNDS: bool = false;
+    /// Whether network layers spend their time here, so that special kernels are worth their download.
+    const IS_TUNED: bool = false;
+    /// How many vectors a kernel keeps in registers. A labelled one takes two, and x86 has sixteen.
+    const VECTORS: usize = if Self::LABELLED { 2 } else { 4 };
 
     /// The result of a window with no cell.
     fn empty() -> Partial;
@@ -83,7 +98,7 @@ pub trait Reducer: Sized {
     unsafe fn load(lanes: impl Lanes, from: Cursor) -> Partial {
         // SAFETY: the caller's promise.
         unsafe {
-            let value = lanes.load(from.values);
+            let value = lanes.load(from.checked(lanes.reach()));
             Partial { value, side: if Self::LABELLED { lanes.load(from.labels) } else { value } }
         }
     }
@@ -94,7 +109,7 @@ pub trait Reducer: Sized {
     unsafe fn store(lanes: impl Lanes, to: Cursor, partial: Partial) {
         // SAFETY: the caller's promise.
         unsafe {
-            lanes.store(to.values, partial.value);
+            lanes.store(to.checked(lanes.reach()), partial.value);
             if Self::LABELLED {
                 lanes.store(to.labels, partial.side);
             }
@@ -103,10 +118,10 @@ pub trait Reducer: Sized {
 
     /// The even units of `a` followed by `b`, and the odd ones.
     #[inline(always)]
-    fn unzip<const UNIT: usize>(a: Partial, b: Partial) -> [Partial; 2] {
-        let [even, odd] = simd::unzip::<UNIT>(a.value, b.value);
+    fn unzip<U: Unit>(a: Partial, b: Partial) -> [Partial; 2] {
+        let [even, odd] = simd::unzip::<U>(a.value, b.value);
         // Only a label needs to stay in the lane of its value.
-        let sides = if Self::LABELLED { simd::unzip::<UNIT>(a.side, b.side) } else { [a.side, b.side] };
+        let sides = if Self::LABELLED { simd::unzip::<U>(a.side, b.side) } else { [a.side, b.side] };
         [Partial { value: even, side: sides[0] }, Partial { value: odd, side: sides[1] }]
     }
 }
@@ -133,6 +148,7 @@ pub struct FloatMax<T>(PhantomData<T>);
 
 impl<T: Float> Reducer for FloatMax<T> {
     type Cell = T;
+    const IS_TUNED: bool = true;
 
     #[inline(always)]
     fn empty() -> Partial {
@@ -161,6 +177,7 @@ pub struct Sum<T>(PhantomData<T>);
 impl<T: Float> Reducer for Sum<T> {
     type Cell = T;
     const ROUNDS: bool = true;
+    const IS_TUNED: bool = true;
 
     #[inline(always)]
     fn empty() -> Partial {

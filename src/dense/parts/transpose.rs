@@ -4,7 +4,7 @@ use super::lanes::{Lanes, Packed, Single, Spaced};
 use super::nest::parts;
 use super::unrolled::{repeat, unroll};
 use crate::dtype::Width;
-use crate::simd::{self, VECTOR_BYTES, Vector};
+use crate::simd::{self, Unit, VECTOR_BYTES, Vector};
 
 /// Turns `[rows, columns]` into `[columns, rows]`.
 ///
@@ -14,9 +14,9 @@ pub unsafe fn transpose(width: Width, from: *const u8, to: *mut u8, rows: usize,
     // SAFETY: the caller's promise.
     unsafe {
         match width {
-            Width::One => of_cells::<1, 16>(from, to, rows, columns),
-            Width::Four => of_cells::<4, 4>(from, to, rows, columns),
-            Width::Eight => of_cells::<8, 2>(from, to, rows, columns),
+            Width::One => of_cells::<u8, 16>(from, to, rows, columns),
+            Width::Four => of_cells::<u32, 4>(from, to, rows, columns),
+            Width::Eight => of_cells::<u64, 2>(from, to, rows, columns),
         }
     }
 }
@@ -24,10 +24,11 @@ pub unsafe fn transpose(width: Width, from: *const u8, to: *mut u8, rows: usize,
 /// # Safety
 /// As for `transpose`, and `LANES` cells make a vector.
 #[inline(never)]
-unsafe fn of_cells<const CELL: usize, const LANES: usize>(from: *const u8, to: *mut u8, rows: usize, columns: usize) {
-    let (from_pitch, to_pitch) = (columns * CELL, rows * CELL);
+unsafe fn of_cells<U: Unit, const LANES: usize>(from: *const u8, to: *mut u8, rows: usize, columns: usize) {
+    debug_assert!(LANES == U::LANES && from.addr().abs_diff(to.addr()) >= rows * columns * U::BYTES);
+    let (from_pitch, to_pitch) = (columns * U::BYTES, rows * U::BYTES);
     let places = |row: usize, column: usize| {
-        (from.wrapping_add(row * from_pitch + column * CELL), to.wrapping_add(column * to_pitch + row * CELL))
+        (from.wrapping_add(row * from_pitch + column * U::BYTES), to.wrapping_add(column * to_pitch + row * U::BYTES))
     };
     // SAFETY: `parts` keeps every vector inside its row or column.
     unsafe {
@@ -44,7 +45,7 @@ unsafe fn of_cells<const CELL: usize, const LANES: usize>(from: *const u8, to: *
                 for across in parts(short, LANES) {
                     let (mut from, mut to) = if along_columns { places(across, start) } else { places(start, across) };
                     for _ in 0..squares {
-                        square::<CELL, LANES>(from, from_pitch, to, to_pitch);
+                        square::<U, LANES>(from, from_pitch, to, to_pitch);
                         (from, to) = (from.wrapping_add(from_step), to.wrapping_add(to_step));
                     }
                 }
@@ -58,9 +59,9 @@ unsafe fn of_cells<const CELL: usize, const LANES: usize>(from: *const u8, to: *
             for column in parts(columns, column_part) {
                 let (from, to) = places(row, column);
                 match (row_part, column_part) {
-                    (1, 1) => Single::<CELL>.store(to, Single::<CELL>.load(from)),
-                    (1, _) => Spaced::<CELL>::new(to_pitch).store(to, Packed.load(from)),
-                    _ => Packed.store(to, Spaced::<CELL>::new(from_pitch).load(from)),
+                    (1, 1) => Single::<U>::new(0).store(to, Single::<U>::new(0).load(from)),
+                    (1, _) => Spaced::<U>::new(to_pitch).store(to, Packed.load(from)),
+                    _ => Packed.store(to, Spaced::<U>::new(from_pitch).load(from)),
                 }
             }
         }
@@ -72,27 +73,22 @@ unsafe fn of_cells<const CELL: usize, const LANES: usize>(from: *const u8, to: *
 /// # Safety
 /// Both have `LANES` rows of a vector, at their pitch.
 #[inline(always)]
-unsafe fn square<const CELL: usize, const LANES: usize>(
-    from: *const u8,
-    from_pitch: usize,
-    to: *mut u8,
-    to_pitch: usize,
-) {
+unsafe fn square<U: Unit, const LANES: usize>(from: *const u8, from_pitch: usize, to: *mut u8, to_pitch: usize) {
     macro_rules! each_row {
         ($i:ident => $body:expr) => {
             if const { LANES <= 4 } { unroll!($i < LANES => $body) } else { (0..LANES).for_each(|$i| $body) }
         };
     }
     #[inline(always)]
-    fn interleave<const CELL: usize, const LANES: usize>(rows: [Vector; LANES]) -> [Vector; LANES] {
+    fn interleave<U: Unit, const LANES: usize>(rows: [Vector; LANES]) -> [Vector; LANES] {
         let mut mixed = rows;
-        each_row!(i => mixed[i] = simd::zip::<CELL>(rows[i / 2], rows[(i + LANES) / 2])[i % 2]);
+        each_row!(i => mixed[i] = simd::zip::<U>(rows[i / 2], rows[(i + LANES) / 2])[i % 2]);
         mixed
     }
     let mut rows = if const { LANES <= 4 } { repeat(simd::zeros()) } else { [simd::zeros(); LANES] };
     // SAFETY: the caller's promise.
     each_row!(i => rows[i] = unsafe { simd::load(from.add(i * from_pitch)) });
-    unroll!(_round < (LANES.ilog2() as usize) => rows = interleave::<CELL, LANES>(rows));
+    unroll!(_round < (LANES.ilog2() as usize) => rows = interleave::<U, LANES>(rows));
     // SAFETY: the caller's promise.
     each_row!(i => unsafe { simd::store(to.add(i * to_pitch), rows[i]) });
 }

@@ -1,7 +1,8 @@
 //! A few vectors at a time, in registers.
 
+use super::cursor::Cursor;
 use super::lanes::Lanes;
-use super::reducer::{Cursor, Partial, Reducer};
+use super::reducer::{Partial, Reducer};
 use crate::simd::VECTOR_BYTES;
 
 /// Runs `$body` for each `$i` below `$len`, a constant of at most 4. The crate is optimised for size, so the compiler

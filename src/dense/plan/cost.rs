@@ -1,25 +1,28 @@
-//! Chooses how a tile is reduced: all axes at once or one at a time, and each by its taps or by a scan.
+//! Chooses how a tile is reduced: all axes at once or one at a time, and what reading its taps costs.
 
-use super::narrow::pairs_kernel;
-use super::select::KernelSet;
-use crate::dense::kernels::van_herk::{self, Layout};
+use super::reducers::Compiled;
+use crate::dense::kernels::van_herk;
 use crate::dense::parts::nest::Taps;
 use crate::geometry::{AxisView, Direction, Pass, Plan};
 use crate::simd::VECTOR_BYTES;
 
 /// Small planes are mostly edge, where vectors go unfilled. If each cell is read several times, it pays to transpose
 /// the tile so that its planes are channels.
-pub fn prefers_planes_in_lanes(set: &KernelSet, pass: &Pass) -> bool {
+pub fn prefers_planes_in_lanes(set: &Compiled, pass: &Pass) -> bool {
     let width = &pass.views[2];
-    if pass.inner > 1 || pass.outer * set.cell_bytes < 8 * VECTOR_BYTES || set.cell_bytes == 1 || width.is_identity() {
+    if pass.inner > 1
+        || pass.outer * set.cells.bytes() < 8 * VECTOR_BYTES
+        || set.cells.bytes() == 1
+        || width.is_identity()
+    {
         return false;
     }
     let reads = pass.views.iter().fold(pass.dst_cells() as f32, |reads, view| reads * view.most_taps() as f32);
-    let (interior, src_cells) = (width.interior().len() * set.cell_bytes, pass.src_cells() as f32);
+    let (interior, src_cells) = (width.interior().len() * set.cells.bytes(), pass.src_cells() as f32);
     // A long stride shrinks long rows before W is reached, for less than transposing all of them would cost.
-    let shrinks_first = width.axis.windows.stride >= 3 && width.src_len * set.cell_bytes >= 4 * VECTOR_BYTES;
+    let shrinks_first = width.axis.windows.stride >= 3 && width.src_len * set.cells.bytes() >= 4 * VECTOR_BYTES;
     let is_mostly_edge = interior < 3 * VECTOR_BYTES && !shrinks_first;
-    let is_all_gathered = interior.max(width.most_taps() * set.cell_bytes) < VECTOR_BYTES;
+    let is_all_gathered = interior.max(width.most_taps() * set.cells.bytes()) < VECTOR_BYTES;
     let pays = (is_all_gathered && reads > 0.7 * src_cells) || (is_mostly_edge && reads > 2.0 * src_cells);
     pays && reads > 2.0 * pass.dst_cells() as f32
 }
@@ -33,58 +36,57 @@ fn direct_cost(view: &AxisView) -> f32 {
 const GATHERED: f32 = 4.0;
 
 /// What a vector of taps costs away from the edges, where one of a long span costs 1.
-fn tap_cost(set: &KernelSet, pass: &Pass, axis: usize, taps: usize) -> f32 {
-    let (view, span) = (&pass.views[axis], Layout::new(pass, axis, set.cell_bytes).span);
+fn tap_cost(set: &Compiled, pass: &Pass, axis: usize, taps: usize) -> f32 {
+    let (view, span) = (&pass.views[axis], pass.cells_after(axis) * set.cells.bytes());
     let (stride, is_forward) = (view.axis.windows.stride, pass.direction == Direction::Forward);
     if stride == 1 {
         return 1.0;
     }
     if span >= VECTOR_BYTES {
         // What the widest rounds leave goes a vector at a time, at twice the cost unless the taps are unrolled.
-        let (rest, times) = (span % (set.wide_vectors * VECTOR_BYTES), if taps <= 9 && stride == 2 { 1 } else { 2 });
+        let (rest, times) =
+            (span % (set.kernels.any_taps.vectors * VECTOR_BYTES), if taps <= 9 && stride == 2 { 1 } else { 2 });
         return (span - rest + times * rest.next_multiple_of(VECTOR_BYTES)) as f32 / span as f32;
     }
-    let has_pairs = (stride, view.tap_step()) == (2, 1) && pairs_kernel(set, span, taps, view.most_taps()).is_some();
+    let has_pairs = (stride, view.tap_step()) == (2, 1)
+        && set.kernels.stride2().is_some_and(|kernel| kernel.run_for(span, taps, view.most_taps()).is_some());
     match is_forward {
         true if has_pairs => 1.0,
-        true if span == 4 && set.strided.is_some() && (stride <= 3 || taps == view.most_taps() && taps >= 4) => 2.0,
-        false if (stride, taps, span) == (2, 1, set.cell_bytes) => 1.0,
+        true if span == 4
+            && set.kernels.every_nth().is_some()
+            && (stride <= 3 || taps == view.most_taps() && taps >= 4) =>
+        {
+            2.0
+        }
+        false if (stride, taps, span) == (2, 1, set.cells.bytes()) => 1.0,
         _ => GATHERED,
     }
 }
 
-pub fn prefers_scan(set: &KernelSet, pass: &Pass, axis: usize) -> bool {
-    let view = &pass.views[axis];
-    if view.most_taps() < 4 || pass.src_cells() * set.cell_bytes < VECTOR_BYTES {
-        return false;
+/// What reading every tap of one axis costs, or None if block kernels should not take so many.
+pub fn cost_by_taps(set: &Compiled, pass: &Pass, axis: usize) -> Option<f32> {
+    let (view, span) = (&pass.views[axis], pass.cells_after(axis) * set.cells.bytes());
+    if view.most_taps() < 4 || pass.src_cells() * set.cells.bytes() < VECTOR_BYTES {
+        return Some(0.0);
     }
-    let Layout { span, group, .. } = Layout::new(pass, axis, set.cell_bytes);
-    let reads_along = set.far_along.is_some()
-        && span == set.cell_bytes
-        && view.tap_step() == 1
-        && pass.direction == Direction::Forward;
-    if view.most_taps() > Taps::LISTED && (!reads_along || view.axis.slides_and_overlaps()) {
-        return true;
+    let is_contiguous = set.kernels.contiguous_long().is_some()
+        && (span, view.tap_step(), pass.direction) == (set.cells.bytes(), 1, Direction::Forward);
+    if view.most_taps() > Taps::LISTED && (!is_contiguous || view.axis.slides_and_overlaps()) {
+        return None;
     }
-    let per_position = match (span * group < VECTOR_BYTES, group > 1) {
-        (true, _) => 16.0,
-        (_, true) => 5.0,
-        _ => 3.0,
-    } + if set.is_labelled { 1.0 } else { 0.0 };
-    let is_combed = set.comb.is_some() && view.axis.windows.stride == 1 && span >= 2 * VECTOR_BYTES;
-    let inside = if is_combed { 0.6 } else { tap_cost(set, pass, axis, view.most_taps()) };
+    let shares_taps = set.kernels.stride1_row().is_some() && view.axis.windows.stride == 1 && span >= 2 * VECTOR_BYTES;
+    let inside = if shares_taps { 0.6 } else { tap_cost(set, pass, axis, view.most_taps()) };
     let at_edge = if span < VECTOR_BYTES { GATHERED } else { inside.max(1.5) };
     let interior = view.interior().len() as f32 / view.dst_len as f32;
-    let by_taps = direct_cost(view) * (at_edge + interior * (inside - at_edge));
-    view.axis.slides_and_overlaps() && per_position * ((view.src_len + view.dst_len) as f32) < by_taps
+    Some(direct_cost(view) * (at_edge + interior * (inside - at_edge)))
 }
 
 /// Whether reading each window whole is faster than going axis by axis.
-pub fn is_one_pass(set: &KernelSet, pass: &Pass) -> bool {
+pub fn is_one_pass(set: &Compiled, pass: &Pass) -> bool {
     let (mut taps, mut blocks, mut pooled_axes) = (1_usize, 1.0_f32, 0);
     let (mut cells, mut separate_cost, mut stored) = (pass.src_cells() as f32, 0.0, 0.0);
     for (axis, view) in pass.views.iter().enumerate().filter(|(_, view)| !view.is_identity()) {
-        if prefers_scan(set, pass, axis) {
+        if view.most_taps() >= 4 && set.kernels.takes_axis(pass, axis, cost_by_taps(set, pass, axis)) {
             return false;
         }
         pooled_axes += 1;

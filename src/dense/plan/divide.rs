@@ -1,7 +1,7 @@
 //! Divides sums by the divisors of their windows, where no kernel has done so on its way.
 
+use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::elementwise::{apply, fill};
-use crate::dense::parts::reducer::Cursor;
 use crate::geometry::{Divisor, Pass, Region};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
@@ -14,7 +14,9 @@ pub type Divide = unsafe fn(&Pass, &Divisor, Cursor, Scratch) -> bool;
 /// The cursor is at the start of the pass's destination cells.
 pub unsafe fn divide_result<T: Float>(pass: &Pass, divisor: &Divisor, sums: Cursor, scratch: Scratch) -> bool {
     // SAFETY: the caller's promise.
-    let sums = unsafe { std::slice::from_raw_parts_mut(sums.values.cast::<T>(), pass.dst_cells()) };
+    let sums = unsafe {
+        std::slice::from_raw_parts_mut(sums.checked(pass.dst_cells() * T::BYTES).cast::<T>(), pass.dst_cells())
+    };
     let [depth, height, width] = &pass.views;
     let start = [0, depth.dst_start, height.dst_start, width.dst_start, 0];
     divide(None, sums, divisor, &Region { start, ..Region::whole(pass.dst_shape()) }, scratch)

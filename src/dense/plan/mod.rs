@@ -1,8 +1,10 @@
-//! Decides how a tile is reduced: in which passes, cut into which blocks, and by which kernels.
+//! Decides how a tile is reduced: in which passes, and by which kernels.
 
 pub mod cost;
-pub mod direct;
 pub mod divide;
-pub mod narrow;
 pub mod passes;
+pub mod reducers;
 pub mod select;
+#[cfg(any(debug_assertions, feature = "switches"))]
+pub mod switches;
+mod table;

@@ -1,11 +1,11 @@
-//! Reduces a tile, in the passes that strategy.rs chooses.
+//! Reduces a tile: whole if a kernel fits it, and else in the passes that cost.rs chooses.
 
-use super::cost::{is_one_pass, prefers_planes_in_lanes, prefers_scan};
-use super::direct::direct;
-use super::select::KernelSet;
-use crate::dense::kernels::global_nhwc;
-use crate::dense::kernels::van_herk::{self, scan, take_buffer, transpose_buffer};
-use crate::dense::parts::reducer::Cursor;
+use super::cost::{cost_by_taps, is_one_pass, prefers_planes_in_lanes};
+use super::reducers::Compiled;
+use crate::dense::kernels::van_herk;
+use crate::dense::parts::blocks::for_each_block;
+use crate::dense::parts::cursor::Cursor;
+use crate::dense::parts::unrolled::repeat;
 use crate::geometry::{AxisView, Direction, Divisor, Pass};
 use crate::runtime::memory::{Plain, Scratch};
 use crate::simd::VECTOR_BYTES;
@@ -15,20 +15,15 @@ pub const BUFFERS: usize = 4 + van_herk::BUFFERS;
 
 /// Returns whether the reducer's alarm rang. A sum keeps its alarm only if it has a `divisor`.
 pub fn reduce<T: Plain>(
-    set: &KernelSet,
+    set: &Compiled,
     pass: &Pass,
     divisor: Option<&Divisor>,
     src: &[T],
     dst: &mut [T],
     scratch: Scratch,
 ) -> bool {
-    assert!(!set.is_labelled && size_of::<T>() == set.cell_bytes);
+    assert!(!set.cells.is_labelled && size_of::<T>() == set.cells.bytes());
     assert!((src.len(), dst.len()) == (pass.src_cells(), pass.dst_cells()));
-    // Adaptive pooling often asks for the size that it is given, and the engine copies with wider vectors than ours.
-    if pass.views.iter().all(AxisView::is_identity) && divisor.is_none_or(|by| by.is_fixed() && by.factor == 1.0) {
-        dst.copy_from_slice(src);
-        return false;
-    }
     let dst = &raw mut *dst;
     // SAFETY: the sizes were just checked.
     unsafe { reduce_cells(set, pass, divisor, Cursor::new(src, src), Cursor::new(dst, dst), scratch) }
@@ -36,13 +31,13 @@ pub fn reduce<T: Plain>(
 
 /// Like `reduce`, on values and their labels.
 pub fn reduce_labelled<T: Plain>(
-    set: &KernelSet,
+    set: &Compiled,
     pass: &Pass,
     src: [&[T]; 2],
     [values, labels]: [&mut [T]; 2],
     scratch: Scratch,
 ) {
-    assert!(size_of::<T>() == set.cell_bytes && src[0].len() == src[1].len() && values.len() == labels.len());
+    assert!(size_of::<T>() == set.cells.bytes() && src[0].len() == src[1].len() && values.len() == labels.len());
     assert!((src[0].len(), values.len()) == (pass.src_cells(), pass.dst_cells()));
     let dst = Cursor::new(&raw mut *values, &raw mut *labels);
     // SAFETY: the sizes were just checked.
@@ -52,7 +47,7 @@ pub fn reduce_labelled<T: Plain>(
 /// # Safety
 /// The cursors are at the start of buffers with the pass's source and destination cells, which do not overlap.
 unsafe fn reduce_cells(
-    set: &KernelSet,
+    set: &Compiled,
     pass: &Pass,
     divisor: Option<&Divisor>,
     src: Cursor,
@@ -68,15 +63,16 @@ unsafe fn reduce_cells(
             return with_planes_in_lanes(set, pass, divisor, src, dst, scratch);
         }
         let fixed_divisor = divisor.filter(|divisor| divisor.is_fixed());
-        let (rang, divided) = if let Some(stack) = set.stack.filter(|_| global_nhwc::suits(pass, set.cell_bytes)) {
-            (stack(pass, fixed_divisor.map(|divisor| divisor.factor), src, dst), fixed_divisor.is_some())
-        } else if is_one_pass(set, pass) {
-            let divisor = divisor.filter(|divisor| divisor.follows_windows);
-            (direct(set, pass, divisor, src, dst), divisor.is_some())
-        } else {
-            // The last pass is cut into blocks on its own axis alone, so only a fixed divisor holds throughout each.
-            axis_by_axis(set, pass, fixed_divisor, src, dst, scratch.lend())
-        };
+        let (rang, divided) =
+            if let Some(rang) = set.kernels.reduce_tile(pass, fixed_divisor.map(|divisor| divisor.factor), src, dst) {
+                (rang, fixed_divisor.is_some())
+            } else if is_one_pass(set, pass) {
+                let divisor = divisor.filter(|divisor| divisor.follows_windows);
+                (in_blocks(set, pass, divisor, src, dst), divisor.is_some())
+            } else {
+                // The last pass is cut into blocks on its own axis alone, so only a fixed divisor holds throughout each.
+                axis_by_axis(set, pass, fixed_divisor, src, dst, scratch.lend())
+            };
         match divisor.zip(set.divide) {
             Some((divisor, divide)) if !divided => !divide(pass, divisor, dst, scratch),
             _ => rang,
@@ -89,7 +85,7 @@ unsafe fn reduce_cells(
 /// # Safety
 /// As for `reduce_cells`.
 unsafe fn axis_by_axis(
-    set: &KernelSet,
+    set: &Compiled,
     pass: &Pass,
     divisor: Option<&Divisor>,
     mut src: Cursor,
@@ -98,22 +94,23 @@ unsafe fn axis_by_axis(
 ) -> (bool, bool) {
     // W is the costly axis, so it goes where the tile is smallest: last forward, first backward. Labels need it
     // first for ties to break in row-major order.
-    let order = if set.is_labelled || pass.direction == Direction::Backward { [2, 1, 0] } else { [0, 1, 2] };
+    let order = if set.cells.is_labelled || pass.direction == Direction::Backward { [2, 1, 0] } else { [0, 1, 2] };
     let (mut rest, mut rang, mut divided, mut is_first) = (*pass, false, false, true);
     for axis in order.into_iter().filter(|&axis| !pass.views[axis].is_identity()) {
         let alone = rest.split_off(axis);
         let is_last = rest.views.iter().all(AxisView::is_identity);
-        let to = if is_last { dst } else { take_buffer(set, &mut scratch, alone.dst_cells() * set.cell_bytes) };
+        let to = if is_last { dst } else { set.cells.buffer(&mut scratch, alone.dst_cells() * set.cells.bytes()) };
         // SAFETY: `src` is the caller's source or the last pass's result, and `to` was sized for this pass.
         unsafe {
-            if !prefers_scan(set, &alone, axis) {
+            let by_taps = cost_by_taps(set, &alone, axis);
+            if !set.kernels.takes_axis(&alone, axis, by_taps) {
                 divided = is_last && divisor.is_some();
-                rang |= direct(set, &alone, divisor.filter(|_| divided), src, to);
+                rang |= in_blocks(set, &alone, divisor.filter(|_| divided), src, to);
             } else {
                 // This also brings the tile into the cache in order, which strips would not.
-                let src_bytes = alone.src_cells() * set.cell_bytes;
+                let src_bytes = alone.src_cells() * set.cells.bytes();
                 rang |= is_first && set.inspect.is_some_and(|inspect| inspect(src, src_bytes));
-                scan(set, &alone, axis, src, to, scratch.lend());
+                set.kernels.reduce_axis(&alone, axis, by_taps, [src, to], scratch.lend());
             }
         }
         (src, is_first) = (to, false);
@@ -121,12 +118,41 @@ unsafe fn axis_by_axis(
     (rang, divided)
 }
 
+/// Reads every tap of every window. Returns whether the alarm rang.
+///
+/// # Safety
+/// As for `reduce_cells`.
+unsafe fn in_blocks(set: &Compiled, pass: &Pass, divisor: Option<&Divisor>, src: Cursor, dst: Cursor) -> bool {
+    let empty = (set.empty)();
+    let empty = (repeat::<_, 4>(empty.value), repeat::<_, 4>(empty.side));
+    let (mut pass, mut rang) = (*pass, false);
+    if divisor.is_none_or(Divisor::is_fixed)
+        && set.kernels.stride2().is_some_and(|kernel| kernel.takes_padding(&pass, set.cells.bytes()))
+    {
+        pass.views[2].open_start();
+    }
+    for_each_block(&pass, set.cells.bytes(), divisor, &mut |block| {
+        let mut src = src;
+        if block.taps.count == 0 {
+            block.read_one_place();
+            src = Cursor::new(&empty.0, &empty.1);
+        }
+        let arranged = set.kernels.arrange(block);
+        block.for_each_nest(arranged.coverage, &mut |is_main, nest, from, to| {
+            let run = if is_main { arranged.main } else { arranged.rest };
+            // SAFETY: blocks stay inside the buffers, and the kernel has arranged the loops.
+            rang |= unsafe { run(nest, src.skip(from), dst.skip(to)) };
+        });
+    });
+    rang
+}
+
 /// Transposes groups of planes, so that they are the channels of one, and reduces that.
 ///
 /// # Safety
 /// As for `reduce_cells`.
 unsafe fn with_planes_in_lanes(
-    set: &KernelSet,
+    set: &Compiled,
     pass: &Pass,
     divisor: Option<&Divisor>,
     src: Cursor,
@@ -136,21 +162,21 @@ unsafe fn with_planes_in_lanes(
     /// With all its copies, a group then stays in the second-level cache.
     const GROUP_BYTES: usize = 64 << 10;
     let cells = [pass.src_cells() / pass.outer, pass.dst_cells() / pass.outer];
-    let [src_plane, dst_plane] = [cells[0] * set.cell_bytes, cells[1] * set.cell_bytes];
-    let widest_round = 4 * VECTOR_BYTES / set.cell_bytes;
+    let [src_plane, dst_plane] = [cells[0] * set.cells.bytes(), cells[1] * set.cells.bytes()];
+    let widest_round = 4 * VECTOR_BYTES / set.cells.bytes();
     let group = (GROUP_BYTES / src_plane.max(dst_plane)).max(1).next_multiple_of(widest_round);
     let (mut done, mut rang) = (0, false);
     while done < pass.outer {
         // A few planes alone would not fill vectors, so they go with the group before.
         let planes = Some(pass.outer - done).filter(|&left| left < group + widest_round).unwrap_or(group);
         let (turned, mut scratch) = (Pass { outer: 1, inner: planes, ..*pass }, scratch.lend());
-        let from = take_buffer(set, &mut scratch, planes * src_plane);
-        let to = take_buffer(set, &mut scratch, planes * dst_plane);
+        let from = set.cells.buffer(&mut scratch, planes * src_plane);
+        let to = set.cells.buffer(&mut scratch, planes * dst_plane);
         // SAFETY: the planes are among the caller's, and the buffers were sized for them.
         unsafe {
-            transpose_buffer(set, src.skip(done * src_plane), from, planes, cells[0]);
+            set.cells.transpose(src.skip(done * src_plane), from, planes, cells[0]);
             rang |= reduce_cells(set, &turned, divisor, from, to, scratch);
-            transpose_buffer(set, to, dst.skip(done * dst_plane), cells[1], planes);
+            set.cells.transpose(to, dst.skip(done * dst_plane), cells[1], planes);
         }
         done += planes;
     }

@@ -48,7 +48,7 @@ unsafe fn convert_groups(
         for _ in 0..groups {
             let floats: Vector = match from_type {
                 Dtype::Uint8 | Dtype::Int8 => {
-                    add(simd::bytes_to_f32(simd::xor(simd::broadcast::<4>(from), from_signs)), from_bias)
+                    add(simd::bytes_to_f32(simd::xor(simd::broadcast::<u32>(from), from_signs)), from_bias)
                 }
                 Dtype::Float32 => simd::load(from),
                 Dtype::Float64 => simd::f64_to_f32([simd::load(from), simd::load(from.add(VECTOR_BYTES))]),

@@ -1,44 +1,11 @@
-//! The kernel of a scan: about three operations a cell, however wide the windows are.
-//!
-//! This is van Herk's method, for any windows that move forward. A window is split at a pivot. The part before the
-//! pivot is a suffix, and all of those are computed and stored when the pivot is set. The part after it is a prefix,
-//! which grows. When a window starts past the pivot, the pivot moves to that window's end. Nothing is subtracted,
-//! so no NaN or rounding error reaches a window that does not hold its cause.
+//! The loop of the kernel: it follows the steps down one strip of a few vectors.
 
+use super::steps::{SUFFIX_BYTES, Step};
+use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::Lanes;
-use crate::dense::parts::reducer::{Cursor, Partial, Reducer};
+use crate::dense::parts::reducer::{Partial, Reducer};
 use crate::dense::parts::unrolled::{combine_all, load_all, repeat, store_all};
-use crate::runtime::memory::Plain;
 use crate::simd::VECTOR_BYTES;
-
-/// Consecutive windows of a scan that differ evenly, worked out ahead so that every strip only follows the list.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Step {
-    /// The offset of the new pivot, or `Step::STAYS`.
-    pub pivot: usize,
-    /// The offset of the first window's suffix among the stored ones. The empty suffix is at 0, and each further one
-    /// has one more tap. When the pivot moves, all up to this one are computed.
-    pub suffix: usize,
-    /// The offset one tap past the first window's last. The prefix grows up to it.
-    pub end: usize,
-    /// The offsets of the first window's result and of the last's.
-    pub dst: [usize; 2],
-    /// What each later window takes off `suffix`.
-    pub shrinkage: usize,
-    /// What each later window adds to `end`: a tap, or nothing.
-    pub growth: usize,
-}
-
-impl Step {
-    pub const STAYS: usize = usize::MAX;
-}
-
-// SAFETY: it is seven numbers.
-unsafe impl Plain for Step {}
-
-/// The bytes of a stored suffix: enough for the widest strip.
-pub const SUFFIX_BYTES: usize = 4 * VECTOR_BYTES;
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {

@@ -1,0 +1,36 @@
+//! Windows of one cell each, as when adaptive pooling is asked for the size that it is given.
+//!
+//! ```text
+//! src     a b c d
+//! dst     a b c d
+//!
+//! for each cell:
+//!     dst[cell] = src[cell]
+//! ```
+
+use crate::dense::parts::cursor::Cursor;
+use crate::dense::parts::reducer::Reducer;
+use crate::geometry::{AxisView, Pass};
+
+pub struct Kernel {
+    pub run: unsafe fn(&Pass, Option<f64>, Cursor, Cursor) -> bool,
+}
+
+impl Kernel {
+    pub const fn new<R: Reducer>() -> Option<Self> {
+        if R::LABELLED { None } else { Some(Self { run: run::<R::Cell> }) }
+    }
+
+    pub fn fits(&self, pass: &Pass, divisor: Option<f64>) -> bool {
+        pass.views.iter().all(AxisView::is_identity) && divisor.is_none_or(|divisor| divisor == 1.0)
+    }
+}
+
+/// # Safety
+/// The pass fits. The cursors are at the start of buffers with its cells, which do not overlap.
+unsafe fn run<T>(pass: &Pass, _divisor: Option<f64>, src: Cursor, dst: Cursor) -> bool {
+    let bytes = pass.dst_cells() * size_of::<T>();
+    // SAFETY: the caller's promise.
+    unsafe { dst.checked(bytes).copy_from_nonoverlapping(src.checked(bytes), bytes) };
+    false
+}
