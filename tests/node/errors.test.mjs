@@ -15,7 +15,7 @@ const indices = (...data) => ({ data: Int32Array.from(data), shape: dy.shape });
 const max = (options, input = x) => pool.maxPool(input, { kernel, ...options });
 
 const WRONG_KINDS = [
-  [() => max({}, x.data), /^x is a Float32Array, but must be a tensor: \{ data, shape \}/],
+  [() => max({}, x.data.buffer.byteLength), /^x is 64, but must be a tensor: \{ data, shape \}/],
   [() => max({}, tensor(x.shape, Int16Array)), /^x\.data is an Int16Array, but must be one of Float32Array/],
   [() => max({}, { data: [1, '2'], shape: [1, 1, 2] }), /^x\.data\[1\] is '2', but must be a number/],
   [() => max({}, { data: x.data }), /^x\.shape is undefined, but must be an array/],
@@ -27,11 +27,11 @@ const WRONG_KINDS = [
   [() => max({ kernel_size: 2 }), /'kernel_size'\. Did you mean 'kernel'\?/],
   [() => max({ pads: 1 }), /'pads'\. Did you mean 'padding'\?/],
   [() => max({ ceil_mode: true }), /'ceil_mode'\. Did you mean 'ceilMode'\?/],
-  [() => max({ dataFormat: 'NHWC' }), /The layout belongs to the tensor/],
+  [() => max({ dataFormat: 'NHWC' }), /'dataFormat'\. Did you mean 'layout'\?/],
   [() => max({ divisor: 1 }), /^maxPool has no option 'divisor'/],
   [() => pool.globalAvgPool(x, { kernel }), /^globalAvgPool has no option 'kernel'/],
   [() => max({ outputSize: 1 }), /^outputSize .* kernel must not be given/],
-  [() => max({ out: dy, sparse: true }), /^out is dense, so it must not be given with sparse/],
+  [() => max({ out: dy, sparse: true }), /^out is dense.*, so it must not be given with sparse/],
   [() => max({ out: tensor(dy.shape, Float64Array) }), /^out\.data is a Float64Array, but must be float32/],
   [() => max({ out: { ...dy, data: [0, 0, 0, 0] } }), /^out\.data is \[0, 0, 0, 0\], but must be a typed array/],
   [() => pool.maxPoolWithIndices(x, { kernel, out: dy }), /^out is an object, but must be \{ values, indices \}/],
@@ -48,7 +48,7 @@ const WRONG_VALUES = [
     () => max({}, { ...x, shape: [1, 1, 4, 5] }),
     /^x\.data\.length is 16, but must be 20, the cells of shape \[1, 1, 4, 5\]/,
   ],
-  [() => max({}, tensor([4, 4])), /^x\.shape is \[4, 4\], but must be batch, channels and one to three/],
+  [() => max({}, tensor([4, 4])), /^x\.shape is \[4, 4\], but must be given a layout: 'HW' .* 'CW' .* 'NW'/],
   [() => max({}, tensor([1, 1, 0, 4])), /^x\.shape\[2\] is 0, but must be an integer from 1/],
   [() => max({}, { ...x, layout: 'HWCN' }), /^x\.layout is 'HWCN', but must be 'NCHW' or 'NHWC'/],
   [() => max({ kernel: [2, 1.5] }), /^kernel\[1\] is 1\.5, but must be an integer/],

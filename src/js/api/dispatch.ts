@@ -29,6 +29,9 @@ function runDense(
       kernels.setTensor(2 + i, targets[i].open());
     }
     kernels.run(operation);
+  } catch (error) {
+    for (const target of targets) target.discard();
+    throw error;
   } finally {
     kernels.endCall();
   }
@@ -76,6 +79,7 @@ export function backward(
 /** Values that meet add up if `adds`. Otherwise the later stays. */
 export function scatter(kernels: Kernels, values: Operand, indices: Operand, target: Target, adds: boolean): void {
   if (target.cells === 0) return;
+  kernels.enter();
   runDense(kernels, [indices, values], [target], (engine) =>
     engine.scatter(outerOf(values), planeCells(values), planeCells(target.frame), innerOf(values), adds),
   );
@@ -83,6 +87,7 @@ export function scatter(kernels: Kernels, values: Operand, indices: Operand, tar
 
 export function swapAxes(kernels: Kernels, swap: Swap, x: Operand, y: Target): void {
   if (y.cells === 0) return;
+  kernels.enter();
   if (!followSwap(kernels, swap, x, y)) runDense(kernels, [x], [y], (engine) => engine.swapAxes(...swap));
 }
 
@@ -90,8 +95,9 @@ export function countNonZeros(kernels: Kernels, x: Operand): number {
   // Duplicates have been added up, so the entries of a CSR tensor count as cells do.
   const { data } = x.csr ?? x;
   let count = 0;
+  kernels.enter();
   if (data.length > 0)
-    runDense(kernels, [{ ...x, data, csr: undefined }], [], (engine) => {
+    runDense(kernels, [{ ...x, data, csr: undefined, block: x.csr ? undefined : x.block }], [], (engine) => {
       count = engine.countNonZeros(data.length);
     });
   return count;

@@ -1,8 +1,11 @@
 import { Kind } from '#glue/enums';
+import { STATE } from '../args/tensor.js';
 import type { Kernels } from '../runtime/instance.js';
 import { type Started, start } from '../runtime/loader.js';
 import * as methods from './methods.js';
-import type { ResidentArray, ResidentOptions, ResidentTensor } from './resident.js';
+import * as rearrange from './rearrange.js';
+import { makeResident, type ResidentArray, type ResidentOptions, type ResidentTensor } from './resident.js';
+import { runInScope } from './scope.js';
 import type {
   AvgOptions,
   Common,
@@ -29,12 +32,19 @@ import type {
   Values,
 } from './types.js';
 
+function usable(pool: Pooling): Kernels {
+  const kernels = pool[STATE]();
+  kernels.checkUsable();
+  return kernels;
+}
+
 /**
  * Pooling on WebAssembly SIMD and threads. Every method is synchronous and leaves its inputs unchanged.
  * Bad input throws a `TypeError` or a `RangeError` before anything is written.
  */
 export class Pooling {
-  #kernels: Kernels | undefined;
+  /** @internal */
+  declare readonly [STATE]: () => Kernels;
   /** How many threads compute, the caller included. */
   readonly threads: number;
   /** Why there are fewer threads than were asked for, and how to get them; otherwise undefined. */
@@ -43,7 +53,7 @@ export class Pooling {
   private constructor(started: Started) {
     const { kernels, fallbackReason } = started ?? {};
     if (!kernels) throw new TypeError('use `await Pooling.create()` to make a pool');
-    this.#kernels = kernels;
+    Object.defineProperty(this, STATE, { value: () => kernels });
     this.threads = kernels.threads;
     this.fallbackReason = fallbackReason;
   }
@@ -53,25 +63,28 @@ export class Pooling {
     return new Pooling(await start(options));
   }
 
-  get #usable(): Kernels {
-    if (!this.#kernels) throw new TypeError('this pool has been disposed');
-    this.#kernels.checkUsable();
-    return this.#kernels;
-  }
-
   /** The size of this pool's wasm memory, which never shrinks; 0 once the pool is disposed. */
   get memoryBytes(): number {
-    return this.#kernels?.heap.buffer.byteLength ?? 0;
+    const kernels = this[STATE]();
+    return kernels.disposed ? 0 : kernels.heap.buffer.byteLength;
   }
 
   /** How many parts of results the workers have computed so far, as opposed to the caller. For diagnostics. */
   get workerTasks(): number {
-    return this.#usable.engine.tilesDoneByWorkers();
+    return usable(this).engine.tilesDoneByWorkers();
   }
 
   /** Makes a dense tensor in wasm memory, which calls read and write without a copy. */
   tensor<O extends ResidentOptions>(options: O): ResidentTensor<ResidentArray<O>> {
-    return methods.makeResident(this.#usable, options) as never;
+    return makeResident(usable(this), options) as never;
+  }
+
+  /**
+   * Calls `fn`, which must not be async, and then disposes of the resident tensors made meanwhile, but for those that
+   * it returns: alone, or at any depth in arrays and plain objects.
+   */
+  scope<T>(fn: () => T): T {
+    return runInScope(usable(this), fn);
   }
 
   /** The greatest cell of each window. Padding never wins, and a NaN always does. */
@@ -79,7 +92,7 @@ export class Pooling {
     x: TensorInput<D>,
     options: Only<O, MaxOptions>,
   ): Result<Same<D>, O> {
-    return methods.pool(this.#usable, Kind.Max, x, options) as never;
+    return methods.pool(usable(this), Kind.Max, x, options) as never;
   }
 
   /** The mean of each window. */
@@ -87,12 +100,12 @@ export class Pooling {
     x: TensorInput<D>,
     options: Only<O, AvgOptions>,
   ): Result<Real<D>, O> {
-    return methods.pool(this.#usable, Kind.Average, x, options) as never;
+    return methods.pool(usable(this), Kind.Average, x, options) as never;
   }
 
   /** The norm (Σ|x|^p)^(1/p) of each window. */
   lpPool<D extends Values, const O extends object>(x: TensorInput<D>, options: Only<O, LpOptions>): Result<Real<D>, O> {
-    return methods.pool(this.#usable, Kind.Norm, x, options) as never;
+    return methods.pool(usable(this), Kind.Norm, x, options) as never;
   }
 
   /** `maxPool` with `outputSize: 1`. */
@@ -100,7 +113,7 @@ export class Pooling {
     x: TensorInput<D>,
     options?: Only<O, GlobalMaxOptions>,
   ): Result<Same<D>, O> {
-    return methods.globalPool(this.#usable, Kind.Max, x, options) as never;
+    return methods.pool(usable(this), Kind.Max, x, options, true) as never;
   }
 
   /** `avgPool` with `outputSize: 1`. */
@@ -108,7 +121,7 @@ export class Pooling {
     x: TensorInput<D>,
     options?: Only<O, GlobalAvgOptions>,
   ): Result<Real<D>, O> {
-    return methods.globalPool(this.#usable, Kind.Average, x, options) as never;
+    return methods.pool(usable(this), Kind.Average, x, options, true) as never;
   }
 
   /** `maxPool`, and the flat spatial position of each window's first greatest cell, or -1 if it has none. */
@@ -116,7 +129,7 @@ export class Pooling {
     x: TensorInput<D>,
     options: Only<O, MaxWithIndicesOptions>,
   ): ResultWithIndices<Same<D>, O> {
-    return methods.poolWithIndices(this.#usable, x, options) as never;
+    return methods.poolWithIndices(usable(this), Kind.Max, x, options) as never;
   }
 
   /** The gradient of `maxPool` by `x`. Given `options.indices`, `x` needs only its shape and layout. */
@@ -125,7 +138,7 @@ export class Pooling {
     dy: TensorInput<G>,
     options: Only<O, MaxBackwardOptions>,
   ): Result<Common<D, G>, O> {
-    return methods.poolBackward(this.#usable, Kind.Max, x, dy, options) as never;
+    return methods.poolBackward(usable(this), Kind.Max, x, dy, options) as never;
   }
 
   /** The gradient of `avgPool` by `x`, which needs only its shape and layout. */
@@ -134,7 +147,7 @@ export class Pooling {
     dy: TensorInput<G>,
     options: Only<O, AvgOptions>,
   ): Result<Common<D, G>, O> {
-    return methods.poolBackward(this.#usable, Kind.Average, x, dy, options) as never;
+    return methods.poolBackward(usable(this), Kind.Average, x, dy, options) as never;
   }
 
   /** The gradient of `lpPool` by `x`; 0 at every cell that is 0. */
@@ -143,7 +156,7 @@ export class Pooling {
     dy: TensorInput<G>,
     options: Only<O, LpOptions>,
   ): Result<Common<D, G>, O> {
-    return methods.poolBackward(this.#usable, Kind.Norm, x, dy, options) as never;
+    return methods.poolBackward(usable(this), Kind.Norm, x, dy, options) as never;
   }
 
   /** Zeros of `options.shape`, with each value at its index. Of two at one index the later stays; -1 is skipped. */
@@ -152,7 +165,7 @@ export class Pooling {
     indices: IndicesInput,
     options: Only<O, UnpoolOptions>,
   ): Result<Same<D>, O> {
-    return methods.unpool(this.#usable, values, indices, options) as never;
+    return methods.unpool(usable(this), values, indices, options) as never;
   }
 
   /** The reshape in a convolution's backward pass: `[N, K, P, Q]` becomes the matrix `[N·P·Q, K]`, or its transpose. */
@@ -160,7 +173,7 @@ export class Pooling {
     x: TensorInput<D>,
     options?: Only<O, RotateOptions>,
   ): Result<Same<D>, O> {
-    return methods.rotate180(this.#usable, x, options) as never;
+    return rearrange.rotate180(usable(this), x, options) as never;
   }
 
   /** A copy of the tensor in that layout. */
@@ -169,18 +182,17 @@ export class Pooling {
     layout: LayoutName,
     options?: Only<O, ResultOptions>,
   ): Result<Same<D>, O> {
-    return methods.toLayout(this.#usable, x, layout, options) as never;
+    return rearrange.toLayout(usable(this), x, layout, options) as never;
   }
 
   /** How many cells are not zero. NaN counts. */
   countNonZeros(x: TensorInput): number {
-    return methods.countNonZeros(this.#usable, x);
+    return methods.countNonZeros(usable(this), x);
   }
 
   /** Ends the workers, and with them the resident tensors. Later calls throw; a second `dispose` does nothing. */
   dispose(): void {
-    this.#kernels?.dispose();
-    this.#kernels = undefined;
+    this[STATE]().dispose();
   }
 
   [Symbol.dispose](): void {

@@ -1,6 +1,12 @@
-import type { CellType } from '../args/dtype.js';
-import { type Operand, Resident } from '../args/operand.js';
-import { readShape } from '../args/shape.js';
+// Tensors that lie in wasm memory.
+
+import { ALL_TYPES, type CellType, FLOAT32 } from '../args/dtype.js';
+import { wrongKind, wrongValue } from '../args/errors.js';
+import { checkSameType, readOperand } from '../args/operand.js';
+import { readOptions } from '../args/options.js';
+import { denseCells, type Frame, readFrame } from '../args/shape.js';
+import { Block, blockOfView, dataOf, readTensorObject, STATE } from '../args/tensor.js';
+import { denseCopy } from '../csr/convert.js';
 import type { Kernels } from '../runtime/instance.js';
 import type { Dtype, Layout, Outline, Same, TypedArray, Values } from './types.js';
 
@@ -30,98 +36,137 @@ export type ResidentArray<O> = O extends { dtype: infer D extends Dtype }
 
 let unreferenced: FinalizationRegistry<() => void> | undefined;
 
-/** A view keeps its tensor from being collected, and so its memory from being used again. */
-const tensorOfView = new WeakMap<TypedArray, unknown>();
+// Made outside the class, so that the closure cannot hold the block.
+const releaser = (kernels: Kernels, address: number, bytes: number) => () => {
+  kernels.release(address, bytes);
+  kernels.residentBytes -= bytes;
+};
 
-// Made outside the class, so that the closure cannot hold the tensor.
-const releaser = (kernels: Kernels, address: number, bytes: number) => () => kernels.release(address, bytes);
-
-/** A dense tensor in wasm memory, which calls use without a copy. `pool.tensor` makes one. */
-export class ResidentTensor<D = TypedArray> extends Resident {
-  readonly shape: readonly number[];
-  readonly dtype: Dtype;
-  readonly #kernels: Kernels;
-  readonly #type: CellType;
+/** @internal */
+export class ResidentBlock extends Block {
   readonly #address: number;
   readonly #cells: number;
   #release: (() => void) | undefined;
-  /** Undefined while none has been stated. */
-  #layout: Layout | undefined;
-  #operand: Operand | undefined;
+  #view: TypedArray | undefined;
+  /** The scope that will dispose of it. */
+  scope: Kernels['scope'];
 
-  /** @internal */
-  constructor(kernels: Kernels, type: CellType, shape: number[], layout: Layout | undefined, cells: number) {
+  /** The cells are left as they were found. */
+  constructor(
+    readonly kernels: Kernels,
+    readonly cellType: CellType,
+    readonly shape: readonly number[],
+    public layout: Layout | undefined,
+  ) {
     super();
-    this.shape = Object.freeze(shape);
-    this.#layout = layout;
-    this.dtype = type.dtype;
-    this.#kernels = kernels;
-    this.#type = type;
-    this.#cells = cells;
-    this.#address = kernels.allocate(cells * type.bytes);
-    this.#release = releaser(kernels, this.#address, cells * type.bytes);
+    this.#cells = denseCells('tensor', shape);
+    const bytes = this.#cells * cellType.bytes;
+    this.#address = kernels.allocate(bytes);
+    this.#release = releaser(kernels, this.#address, bytes);
+    kernels.residentBytes += bytes;
     unreferenced ??= new FinalizationRegistry((release) => release());
     unreferenced.register(this, this.#release, this);
-    Object.freeze(this);
+    this.scope = kernels.scope?.add(this);
   }
 
-  /** If none was stated: that of the first result written to it, and until then NCHW. */
-  get layout(): Layout {
-    return this.#layout ?? 'NCHW';
+  get disposed(): boolean {
+    return !this.#release || this.kernels.disposed;
   }
 
-  /** A fresh view of the cells. Read it again after any call, which may grow wasm memory and detach older views. */
-  get data(): D {
-    const view = this.view('this tensor');
-    tensorOfView.set(view, this);
-    return view as D;
-  }
-
-  /** @internal */
   view(name: string): TypedArray {
-    if (this.disposed) throw new TypeError(`${name} has been disposed${this.#release ? ' with its pool' : ''}`);
-    return this.#kernels.heap.view(this.#type, this.#address, this.#cells);
+    const view = this.#view;
+    // A detached view has no cells.
+    return view !== undefined && view.length > 0 && !this.kernels.disposed ? view : this.#renewView(name);
   }
 
-  /**
-   * This tensor as an argument, with `layout` if it has none. It is kept, since making it costs more than a tiny call.
-   * @internal
-   */
-  operand(name: string, layout: Layout): Operand {
-    layout = this.#layout ?? layout;
-    const kept = this.#operand;
-    // A detached view has no cells.
-    if (kept?.layout === layout && kept.data.length === this.#cells && !this.disposed) return kept;
-    const [given, data] = [this as unknown as Operand['given'], this.view(name)];
-    this.#operand = {
-      given,
-      shape: readShape(name, this.shape, layout, true),
-      layout,
-      type: this.#type,
-      data,
-      csr: undefined,
-    };
-    return this.#operand;
+  #renewView(name: string): TypedArray {
+    if (this.disposed) throw new TypeError(`${name} has been disposed${this.#release ? ' with its pool' : ''}`);
+    const { heap } = this.kernels;
+    if (this.#view?.buffer !== heap.buffer) {
+      this.#view = heap.view(this.cellType, this.#address, this.#cells);
+      blockOfView.set(this.#view, this);
+    }
+    return this.#view;
   }
+
+  dispose(): void {
+    this.#release?.();
+    this.#release = this.#view = this.checked = undefined;
+    unreferenced?.unregister(this);
+    this.scope?.delete(this);
+  }
+}
+
+/** A dense tensor in wasm memory, which calls use without a copy. `pool.tensor` and `resident: true` make one. */
+export class ResidentTensor<D = TypedArray> {
+  readonly shape: readonly number[];
+  readonly dtype: Dtype;
+  /** @internal */
+  declare readonly [STATE]: () => ResidentBlock;
 
   /** @internal */
-  adopt(layout: Layout): void {
-    this.#layout = layout;
+  constructor(block: ResidentBlock) {
+    this.shape = Object.freeze(block.shape.slice());
+    this.dtype = block.cellType.dtype;
+    Object.freeze(Object.defineProperty(this, STATE, { value: () => block }));
+  }
+
+  /** If none was stated: that of the first result written to it, and until then NCHW, or W for one axis. */
+  get layout(): Layout {
+    return this[STATE]().layout ?? (this.shape.length === 1 ? 'W' : 'NCHW');
+  }
+
+  /** A view of the cells, which is the same until wasm memory grows. Any call may grow it, and detach the view. */
+  get data(): D {
+    return this[STATE]().view('this tensor') as D;
   }
 
   /** Whether this tensor, or its pool, has been disposed. */
   get disposed(): boolean {
-    return !this.#release || this.#kernels.disposed;
+    return this[STATE]().disposed;
   }
 
   /** Frees the memory now. Views of it must not be used afterwards. A second call does nothing. */
   dispose(): void {
-    unreferenced?.unregister(this);
-    this.#release?.();
-    this.#release = undefined;
+    this[STATE]().dispose();
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
+}
+
+function readDtype(dtype: unknown): CellType | undefined {
+  const type = ALL_TYPES.find((each) => each.dtype === dtype);
+  if (type || dtype === undefined) return type;
+  const names = new Set(ALL_TYPES.map((each) => `'${each.dtype}'`));
+  throw (typeof dtype === 'string' ? wrongValue : wrongKind)('dtype', dtype, [...names].join(' or '));
+}
+
+const TENSOR_OPTIONS = ['shape', 'dims', 'layout', 'dtype', 'data', 'width', 'height'];
+
+/** @internal */
+export function makeResident(kernels: Kernels, given: unknown): ResidentTensor {
+  const fields = readTensorObject('tensor', given);
+  const stated = readDtype(fields.dtype);
+  const allocate = (type: CellType, { shape, layout }: Frame) =>
+    new ResidentTensor(
+      new ResidentBlock(kernels, type, shape, fields.layout === undefined && layout === 'NCHW' ? undefined : layout),
+    );
+  if (dataOf('tensor', fields) === undefined) {
+    // With data it may be another library's tensor, with any other fields.
+    const frame = readFrame('tensor', readOptions('tensor', fields, TENSOR_OPTIONS), undefined, true);
+    const tensor = allocate(stated ?? FLOAT32, frame);
+    tensor.data.fill(0);
+    return tensor;
+  }
+  const source = readOperand('tensor', fields, { types: ALL_TYPES, plainType: stated, mayBeMatrix: true });
+  checkSameType('tensor', source.type, stated ?? source.type, 'its dtype');
+  denseCells('tensor', source.shape);
+  kernels.enter();
+  // Making room may detach a view of wasm memory.
+  const data = source.csr || kernels.heap.holds(source.data) ? denseCopy(source) : source.data;
+  const tensor = allocate(source.type, source);
+  if (tensor.data.length > 0) tensor.data.set(data);
+  return tensor;
 }

@@ -1,70 +1,104 @@
-// Where a result goes: into `out`, a fresh dense tensor, or a fresh CSR tensor.
+// Where a result goes: into `out`, or a fresh plain, CSR or resident tensor.
 
 import { ALL_TYPES, type CellType, newArray } from '../args/dtype.js';
+import { type Fields, readFlag } from '../args/errors.js';
 import { checkSameType, type Operand, readDenseOperand } from '../args/operand.js';
-import { checkFrame, denseCells, type Frame, product } from '../args/shape.js';
+import { checkFrame, checkHasRows, denseCells, type Frame, isBareMatrix, product } from '../args/shape.js';
+import { Block } from '../args/tensor.js';
 import type { Csr } from '../csr/arrays.js';
 import { CsrBuilder, expand } from '../csr/cells.js';
 import { csrTensor } from '../csr/convert.js';
-import { type Heap, overlaps } from '../runtime/heap.js';
+import { overlaps } from '../runtime/heap.js';
 import type { Hosted } from '../runtime/host.js';
-import { ResidentTensor } from './resident.js';
+import type { Kernels } from '../runtime/instance.js';
+import { ResidentBlock, ResidentTensor } from './resident.js';
 import type { TypedArray } from './types.js';
+
+/** The form of a fresh result. The last two are also the names of their options. */
+export type Storage = 'plain' | 'sparse' | 'resident';
+
+export function readStorage(options: Fields): Storage {
+  const isSparse = readFlag('sparse', options.sparse);
+  if (!readFlag('resident', options.resident)) return isSparse ? 'sparse' : 'plain';
+  if (isSparse) throw new TypeError('a resident tensor is dense, so resident must not be given with sparse: true');
+  return 'resident';
+}
+
+/** A tensor to overwrite. */
+export interface Out {
+  readonly name: string;
+  /** As the caller passed it. */
+  readonly tensor: unknown;
+  readonly operand: Operand;
+  /** Growth may detach a view of wasm memory, so where it lies is noted. */
+  readonly address: number;
+}
+
+const WRITTEN = { types: ALL_TYPES, mayBeMatrix: true, isWritten: true };
+
+export function readOut(name: string, tensor: unknown, frame: Frame): Out | undefined {
+  if (tensor === undefined) return undefined;
+  const operand = readDenseOperand(name, tensor, WRITTEN, frame.layout);
+  return { name, tensor, operand, address: operand.block ? 0 : operand.data.byteOffset };
+}
+
+const cellsNow = ({ block, data }: Operand): TypedArray => block?.view('a tensor of this call') ?? data;
+
+function checkApart({ name, operand }: Out, other: Operand): void {
+  const [{ given }, cells] = [other, cellsNow(operand)];
+  if (
+    other.csr
+      ? [given.data, given.indices, given.indptr].some((array) => overlaps(cells, array))
+      : operand.block && other.block
+        ? operand.block === other.block && cells.length > 0
+        : overlaps(cells, cellsNow(other))
+  )
+    throw new RangeError(`${name} overlaps another tensor of the call, but must have its own memory`);
+}
 
 export class Target {
   readonly cells: number;
-  readonly out: Operand | undefined;
-  /** Growth may detach a view of wasm memory, so its address is noted. */
-  readonly #address: number = 0;
+  readonly isSparse: boolean;
   #data: TypedArray | undefined;
+  #block: ResidentBlock | undefined;
   #builder: CsrBuilder | undefined;
   #csr: Csr | undefined;
 
-  /** `name` and `out` are the option that may hold a tensor to overwrite, which must not overlap `others`. */
+  /** `out` must not overlap `others`. */
   constructor(
-    readonly heap: Heap,
+    readonly kernels: Kernels,
     readonly type: CellType,
     readonly frame: Frame,
-    readonly isSparse: boolean,
-    name: string,
-    out: unknown,
+    readonly storage: Storage,
+    readonly out: Out | undefined,
     others: readonly (Operand | undefined)[],
   ) {
-    this.cells = isSparse ? product(frame.shape) : denseCells('the output', frame.shape);
-    if (out === undefined) return;
-    if (isSparse) throw new TypeError(`${name} is dense, so it must not be given with sparse: true`);
-    const operand = readDenseOperand(name, out, {
-      types: ALL_TYPES,
-      layout: frame.layout,
-      mayBeMatrix: true,
-      isWritten: true,
-    });
-    checkSameType(name, operand.type, type, 'the result');
-    checkFrame(name, operand, frame);
-    for (const other of others) {
-      if (!other) continue;
-      const { given, data } = other;
-      if (
-        other.csr
-          ? [given.data, given.indices, given.indptr].some((array) => overlaps(operand.data, array))
-          : overlaps(operand.data, data)
-      )
-        throw new RangeError(`${name} overlaps another tensor of the call, but must have its own memory`);
-    }
-    this.out = operand;
-    this.#address = operand.data.byteOffset;
+    this.isSparse = storage === 'sparse';
+    if (this.isSparse) checkHasRows('the output', frame);
+    this.cells = this.isSparse ? product(frame.shape) : denseCells('the output', frame.shape);
+    if (!out) return;
+    if (storage !== 'plain')
+      throw new TypeError(`${out.name} is dense and holds the result, so it must not be given with ${storage}: true`);
+    checkSameType(out.name, out.operand.type, type, 'the result');
+    checkFrame(out.name, out.operand, frame);
+    for (const other of others) if (other) checkApart(out, other);
   }
 
-  /** What dense kernels write to. */
+  /** The cells of `out`, also if memory has grown since it was read. */
+  #cellsOf({ operand, address }: Out): TypedArray {
+    const [data, { heap }] = [cellsNow(operand), this.kernels];
+    return data.length !== this.cells && heap.holds(data) ? heap.view(operand.type, address, this.cells) : data;
+  }
+
+  /** What dense kernels write to. Making it may grow wasm memory. */
   open(): Hosted {
-    const { type, frame } = this;
+    const { type, frame, out } = this;
     if (this.isSparse) {
       this.#builder = new CsrBuilder(type, frame.shape[0], product(frame.shape, 1));
       return { type, builder: this.#builder };
     }
-    this.#data = this.out?.data ?? newArray(type, this.cells);
-    if (this.#data.length !== this.cells && this.heap.holds(this.#data))
-      this.#data = this.heap.view(type, this.#address, this.cells);
+    if (this.storage === 'resident') this.#block = new ResidentBlock(this.kernels, type, frame.shape, frame.layout);
+    this.#data = out ? this.#cellsOf(out) : (this.#block?.view('the result') ?? newArray(type, this.cells));
     return { type, data: this.#data };
   }
 
@@ -73,22 +107,50 @@ export class Target {
     this.#csr = csr;
     if (this.isSparse) return;
     const cells = this.open().data as TypedArray;
-    expand(csr, 0, this.out ? cells.fill(0) : cells);
+    expand(csr, 0, this.out || this.#block ? cells.fill(0) : cells);
   }
 
-  finish(): unknown {
+  /** Frees what was made for a call that has failed. */
+  discard(): void {
+    this.#block?.dispose();
+  }
+
+  /** A fresh plain result has `width` and `height` if `isImage`. */
+  finish(isImage = false): unknown {
+    if (this.out) return this.#finishOut(this.out);
     const { shape, layout } = this.frame;
-    if (this.out) {
-      // A result carries its layout, so that it can be pooled again.
-      const { given } = this.out;
-      if (given instanceof ResidentTensor) {
-        if (shape.length > 2) given.adopt(layout);
-      } else if (layout === 'NHWC' && given.layout === undefined && (given.shape ?? given.dims))
-        Reflect.set(given, 'layout', layout);
-      return given;
-    }
     if (!this.#csr && !this.#builder && !this.#data) this.open();
     if (this.isSparse) return csrTensor(this.#csr ?? (this.#builder as CsrBuilder).finish(), this.frame);
-    return { data: this.#data, shape: shape.slice(), layout };
+    if (this.#block) return new ResidentTensor(this.#block);
+    const plain = { data: this.#data, shape: shape.slice(), layout };
+    return isImage ? { ...plain, width: shape[2], height: shape[1] } : plain;
+  }
+
+  #finishOut(out: Out): unknown {
+    const [{ tensor, operand }, { layout }] = [out, this.frame];
+    const { given } = operand;
+    // A result carries its layout, so that it can be pooled again.
+    if (given instanceof Block) {
+      if (!isBareMatrix(this.frame)) given.layout = layout;
+      return tensor;
+    }
+    const statesNone = given.layout === undefined || (operand.shape.length === 2 && given.layout !== layout);
+    if (layout !== 'NCHW' && layout !== 'W' && statesNone && (given.shape ?? given.dims))
+      Reflect.set(given, 'layout', layout);
+    if (operand.data.length === this.cells) return tensor;
+    // The call made memory grow, which detached this view of it.
+    const data = this.#cellsOf(out);
+    if (tensor === operand.data) return data;
+    return Reflect.set(given, 'data', data) ? tensor : { ...this.frame, shape: this.frame.shape.slice(), data };
   }
 }
+
+/** The target of a method that gives one tensor. */
+export const targetOf = (
+  kernels: Kernels,
+  type: CellType,
+  frame: Frame,
+  options: Fields,
+  inputs: readonly (Operand | undefined)[],
+  out = readOut('out', options.out, frame),
+): Target => new Target(kernels, type, frame, readStorage(options), out, inputs);

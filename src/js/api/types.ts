@@ -1,5 +1,8 @@
-/** The order of a tensor's axes: channels before or after the spatial axes, at any rank. */
-export type Layout = 'NCHW' | 'NHWC';
+/**
+ * The order of a tensor's axes. `NCHW` and `NHWC` have batch and channels, at any rank. The others leave out one or
+ * both, and name every axis.
+ */
+export type Layout = 'NCHW' | 'NHWC' | `${'N' | 'C' | ''}${'W' | 'HW' | 'DHW'}` | `${'W' | 'HW' | 'DHW'}C`;
 
 /** A layout as a caller may spell it, in any letter case. */
 export type LayoutName =
@@ -98,6 +101,10 @@ export interface ResultOptions {
   out?: DenseInput<TypedArray> | undefined;
   /** Return CSR. */
   sparse?: boolean | undefined;
+  /** Return a resident tensor. */
+  resident?: boolean | undefined;
+  /** The layout of an `x` that states none. */
+  layout?: LayoutName | undefined;
 }
 
 export interface GlobalMaxOptions extends ResultOptions {

@@ -2,40 +2,40 @@
 
 import type { Layout, TypedArray } from '../api/types.js';
 import { type Csr, checkLength, readCsr } from '../csr/arrays.js';
-import { type CellType, FLOAT64, INT32, newArray, readCellType } from './dtype.js';
+import { type CellType, FLOAT64, newArray, readCellType } from './dtype.js';
 import { type Fields, show, withArticle, wrongKind, wrongValue } from './errors.js';
-import { denseCells, type Frame, product, readFrame, readTensorObject } from './shape.js';
+import {
+  checkHasRows,
+  checkLayoutOption,
+  denseCells,
+  detachedHint,
+  type Frame,
+  isBareMatrix,
+  product,
+  readFrame,
+  readLayoutOption,
+} from './shape.js';
+import { Block, blockOf, blockOfView, dataOf, readTensorObject } from './tensor.js';
 
 /** A checked tensor. It has `csr`, or else its cells are `data`. */
 export interface Operand extends Frame {
   readonly type: CellType;
   readonly data: TypedArray;
   readonly csr: Csr | undefined;
-  /** As the caller passed it. */
+  /** Of the resident tensor that `data` shows, which a getter of a later argument may dispose of. */
+  readonly block: Block | undefined;
+  /** The fields that the caller passed. */
   readonly given: Fields;
 }
 
 export interface Expectation {
   readonly types: readonly CellType[];
-  /** For a tensor that states none. */
-  readonly layout?: Layout;
   /** The type that a plain array takes. */
   readonly plainType?: CellType | undefined;
   readonly mayBeMatrix?: boolean;
   /** A plain array cannot be, as it is read through a copy. */
   readonly isWritten?: boolean;
 }
-
-/** What reading an argument needs of a resident tensor. */
-export abstract class Resident {
-  /** @internal */
-  abstract view(name: string): TypedArray;
-  /** @internal */
-  abstract operand(name: string, layout: Layout): Operand;
-}
-
-export const dataOf = (name: string, tensor: Fields): unknown =>
-  tensor instanceof Resident ? tensor.view(name) : tensor.data;
 
 /** A copy of a plain array. Only floats may round. */
 export function fromPlainArray(name: string, values: readonly unknown[], type: CellType): TypedArray {
@@ -50,28 +50,37 @@ export function fromPlainArray(name: string, values: readonly unknown[], type: C
   return data;
 }
 
-export function readOperand(name: string, value: unknown, expected: Expectation): Operand {
-  if (value instanceof Resident) {
-    const operand = value.operand(name, expected.layout ?? 'NCHW');
-    // What does not fit goes on to get its error.
-    if (expected.types.includes(operand.type) && (operand.shape.length > 2 || expected.mayBeMatrix)) return operand;
-  }
-  const tensor = readTensorObject(name, value);
+/** `inherited` is the layout of a tensor that states none. */
+export function readOperand(name: string, value: unknown, expected: Expectation, inherited?: Layout): Operand {
+  const block = blockOf(value);
+  const kept = block?.checked as Operand | undefined;
+  // What does not fit goes on to get its error.
+  if (
+    block &&
+    kept?.data === block.view(name) &&
+    kept.layout === (inherited ?? block.layout ?? 'NCHW') &&
+    expected.types.includes(kept.type) &&
+    (expected.mayBeMatrix || !isBareMatrix(kept))
+  )
+    return kept;
+  const operand = checkOperand(name, readTensorObject(name, value), expected, inherited);
+  if (block) block.checked = operand;
+  return operand;
+}
+
+function checkOperand(name: string, tensor: Fields, expected: Expectation, inherited: Layout | undefined): Operand {
   const given = dataOf(name, tensor);
-  const { shape, layout } = readFrame(name, tensor, expected.layout, expected.mayBeMatrix);
+  const frame = readFrame(name, tensor, inherited, expected.mayBeMatrix);
+  const { shape, layout } = frame;
   const stated = readCellType(`${name}.data`, given, expected.types);
   if (!stated && expected.isWritten) throw wrongKind(`${name}.data`, given, 'a typed array');
-  const type = stated ?? expected.plainType ?? (expected.types[0] === INT32 ? INT32 : FLOAT64);
+  const type = stated ?? expected.plainType ?? FLOAT64;
 
   const isCsr = tensor.indices !== undefined || tensor.indptr !== undefined;
   const { length } = given as TypedArray;
-  if (!isCsr && length !== denseCells(name, shape)) {
-    const isDetached = stated && (given as TypedArray).buffer.byteLength === 0;
-    const hint = isDetached
-      ? '. Its buffer is empty or detached: a view of a resident tensor must be read again after memory grows'
-      : '';
-    checkLength(`${name}.data`, length, product(shape), `the cells of shape ${show(shape)}${hint}`);
-  }
+  if (isCsr) checkHasRows(name, frame);
+  else if (length !== denseCells(name, shape))
+    checkLength(`${name}.data`, length, product(shape), `the cells of shape ${show(shape)}${detachedHint(given)}`);
   const data = stated ? (given as TypedArray) : fromPlainArray(`${name}.data`, given as unknown[], type);
   return {
     given: tensor,
@@ -80,11 +89,18 @@ export function readOperand(name: string, value: unknown, expected: Expectation)
     type,
     data,
     csr: isCsr ? readCsr(name, tensor, data, type, shape[0], product(shape, 1)) : undefined,
+    block: tensor instanceof Block ? tensor : blockOfView.get(data),
   };
 }
 
-export function readDenseOperand(name: string, value: unknown, expected: Expectation): Operand {
-  const operand = readOperand(name, value, expected);
+/** A method's first tensor, to which the option `layout` applies. */
+export function readInput(name: string, value: unknown, expected: Expectation, options: Fields): Operand {
+  const layout = readLayoutOption(options);
+  return checkLayoutOption(name, readOperand(name, value, expected, layout), layout);
+}
+
+export function readDenseOperand(name: string, value: unknown, expected: Expectation, inherited?: Layout): Operand {
+  const operand = readOperand(name, value, expected, inherited);
   if (operand.csr) throw new TypeError(`${name} is a CSR tensor, but must be dense`);
   return operand;
 }

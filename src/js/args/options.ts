@@ -3,7 +3,8 @@ import { Kind } from '#glue/enums';
 import { type Fields, readFlag, readObject, show, wrongKind, wrongValue } from './errors.js';
 
 export const WINDOW_OPTIONS = ['kernel', 'stride', 'dilation', 'padding', 'ceilMode', 'outputSize'];
-export const RESULT_OPTIONS = ['out', 'sparse'];
+/** Every method that returns a tensor takes these. */
+export const RESULT_OPTIONS = ['layout', 'out', 'sparse', 'resident'];
 export const REDUCTION_OPTIONS: Record<Kind, string[]> = {
   [Kind.Max]: ['relu'],
   [Kind.Average]: ['countIncludePad', 'divisor'],
@@ -12,6 +13,7 @@ export const REDUCTION_OPTIONS: Record<Kind, string[]> = {
 
 /** What other libraries call our options, in lower case and without underscores. */
 const OTHER_NAMES: [RegExp, string][] = [
+  [/format|layout/, 'layout'],
   [/^(k$|ksize|kernel|filter|pools|window|size$)/, 'kernel'],
   [/^(s$|strid|step)/, 'stride'],
   [/^(dilat|rate)/, 'dilation'],
@@ -39,9 +41,7 @@ function suggest(name: string, allowed: readonly string[]): string | undefined {
 
 function unknownOption(method: string, name: string, allowed: readonly string[]): TypeError {
   const suggestion = WINDOW_OPTIONS.includes(name) ? undefined : suggest(name, allowed);
-  const hint = /^(layout|data_?format)$/i.test(name)
-    ? 'The layout belongs to the tensor: { data, shape, layout }'
-    : `${suggestion ? `Did you mean '${suggestion}'? ` : ''}It takes ${allowed.join(', ')}`;
+  const hint = `${suggestion ? `Did you mean '${suggestion}'? ` : ''}It takes ${allowed.join(', ')}`;
   return new TypeError(`${method} has no option ${show(name)}. ${hint}`);
 }
 

@@ -1,17 +1,16 @@
-// Shapes and layouts, and the limits on their sizes.
+// Shapes, and the limits on their sizes.
 
 import type { Layout } from '../api/types.js';
+import { type Fields, isInteger, MAX_INT, notAnInteger, readInteger, show, wrongKind, wrongValue } from './errors.js';
 import {
-  type Fields,
-  isInteger,
-  MAX_INT,
-  notAnInteger,
-  readInteger,
-  readObject,
-  show,
-  wrongKind,
-  wrongValue,
-} from './errors.js';
+  endOfSpatial,
+  firstSpatial,
+  hasBatch,
+  hasChannelsFirst,
+  hasChannelsLast,
+  isFull,
+  readLayout,
+} from './layout.js';
 
 /** A checked shape and layout. The shape is a copy. */
 export interface Frame {
@@ -19,19 +18,8 @@ export interface Frame {
   readonly layout: Layout;
 }
 
-export function readLayout(name: string, layout: unknown): Layout {
-  if (layout === 'NCHW' || layout === 'NHWC') return layout;
-  if (typeof layout === 'string') {
-    if (/^(nc(w|hw|dhw)|channels_?first)$/i.test(layout)) return 'NCHW';
-    if (/^(n(w|hw|dhw)c|channels_?last)$/i.test(layout)) return 'NHWC';
-  }
-  throw (typeof layout === 'string' ? wrongValue : wrongKind)(name, layout, "'NCHW' or 'NHWC'");
-}
-
-/** Where the spatial axes begin in a shape. */
-export const firstSpatial = (layout: Layout): number => (layout === 'NCHW' ? 2 : 1);
-
-export const channelsOf = ({ shape, layout }: Frame): number => shape[layout === 'NCHW' ? 1 : shape.length - 1];
+/** Two axes that nothing names: a full layout says nothing of them. */
+export const isBareMatrix = ({ shape, layout }: Frame): boolean => shape.length === 2 && isFull(layout);
 
 export function product(sizes: readonly number[], start = 0, end = sizes.length): number {
   let result = 1;
@@ -39,28 +27,47 @@ export function product(sizes: readonly number[], start = 0, end = sizes.length)
   return result;
 }
 
+/** Kernels see every tensor as `[outer, ...spatial, inner]`. */
+export const outerOf = ({ shape, layout }: Frame): number => product(shape, 0, firstSpatial(layout));
+export const innerOf = ({ shape, layout }: Frame): number => (hasChannelsLast(layout) ? shape[shape.length - 1] : 1);
+
+export const spatialOf = ({ shape, layout }: Frame): number[] =>
+  shape.slice(firstSpatial(layout), endOfSpatial(layout, shape.length));
+
+/** An axis that the layout leaves out counts as 1. */
+export const batchOf = ({ shape, layout }: Frame): number => (hasBatch(layout) ? shape[0] : 1);
+export const channelsOf = (frame: Frame): number =>
+  hasChannelsFirst(frame.layout) ? frame.shape[+hasBatch(frame.layout)] : innerOf(frame);
+
 /** The cells of one channel of one item. */
 export const planeCells = ({ shape, layout }: Frame): number =>
-  product(shape, firstSpatial(layout), firstSpatial(layout) + shape.length - 2);
-
-/** Kernels see every tensor as `[outer, ...spatial, inner]`. */
-export const outerOf = ({ shape, layout }: Frame): number => (layout === 'NCHW' ? shape[0] * shape[1] : shape[0]);
-export const innerOf = (frame: Frame): number => (frame.layout === 'NCHW' ? 1 : channelsOf(frame));
+  product(shape, firstSpatial(layout), endOfSpatial(layout, shape.length));
 
 export function sameShape(a: readonly number[], b: readonly number[]): boolean {
   for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
   return a.length === b.length;
 }
 
+/** What a shape of this rank lacks to suit the layout, if anything. */
+function rankFault(rank: number, layout: Layout, mayBeMatrix: boolean): string | false {
+  if (!isFull(layout)) return rank !== layout.length && `a size for each axis of the layout '${layout}'`;
+  if (rank === 2)
+    return !mayBeMatrix && "given a layout: 'HW' for a matrix, 'CW' for channels or 'NW' for a batch of signals";
+  return (rank < 2 || rank > 5) && 'batch, channels and one to three spatial axes';
+}
+
 /** `owner` names the tensor that the shape belongs to. */
 export function readShape(owner: string, given: unknown, layout: Layout, mayBeMatrix: boolean): number[] {
   if (!Array.isArray(given)) throw wrongKind(`${owner}.shape`, given, 'an array of sizes');
   const rank = given.length;
-  if (rank > 5 || rank < (mayBeMatrix ? 2 : 3))
-    throw wrongValue(`${owner}.shape`, given, 'batch, channels and one to three spatial axes');
-  const [first, shape] = [firstSpatial(layout), [] as number[]];
+  const fault = rankFault(rank, layout, mayBeMatrix);
+  if (fault) throw wrongValue(`${owner}.shape`, given, fault);
+  const first = firstSpatial(layout);
+  const end = endOfSpatial(layout, rank);
+  const shape: number[] = [];
   for (let i = 0; i < rank; i++) {
-    const [size, least] = [given[i], i >= first && i < first + rank - 2 ? 1 : 0];
+    const size = given[i];
+    const least = +(i >= first && i < end);
     if (!isInteger(size, least)) throw notAnInteger(`${owner}.shape[${i}]`, size, least);
     shape.push(size | 0);
   }
@@ -68,13 +75,31 @@ export function readShape(owner: string, given: unknown, layout: Layout, mayBeMa
   return shape;
 }
 
-/** The limits of any tensor, sparse ones included. */
+/** The limits of any tensor, sparse ones included. Of two axes, each has only its own limit. */
 export function checkLimits(name: string, frame: Frame): void {
   const { shape } = frame;
-  if (product(shape, 1) > MAX_INT || planeCells(frame) > MAX_INT || (shape.length > 2 && outerOf(frame) > MAX_INT))
+  if (
+    shape.length > 2
+      ? product(shape, 1) > MAX_INT || planeCells(frame) > MAX_INT || outerOf(frame) > MAX_INT
+      : shape[0] > MAX_INT || shape[1] > MAX_INT
+  )
     throw new RangeError(
       `${name} is too large: its shape is ${show(shape)}, and the limit is ${MAX_INT} for the cells of one item and for the number of planes`,
     );
+}
+
+/** Only a CSR matrix can have a plane that is too large for indices. */
+export function checkIndexable(name: string, frame: Frame): void {
+  if (planeCells(frame) > MAX_INT)
+    throw new RangeError(
+      `${name} is too large for indices: its shape is ${show(frame.shape)}, and their limit is ${MAX_INT} cells`,
+    );
+}
+
+/** CSR has a row for each item of the first axis, and a column for each cell of the rest. */
+export function checkHasRows(name: string, { shape }: Frame): void {
+  if (shape.length < 2)
+    throw wrongValue(`${name}.shape`, shape, `of two axes or more for CSR, such as [1, ${shape}] in the layout 'NW'`);
 }
 
 /** The cells of a tensor that is to be dense. */
@@ -86,23 +111,51 @@ export function denseCells(name: string, shape: readonly number[]): number {
   );
 }
 
-export const readTensorObject = (name: string, value: unknown): Fields =>
-  readObject(name, value, 'a tensor: { data, shape }');
+/** What to add to an error about the length of `data`. */
+export const detachedHint = (data: unknown): string =>
+  (data as ArrayBufferView).buffer?.byteLength === 0
+    ? '. Its buffer is empty or detached: a view of a resident tensor must be read again after memory grows'
+    : '';
+
+function imageShape(name: string, { width, height, data, indptr }: Fields): number[] {
+  const [rows, columns] = [readInteger(`${name}.height`, height, 1), readInteger(`${name}.width`, width, 1)];
+  const length = indptr === undefined ? (data as unknown[] | undefined)?.length : undefined;
+  const channels = length === undefined ? 4 : length / (rows * columns);
+  if (!isInteger(channels, 1) || channels > 4)
+    throw wrongValue(
+      `${name}.data.length`,
+      length,
+      `1 to 4 channels of ${columns} × ${rows} pixels${detachedHint(data)}`,
+    );
+  return [1, rows, columns, channels];
+}
 
 /** `layout` is for a tensor that states none. */
-export function readFrame(name: string, tensor: Fields, layout: Layout = 'NCHW', mayBeMatrix = false): Frame {
+export function readFrame(name: string, tensor: Fields, layout?: Layout, mayBeMatrix = false): Frame {
   const stated = tensor.layout === undefined ? undefined : readLayout(`${name}.layout`, tensor.layout);
-  const shape = tensor.shape ?? tensor.dims;
-  if (shape !== undefined || tensor.width === undefined)
-    return { shape: readShape(name, shape, stated ?? layout, mayBeMatrix), layout: stated ?? layout };
-  if (stated === 'NCHW') throw wrongValue(`${name}.layout`, tensor.layout, "'NHWC' for an image");
-  const image = [1, readInteger(`${name}.height`, tensor.height, 1), readInteger(`${name}.width`, tensor.width, 1), 4];
-  return { shape: readShape(name, image, 'NHWC', false), layout: 'NHWC' };
+  let shape = tensor.shape ?? tensor.dims;
+  const rank = (shape as unknown[] | undefined)?.length;
+  if (shape === undefined && tensor.width !== undefined) {
+    layout = 'NHWC';
+    if (stated && stated !== layout) throw wrongValue(`${name}.layout`, stated, "'NHWC' for an image without a shape");
+    shape = imageShape(name, tensor);
+  } else if (stated && !(layout && rank === 2 && isFull(stated))) layout = stated;
+  layout ??= rank === 1 ? 'W' : 'NCHW';
+  return { shape: readShape(name, shape, layout, mayBeMatrix), layout };
 }
 
 export function checkFrame(name: string, given: Frame, expected: Frame): void {
-  // A matrix has no layout to speak of.
-  if (given.layout !== expected.layout && expected.shape.length > 2)
+  if (given.layout !== expected.layout && !isBareMatrix(expected))
     throw wrongValue(`${name}.layout`, given.layout, show(expected.layout));
   if (!sameShape(given.shape, expected.shape)) throw wrongValue(`${name}.shape`, given.shape, show(expected.shape));
+}
+
+/** The option `layout`, which is for an `x` that states none. */
+export const readLayoutOption = ({ layout }: Fields): Layout | undefined =>
+  layout === undefined ? undefined : readLayout('layout', layout);
+
+export function checkLayoutOption<F extends Frame>(name: string, frame: F, layout: Layout | undefined): F {
+  if (layout && layout !== frame.layout)
+    throw wrongValue('layout', layout, `left out, since ${name} has the layout '${frame.layout}'. toLayout changes it`);
+  return frame;
 }

@@ -1,6 +1,6 @@
 // Turns the window options into numbers for each axis. The rules for output size and padding live here alone.
 
-import type { AvgOptions, LpOptions, MaxBackwardOptions, Outline } from '../api/types.js';
+import type { AvgOptions, LpOptions, MaxBackwardOptions, Outline, Values } from '../api/types.js';
 import {
   type Fields,
   isInteger,
@@ -11,8 +11,10 @@ import {
   wrongKind,
   wrongValue,
 } from './errors.js';
+import { endOfSpatial, firstSpatial } from './layout.js';
 import { REDUCTION_OPTIONS, RESULT_OPTIONS, readOptions, WINDOW_OPTIONS } from './options.js';
-import { checkLimits, type Frame, firstSpatial, readFrame, readTensorObject, sameShape } from './shape.js';
+import { checkLayoutOption, checkLimits, type Frame, readFrame, readLayoutOption, sameShape } from './shape.js';
+import { readTensorObject } from './tensor.js';
 
 export interface Axis {
   readonly size: number;
@@ -110,7 +112,8 @@ function workOutWindows(input: Frame, options: Fields): Windows {
     if (clash) throw new TypeError(`outputSize chooses its own windows, so ${clash} must not be given with it`);
   } else if (options.kernel === undefined) throw new TypeError('kernel is missing: give kernel, or else outputSize');
 
-  const [rank, first] = [input.shape.length - 2, firstSpatial(input.layout)];
+  const first = firstSpatial(input.layout);
+  const rank = endOfSpatial(input.layout, input.shape.length) - first;
   const output = { shape: input.shape.slice(), layout: input.layout };
   const axes = new Array<Axis>(rank);
   for (let i = 0; i < rank; i++) {
@@ -142,10 +145,14 @@ export function readWindows({ shape, layout }: Frame, given: Fields): Windows {
 }
 
 /** The shape that pooling `x` with these options gives. `x` needs only its shape and layout. */
-export function outputShape(x: Outline, options: MaxBackwardOptions | AvgOptions | LpOptions): number[] {
+export function outputShape(x: Outline | Values, options: MaxBackwardOptions | AvgOptions | LpOptions): number[] {
   const anyMethod = [...WINDOW_OPTIONS, ...Object.values(REDUCTION_OPTIONS).flat(), ...RESULT_OPTIONS, 'indices'];
-  return readWindows(
-    readFrame('x', readTensorObject('x', x)),
-    readOptions('outputShape', options, anyMethod),
-  ).output.shape.slice();
+  const fields = readOptions('outputShape', options, anyMethod);
+  return readWindows(readOutline(readTensorObject('x', x), fields), fields).output.shape.slice();
+}
+
+/** The frame of an `x` whose values are not read. */
+export function readOutline(x: Fields, options: Fields): Frame {
+  const layout = readLayoutOption(options);
+  return checkLayoutOption('x', readFrame('x', x, layout), layout);
 }

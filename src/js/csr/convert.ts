@@ -4,7 +4,7 @@ import type { CsrTensor, DenseTensor, Same, TensorInput, Triplets, TypedArray, V
 import { ALL_TYPES, FLOAT64, newArray, readCellType } from '../args/dtype.js';
 import { readObject } from '../args/errors.js';
 import { fromPlainArray, type Operand, readOperand } from '../args/operand.js';
-import { denseCells, type Frame, product, readFrame } from '../args/shape.js';
+import { checkHasRows, denseCells, type Frame, product, readFrame } from '../args/shape.js';
 import { type Csr, checkLength, checkPositions, fromEntries, readPositions, sortedCopy } from './arrays.js';
 import { compress, expand } from './cells.js';
 
@@ -24,6 +24,7 @@ export function denseCopy({ data, csr, type, shape }: Operand): TypedArray {
 /** The CSR form of a tensor: sorted, with no stored zeros. NaN is stored. */
 export function toCsr<D extends Values>(dense: TensorInput<D>): CsrTensor<Same<D>> {
   const tensor = readOperand('dense', dense, ANY_TENSOR);
+  checkHasRows('dense', tensor);
   const { csr, type, shape } = tensor;
   if (!csr) return csrTensor(compress(tensor.data, type, shape[0], product(shape, 1)), tensor) as CsrTensor<Same<D>>;
   return csrTensor(sortedCopy(csr, type), tensor) as CsrTensor<Same<D>>;
@@ -38,7 +39,8 @@ export function toDense<D extends Values>(csr: TensorInput<D>): DenseTensor<Same
 /** A CSR tensor from entries in any order. Duplicates add up. */
 export function csrFromTriplets<D extends Values>(triplets: Triplets<D>): CsrTensor<Same<D>> {
   const given = readObject('triplets', triplets, '{ rows, columns, values, shape }');
-  const frame = readFrame('triplets', given, 'NCHW', true);
+  const frame = readFrame('triplets', given, undefined, true);
+  checkHasRows('triplets', frame);
   const type = readCellType('values', given.values, ALL_TYPES);
   const values = type ? (given.values as TypedArray) : fromPlainArray('values', given.values as unknown[], FLOAT64);
   const limits = [frame.shape[0], product(frame.shape, 1)];

@@ -3,6 +3,7 @@
 
 import type { Target } from '../api/target.js';
 import { type CellType, FLOAT32, FLOAT64, INT32, newArray, newIndexArray } from '../args/dtype.js';
+import { firstSpatial } from '../args/layout.js';
 import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
 import { product } from '../args/shape.js';
@@ -58,6 +59,9 @@ function run(
   }
 }
 
+/** These kernels take a row of the CSR arrays to be whole planes. */
+const canFollow = ({ input }: Windows): boolean => firstSpatial(input.layout) > 0;
+
 export const followForward = (
   kernels: Kernels,
   windows: Windows,
@@ -66,6 +70,7 @@ export const followForward = (
   y: Target,
 ): boolean =>
   x.csr !== undefined &&
+  canFollow(windows) &&
   forwardFollowsEntries(x.csr.data.length, windows, reduction, y.isSparse) &&
   run(kernels, [x], y, (engine) => engine.sparseForward());
 
@@ -77,7 +82,7 @@ export function followBackward(
   dx: Target,
 ): boolean {
   // A dense dy is worth compressing when it is tiny beside a sparse dx, as after global pooling.
-  if (!dy.csr && !dx.isSparse) return false;
+  if ((!dy.csr && !dx.isSparse) || !canFollow(windows)) return false;
   const search = x && { x, isResident: kernels.heap.holds(x.data) };
   if (!backwardFollowsEntries((dy.csr ?? dy).data.length, windows, reduction, search, dx.isSparse)) return false;
   const csr = dy.csr ?? compress(dy.data, dy.type, dy.shape[0], product(dy.shape, 1));

@@ -2,6 +2,7 @@
 
 import type { TypedArray } from '../api/types.js';
 import type { CellType } from '../args/dtype.js';
+import type { Block } from '../args/tensor.js';
 import type { Csr } from '../csr/arrays.js';
 import { type CsrBuilder, expand } from '../csr/cells.js';
 import type { Heap } from './heap.js';
@@ -9,6 +10,8 @@ import type { Heap } from './heap.js';
 export interface Hosted {
   readonly type: CellType;
   readonly data?: TypedArray;
+  /** Of the resident tensor that `data` showed when it was read. */
+  readonly block?: Block | undefined;
   readonly csr?: Csr | undefined;
   readonly builder?: CsrBuilder;
 }

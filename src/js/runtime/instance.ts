@@ -25,6 +25,10 @@ export class Kernels {
   #windows: Windows | undefined;
   #terminateWorkers: (() => void) | undefined;
   disposed = false;
+  /** What the live resident tensors hold. */
+  residentBytes = 0;
+  /** The resident tensors that the innermost `pool.scope` has made, if one is running. */
+  scope: Set<{ dispose(): void }> | undefined;
   /** Why the instance can no longer be used. */
   #crash: unknown;
 
@@ -52,6 +56,11 @@ export class Kernels {
       );
   }
 
+  /** Comes between reading a call's arguments, whose getters may do anything, and its first step in wasm. */
+  enter(): void {
+    this.checkUsable();
+  }
+
   adoptWorkers(terminate: () => void): void {
     this.#terminateWorkers = terminate;
     // A pool that is dropped without `dispose` should not leave its workers behind.
@@ -72,11 +81,12 @@ export class Kernels {
   #outOfMemory(what: string): RangeError {
     const { byteLength } = this.heap.buffer;
     return new RangeError(
-      `out of memory for ${what}: wasm memory has ${byteLength} bytes and may have ${this.maxBytes}. Dispose of resident tensors, or raise maxMemoryBytes`,
+      `out of memory for ${what}: wasm memory has ${byteLength} bytes and may have ${this.maxBytes}, and live resident tensors hold ${this.residentBytes} bytes. Dispose of those that are done with, as pool.scope does, or raise maxMemoryBytes`,
     );
   }
 
   allocate(bytes: number): number {
+    this.enter();
     let address = this.glue.allocate(bytes);
     if (address === 0) {
       this.engine.releaseWorkspace();
@@ -91,6 +101,7 @@ export class Kernels {
   }
 
   setWindows(windows: Windows, { kind, relu, countIncludePad, divisor, p }: Reduction): void {
+    this.enter();
     const { engine } = this;
     engine.setReduction(kind, relu, countIncludePad, divisor, p);
     if (windows === this.#windows) return;
@@ -106,11 +117,13 @@ export class Kernels {
 
   /** Slots 0 and 1 are inputs, and 2 and 3 outputs. A view of wasm memory is used in place. */
   setTensor(slot: number, tensor: Hosted): void {
-    const data = tensor.csr ? undefined : tensor.data;
+    const { type, block } = tensor;
+    // A getter of a later argument may have disposed of a resident tensor, or made memory grow.
+    const data = tensor.csr ? undefined : block ? block.view('a tensor of this call') : tensor.data;
     const isResident = data !== undefined && this.heap.holds(data);
     if (data?.length === 0) throw new TypeError('a buffer was detached while the arguments were read');
-    if (!isResident) this.#host.slots[slot] = tensor;
-    this.engine.setTensor(slot, tensor.type.code, isResident, data?.byteOffset ?? 0);
+    if (!isResident) this.#host.slots[slot] = data ? { type, data } : tensor;
+    this.engine.setTensor(slot, type.code, isResident, data?.byteOffset ?? 0);
   }
 
   /** Runs one of the engine's operations. */

@@ -1,0 +1,35 @@
+// The forms that a tensor argument takes: an object, a bare array or a resident tensor.
+
+import type { Layout, TypedArray } from '../api/types.js';
+import { type Fields, readObject } from './errors.js';
+
+/** What lies behind a resident tensor. */
+export abstract class Block {
+  /** Undefined while none has been stated. */
+  abstract layout: Layout | undefined;
+  /** This tensor as it was last read, since reading it costs more than a tiny call. */
+  checked: unknown;
+  /** The cells. Throws, using `name`, if the tensor has been disposed. */
+  abstract view(name: string): TypedArray;
+}
+
+/** The key of a function that gives an object's state. Unlike a private field, it is found through a Proxy. */
+export const STATE = Symbol();
+
+/** A view that `.data` gave keeps its block from being collected, and so its memory from being used again. */
+export const blockOfView = new WeakMap<object, Block>();
+
+export const blockOf = (value: unknown): Block | undefined => {
+  const state = (value as { [STATE]?(): unknown } | undefined)?.[STATE]?.();
+  return state instanceof Block ? state : undefined;
+};
+
+/** The fields of a tensor. Those of a resident one are its block's. */
+export function readTensorObject(name: string, value: unknown): Fields {
+  if (Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value))
+    return { data: value, shape: [value.length] };
+  return readObject(name, blockOf(value) ?? value, 'a tensor: { data, shape }');
+}
+
+export const dataOf = (name: string, tensor: Fields): unknown =>
+  tensor instanceof Block ? tensor.view(name) : tensor.data;
