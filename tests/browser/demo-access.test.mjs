@@ -2,7 +2,22 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import axe from 'axe-core';
-import { choose, demoOpener, isShown, NARROW, outputs, settled, textOf, WIDE } from '../support/demo-page.mjs';
+import {
+  choose,
+  demoOpener,
+  inputCell,
+  isInSight,
+  isShown,
+  LOW,
+  NARROW,
+  outputCell,
+  outputs,
+  press,
+  STILL,
+  settled,
+  textOf,
+  WIDE,
+} from '../support/demo-page.mjs';
 
 const open = demoOpener();
 
@@ -32,33 +47,84 @@ for (const viewport of [WIDE, NARROW])
 test('the lesson works by keyboard alone, with one Tab stop for each board', async (t) => {
   const page = await open(t);
   const focused = () => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.name);
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
   const tabTo = async (name) => {
     for (let presses = 0; (await focused()) !== name; presses++) {
       assert.ok(presses < 20, `Tab does not reach ${name}`);
-      await press('Tab');
+      await press(page, 'Tab');
     }
   };
 
   await tabTo('kernel');
-  await press('ArrowLeft');
+  await press(page, 'ArrowLeft');
   await tabTo('padding');
-  await press('Home');
+  await press(page, 'Home');
   assert.deepEqual(await outputs(page), [-1, 2, 6, 5, 8, 4, 7, 0, 9]);
   await tabTo('csr');
-  await press('Space');
+  await press(page, 'Space');
   assert.equal(await isShown(page, '#csr'), true);
 
   await tabTo('Input row 1, column 1');
-  await press('ArrowDown', 'ArrowRight', '6', '0', 'Tab');
+  await press(page, 'ArrowDown', 'ArrowRight', '6', '0', 'Tab');
   assert.equal(await focused(), 'Output row 2, column 2: 8');
-  await press('ArrowUp', 'ArrowLeft', 'ArrowLeft');
+  await press(page, 'ArrowUp', 'ArrowLeft', 'ArrowLeft');
   assert.equal(await textOf(page, '#formula'), 'max(-3, -1, -2, 60) = 60');
-  await press('Tab');
-  assert.equal(await page.evaluate(() => document.activeElement.id), 'use-sample');
+  await press(page, 'Tab', 'Enter');
+  assert.equal(await textOf(page, '#formula'), 'max(-3, -1, -2, -4) = -1');
 });
+
+test('the drawer shows an impossible window, closes on Escape, and never hides the focus', async (t) => {
+  const page = await open(t, { viewport: NARROW, media: STILL });
+  const isOpen = () => page.$eval('#settings', (drawer) => drawer.open);
+  await page.focus('#settings summary');
+  await press(page, 'Enter', 'Tab', 'Tab', 'End');
+  assert.match(await textOf(page, '#drawer-error'), /Lower Kernel to 8/);
+  assert.equal(await isInSight(page, '#drawer-error'), true);
+  await press(page, 'Escape');
+  assert.equal(await isOpen(), false);
+  assert.equal(await page.evaluate(() => document.activeElement.tagName), 'SUMMARY');
+  assert.equal(await isInSight(page, '#lesson-error'), true);
+
+  await choose(page, { kernel: 3 });
+  await press(page, 'Enter');
+  assert.equal(await isOpen(), true);
+  for (let presses = 0; !(await page.$('#copy-code:focus')); presses++) {
+    assert.ok(presses < 50, 'Tab does not reach the last button');
+    await press(page, 'Tab');
+    assert.equal(await isInSight(page, ':focus'), true, await page.$eval(':focus', ({ outerHTML }) => outerHTML));
+  }
+  assert.equal(await isOpen(), false);
+});
+
+for (const viewport of [LOW, NARROW])
+  test(`at ${viewport.width} px the formula and a refusal are in sight, and numbers stay legible`, async (t) => {
+    const page = await open(t, { viewport, media: STILL });
+    await page.focus(inputCell(0));
+    await page.keyboard.type('100');
+    assert.equal(await isInSight(page, '#cell-error'), true);
+    await press(page, 'Escape');
+
+    for (const settings of [
+      {},
+      { operation: 'lp', p: 3, kernel: 8 },
+      { operation: 'avg', kernel: 2, stride: 1, padding: 4 },
+      { backward: true },
+      { backward: false, kernel: 12, stride: 8, ceilMode: true },
+    ]) {
+      await choose(page, settings);
+      await page.hover(outputCell(0));
+      const unreadable = await page.$$eval(
+        '#input-cells input, #output-board .cell',
+        (cells) =>
+          cells.filter(
+            (cell) => Number.parseFloat(getComputedStyle(cell).fontSize) < 11 || cell.scrollWidth > cell.clientWidth,
+          ).length,
+      );
+      const seen = [await isInSight(page, '#formula'), await isInSight(page, outputCell(0)), unreadable];
+      assert.deepEqual(seen, [true, true, 0], JSON.stringify(settings));
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width);
+      if (viewport === LOW) assert.equal(await page.evaluate(() => scrollY), 0);
+    }
+  });
 
 test('with reduced motion the window jumps, and nothing plays by itself', async (t) => {
   const motion = (page) =>

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { serve } from '../../scripts/lib/server.mjs';
-import { demoOpener, isShown, outputs, site, textOf, untilText } from '../support/demo-page.mjs';
+import { demoOpener, isShown, outputs, settled, site, textOf, untilText } from '../support/demo-page.mjs';
 
 async function assertWorks(page, threads) {
   assert.deepEqual(await outputs(page), [-1, 2, 6, 5, 8, 4, 7, 7, 9]);
@@ -37,6 +37,28 @@ for (const browser of ['chromium', 'firefox'])
       await assertWorks(page, '1');
       assert.equal(await isShown(page, '#fallback'), true);
       assert.match(await textOf(page, '#fallback'), /Cross-Origin-Opener-Policy/);
+    });
+
+    test('while the wasm download stalls the page says so, and it recovers', async (t) => {
+      const held = [];
+      let stalling = true;
+      const server = await serve(site, {
+        intercept: (path, response) =>
+          stalling && path.endsWith('.wasm') && Boolean(held.push(() => response.end(readFileSync(join(site, path))))),
+      });
+      t.after(server.close);
+      const ready = (page) => page.waitForSelector('#picture-status:not(:empty)');
+      const page = await open(t, { url: server.url, query: 'threads=2', ready });
+      const notices = ['#loading', '#picture-status', '#sparse-status'];
+      for (const notice of notices) {
+        assert.equal(await isShown(page, notice), true, notice);
+        assert.match(await textOf(page, notice), /check the connection/);
+      }
+      stalling = false;
+      for (const release of held) release();
+      await settled(page);
+      await assertWorks(page, '2');
+      for (const notice of notices) assert.equal(await isShown(page, notice), false, notice);
     });
 
     test('a worker that deadlocks while it starts threads is replaced, and keeps its picture', async (t) => {

@@ -1,7 +1,6 @@
 // The demo's small grid. Expected values are worked out from the grid in the test, not by the library.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { outputShape } from 'wasm-pooling';
 import {
   choose,
   demoOpener,
@@ -44,7 +43,7 @@ test('every control changes the values as it should', async (t) => {
     [{ operation: 'avg', padding: 1 }, [-6.5, -4, 8.5, 11]],
     [{ operation: 'avg', padding: 1, countIncludePad: true }, [-2.89, -2.67, 5.67, 11]],
     [{ operation: 'lp', kernel: 2, stride: 8, p: 1 }, [26]],
-    [{ operation: 'lp', kernel: 2, stride: 8, p: 2 }, [14.4]],
+    [{ operation: 'lp', kernel: 2, stride: 8, p: 2 }, [14.35]],
   ]) {
     await choose(page, { ...plain, ...settings });
     assert.deepEqual(await outputs(page), expected, JSON.stringify(settings));
@@ -69,20 +68,8 @@ test('pointing at an output lights its taps, on padding and overhang too, and ma
 
   await choose(page, { operation: 'avg', kernel: 3, dilation: 1, ceilMode: true });
   await page.hover(outputCell(8));
-  assert.equal(await textOf(page, '#formula'), 'average(18, 19, 24, 25) = 21.5');
+  assert.equal(await textOf(page, '#formula'), '(18 + 19 + 24 + 25) / 4 = 86 / 4 = 21.5');
   assert.equal(await count(page, '#input-board .overhang.lit'), 5);
-});
-
-test('typing in a cell updates the result, and a bad entry is refused', async (t) => {
-  const page = await open(t);
-  await page.focus(inputCell(0));
-  await page.keyboard.type('42');
-  assert.equal((await outputs(page))[0], 42);
-  await page.keyboard.type('x');
-  assert.match(await textOf(page, '#cell-error'), /whole number from -99 to 99/);
-  await page.keyboard.press('Tab');
-  assert.equal((await inputs(page))[0], 42);
-  assert.equal(await isShown(page, '#cell-error'), false);
 });
 
 test('the backward switch shows where each gradient goes', async (t) => {
@@ -98,7 +85,7 @@ test('the backward switch shows where each gradient goes', async (t) => {
 
   await choose(page, { operation: 'avg' });
   await page.hover(outputCell(0));
-  assert.equal(await textOf(page, '#formula'), 'gradient 1 → 0.25, 0.25, 0.25, 0.25');
+  assert.equal(await textOf(page, '#formula'), '1 / 4 = 0.25 for each cell');
   await page.click('[name="backward"]');
   assert.equal((await inputs(page))[14], 8);
 });
@@ -132,15 +119,50 @@ test('play slides the window, and pointing takes over', async (t) => {
   assert.deepEqual(await numbersIn(page, '#input-cells .winner'), [9]);
 });
 
-test("an impossible setting shows the library's own message, until it is mended", async (t) => {
+test('an impossible window names the controls to move, and each of those moves mends it', async (t) => {
   const page = await open(t);
-  await choose(page, { kernel: 9 });
-  const message = await textOf(page, '#lesson-error');
-  assert.throws(() => outputShape({ shape: [1, 1, 6, 6] }, { kernel: 9, stride: 2, padding: 1 }), { message });
+  const tooWide = { kernel: 5, dilation: 2, padding: 1, ceilMode: false };
+  await choose(page, tooWide);
+  const message =
+    'Kernel 5 with Dilation 2 spans 9 cells, but the 6×6 grid has only 8 across, padding included. ' +
+    'Lower Kernel to 4, lower Dilation to 1, raise Padding to 2, or turn on Ceil mode.';
+  assert.equal(await textOf(page, '#lesson-error'), message);
+  assert.equal(await textOf(page, '#printed'), `Only an error. ${message}`);
   assert.deepEqual(await outputs(page), []);
-  assert.equal(await textOf(page, '#printed'), `RangeError: ${message}`);
+  for (const move of [{ kernel: 4 }, { dilation: 1 }, { padding: 2 }, { ceilMode: true }]) {
+    await choose(page, { ...tooWide, ...move });
+    assert.notDeepEqual(await outputs(page), [], JSON.stringify(move));
+    assert.equal(await isShown(page, '#lesson-error'), false);
+  }
 
-  await choose(page, { kernel: 8 });
-  assert.deepEqual(await outputs(page), [9]);
-  assert.equal(await isShown(page, '#lesson-error'), false);
+  await choose(page, { kernel: 12, dilation: 4, padding: 0, ceilMode: false });
+  assert.match(await textOf(page, '#lesson-error'), /spans 45 cells, .* only 6 across\. Lower Kernel to 2\.$/);
+});
+
+test('the formula shows the arithmetic, forward and backward', async (t) => {
+  // The first window holds -10, -9, -4 and -3, and five cells of padding.
+  const page = await open(t, { query: ramp });
+  for (const [settings, formula] of [
+    [{ operation: 'avg' }, '(-10 + (-9) + (-4) + (-3)) / 4 = -26 / 4 = -6.5'],
+    [{ operation: 'avg', countIncludePad: true }, '(-10 + (-9) + (-4) + (-3) + 5 × 0) / 9 = -26 / 9 ≈ -2.89'],
+    [{ operation: 'lp', p: 1 }, '|-10| + |-9| + |-4| + |-3| = 26'],
+    [{ operation: 'lp' }, '√(|-10|² + |-9|² + |-4|² + |-3|²) = √206 ≈ 14.35'],
+    [{ operation: 'lp', p: 8 }, '⁸√(|-10|⁸ + |-9|⁸ + |-4|⁸ + |-3|⁸) ≈ ⁸√(1.43 × 10⁸) ≈ 10.46'],
+    [{ operation: 'max', backward: true }, '1 × 1 = 1 for the winner (-3), 1 × 0 = 0 for the rest'],
+    [{ operation: 'avg', backward: true, countIncludePad: true }, '1 / 9 ≈ 0.11 for each cell'],
+    [
+      { operation: 'lp', backward: true, p: 3 },
+      '-1 × (10 / 12.21)² ≈ -0.67;  -1 × (9 / 12.21)² ≈ -0.54;  -1 × (4 / 12.21)² ≈ -0.11;  …',
+    ],
+  ]) {
+    await choose(page, { p: 2, countIncludePad: false, backward: false, ...settings });
+    await page.focus(outputCell(0));
+    assert.equal(await textOf(page, '#formula'), formula);
+  }
+
+  // Position 7 lies in the first two windows of the first two rows, which hold 4, 6, 6 and 9 cells.
+  await choose(page, { operation: 'avg' });
+  await page.focus(inputCell(7));
+  assert.equal(await textOf(page, '#formula'), '0.25 + 0.33 + 0.67 + 0.56 = 1.81');
+  assert.deepEqual(await numbersIn(page, '#output-board .lit'), [1, 2, 4, 5]);
 });

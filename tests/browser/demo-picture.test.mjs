@@ -1,7 +1,15 @@
 // The demo's picture part, with every source of pictures.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { chooseFile, dropFile, encodeImage, pixelsOf, primaryAt, withQuarterTurn } from '../support/demo-images.mjs';
+import {
+  chooseFile,
+  dropFile,
+  encodeImage,
+  pixelsOf,
+  primaryAt,
+  redsOf,
+  withQuarterTurn,
+} from '../support/demo-images.mjs';
 import {
   assertNear,
   choose,
@@ -14,7 +22,6 @@ import {
 } from '../support/demo-page.mjs';
 
 const open = demoOpener('chromium', ['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream']);
-const reds = ({ data }) => data.filter((_, at) => at % 4 === 0);
 
 test('the sample is pooled, and the figures follow the controls', async (t) => {
   const page = await open(t);
@@ -36,27 +43,52 @@ test('the sample is pooled, and the figures follow the controls', async (t) => {
 test('a dropped picture gives the right pixels and gradient map', async (t) => {
   const page = await open(t, { query: 'kernel=2&padding=0' });
   await dropFile(page, 'speck.png', await encodeImage(page, 'image/png', 4, 2, [['rgb(200 200 200)', 1, 1, 1, 1]]));
-  const warm = async () => reds(await pixelsOf(page, '#gradient-whole')).map((red) => Number(red > 128));
-  assert.deepEqual(reds(await pixelsOf(page, '#pooled-whole')), [200, 0]);
+  const warm = async () => (await redsOf(page, '#gradient-whole')).map((red) => Number(red > 128));
+  assert.deepEqual(await redsOf(page, '#pooled-whole'), [200, 0]);
   assert.deepEqual(await warm(), [0, 0, 0, 0, 0, 1, 0, 0]);
 
   await choose(page, { operation: 'avg' });
   await settled(page);
-  assert.deepEqual(reds(await pixelsOf(page, '#pooled-whole')), [50, 0]);
+  assert.deepEqual(await redsOf(page, '#pooled-whole'), [50, 0]);
   assert.deepEqual(await warm(), [1, 1, 0, 0, 1, 1, 0, 0]);
 
   // The norm is 200, dimmed by the norm of a white window over white, which is 2.
   await choose(page, { operation: 'lp' });
   await settled(page);
-  assert.deepEqual(reds(await pixelsOf(page, '#pooled-whole')), [100, 0]);
+  assert.deepEqual(await redsOf(page, '#pooled-whole'), [100, 0]);
 
   await choose(page, { kernel: 3 });
   await settled(page);
-  assert.equal(await isShown(page, '#picture-error'), true);
+  assert.equal(
+    await textOf(page, '#picture-error'),
+    'Kernel 3 spans 3 pixels, but the 4×2 picture has only 2 down. Lower Kernel to 2, raise Padding to 1, or turn on Ceil mode.',
+  );
+  assert.equal(await textOf(page, '#picture-time'), '–');
   assert.equal(await isShown(page, '#pooled-whole'), false);
   await choose(page, { kernel: 2 });
   await settled(page);
   assert.equal(await isShown(page, '#pooled-whole'), true);
+});
+
+test('an average that counts padding is as dark as its numbers', async (t) => {
+  const page = await open(t, { query: 'operation=avg&countIncludePad=true&kernel=4' });
+  await dropFile(page, 'grey.png', await encodeImage(page, 'image/png', 2, 2, [], 'rgb(200 200 200)'));
+  assert.deepEqual((await pixelsOf(page, '#pooled-whole')).data, [50, 50, 50, 255]);
+});
+
+test("the gradient's overview of a flat picture is flat, at every stride", async (t) => {
+  const page = await open(t, { query: 'kernel=2&padding=0' });
+  for (const [width, height] of [
+    [1013, 707],
+    [150, 90],
+  ]) {
+    await dropFile(page, 'flat.png', await encodeImage(page, 'image/png', width, height, [], 'grey'));
+    for (const stride of [2, 3, 7]) {
+      await choose(page, { stride });
+      await settled(page);
+      assert.deepEqual([...new Set(await redsOf(page, '#gradient-whole'))], [255], `stride ${stride}`);
+    }
+  }
 });
 
 test('the magnifier follows the pointer and the arrow keys', async (t) => {
@@ -119,14 +151,14 @@ test('a file that is no image gets a message with its name as text, and the pict
   const page = await open(t);
   const name = '<img src=x onerror="console.error(1)">.png';
   await dropFile(page, name, Buffer.from('just words'));
-  assert.ok((await textOf(page, '#source-error')).startsWith(`“${name}” is not an image`));
-  assert.equal(await page.$('#source-error *'), null);
+  assert.ok((await textOf(page, '#picture-file-error')).startsWith(`“${name}” holds no picture`));
+  assert.equal(await page.$('#picture-file-error *'), null);
   await choose(page, { stride: 4 });
   await untilText(page, '#pooled-size', '300 × 200');
 
   await dropFile(page, name, await encodeImage(page, 'image/png', 8, 8, []));
   assert.equal(await textOf(page, '#source-name'), name);
-  assert.equal(await isShown(page, '#source-error'), false);
+  assert.equal(await isShown(page, '#picture-file-error'), false);
 });
 
 test('the camera gives frame after frame, and is released by Stop or by another source', async (t) => {
@@ -159,6 +191,6 @@ test('a refused camera gets a message', async (t) => {
   };
   const page = await open(t, { prepare });
   await page.click('#use-camera');
-  await untilText(page, '#source-error', 'The camera is not available. Permission denied.');
+  await untilText(page, '#picture-file-error', 'The camera is not available. Permission denied.');
   assert.equal(await textOf(page, '#use-camera'), 'Camera');
 });

@@ -1,7 +1,7 @@
 // The demo's sparse part.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { assertNear, demoOpener, millisecondsIn, settled, textOf } from '../support/demo-page.mjs';
+import { assertNear, choose, demoOpener, millisecondsIn, settled, textOf } from '../support/demo-page.mjs';
 
 const open = demoOpener();
 
@@ -34,6 +34,18 @@ test('strokes set the density, and both times are shown with their ratio', async
   const times = [await millisecondsIn(page, '#csr-time'), await millisecondsIn(page, '#dense-time')];
   const [, ratio] = /is ([\d.,]+)× as fast/.exec(await textOf(page, '#verdict'));
   assertNear(Number(ratio.replaceAll(',', '')), Math.max(...times) / Math.min(...times));
+});
+
+test('figures go as soon as the settings change, and return for a window that only the small grid refuses', async (t) => {
+  const page = await open(t);
+  const atOnce = await page.evaluate(() => {
+    Object.assign(document.querySelector('[name="kernel"]'), { value: 12 }).dispatchEvent(new Event('input'));
+    return [...document.querySelectorAll('#sparse .result')].map(({ textContent }) => textContent);
+  });
+  assert.deepEqual(atOnce, ['–', '–', '–', '–']);
+  await choose(page, { dilation: 2 });
+  await settled(page);
+  assert.match(await textOf(page, '#verdict'), /as fast for max, kernel 12, stride 2, padding 1, dilation 2\.$/);
 });
 
 test('a stroke can be added by keyboard', async (t) => {

@@ -26,11 +26,13 @@ for (const query of [
   'operation=avg&countIncludePad=true&ceilMode=true&csr=true',
   'operation=lp&p=3&padding=0&stride=1&backward=true&csr=true',
   'kernel=1&stride=4',
+  `operation=avg&grid=${'2.5_-0.25_12.75_'.repeat(12).slice(0, -1)}`,
 ])
   test(`the copied code runs and prints what the page shows: ${query || 'defaults'}`, async (t) => {
     const page = await open(t, { query });
     const program = await copied(page, 'Code');
     assert.equal(program, await textOf(page, '#snippet'));
+    assert.match(program, /^\/\/ Install: npm install .*\n\/\/ .*\.mjs/);
     const { stdout, stderr } = spawnSync(process.execPath, ['--input-type=module'], {
       cwd: root,
       input: program,
@@ -47,7 +49,7 @@ for (const query of [
       assert.ok(value === onBoard[at] || Math.abs(value - onBoard[at]) <= Math.abs(value) / 150, `${value} at ${at}`);
   });
 
-test('the address and the copied link bring back every setting, and Reset empties them', async (t) => {
+test('the address and the copied link bring back every setting, and Reset spares the grid', async (t) => {
   const page = await open(t);
   const atFirst = await controls(page);
   await page.focus(inputCell(7));
@@ -62,8 +64,27 @@ test('the address and the copied link bring back every setting, and Reset emptie
   const other = await open(t, { query: new URL(link).search.slice(1) });
   assert.deepEqual([await controls(other), await textOf(other, '#snippet'), await outputs(other)], sent);
   await other.click('#reset');
-  await other.waitForFunction(() => location.search === '');
   assert.deepEqual(await controls(other), atFirst);
+  assert.equal((await inputs(other))[7], -55);
+  await other.click('#reset-grid');
+  await other.waitForFunction(() => location.search === '');
+  assert.equal((await inputs(other))[7], -4);
+});
+
+test('the address and the page agree after Back and Forward', async (t) => {
+  const page = await open(t);
+  await page.click('nav [href="#picture"]');
+  await choose(page, { kernel: 5 });
+  await page.waitForFunction(() => location.search === '?kernel=5');
+  for (const [step, hash] of [
+    [-1, ''],
+    [1, '#picture'],
+  ]) {
+    await page.evaluate((step) => history.go(step), step);
+    await page.waitForFunction((hash) => location.hash === hash && location.search === '?kernel=5', {}, hash);
+    assert.equal(await page.$eval('[name="kernel"]', ({ value }) => value), '5');
+    assert.equal((await outputs(page)).length, 4);
+  }
 });
 
 test('bad settings in the address take their defaults, and good ones beside them hold', async (t) => {

@@ -4,13 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { settled, untilText } from './demo-page.mjs';
 
-/** The bytes of a black picture with `boxes`, each `[colour, x, y, width, height]`, painted on it. */
-export async function encodeImage(page, type, width, height, boxes) {
+/** The bytes of a picture with `boxes`, each `[colour, x, y, width, height]`, painted on a `ground`. */
+export async function encodeImage(page, type, width, height, boxes, ground = 'black') {
   const address = await page.evaluate(
     (type, width, height, boxes) => {
       const canvas = Object.assign(document.createElement('canvas'), { width, height });
       const pen = canvas.getContext('2d');
-      for (const [colour, ...box] of [['black', 0, 0, width, height], ...boxes]) {
+      for (const [colour, ...box] of boxes) {
         pen.fillStyle = colour;
         pen.fillRect(...box);
       }
@@ -19,7 +19,7 @@ export async function encodeImage(page, type, width, height, boxes) {
     type,
     width,
     height,
-    boxes,
+    [[ground, 0, 0, width, height], ...boxes],
   );
   return Buffer.from(address.split(',')[1], 'base64');
 }
@@ -40,22 +40,23 @@ export async function chooseFile(t, page, name, bytes) {
   writeFileSync(join(folder, name), bytes);
   const [chooser] = await Promise.all([
     page.waitForFileChooser(),
-    page.$eval('#choose-file', (button) => button.focus()).then(() => page.keyboard.press('Enter')),
+    page.$eval('#choose-picture', (button) => button.focus()).then(() => page.keyboard.press('Enter')),
   ]);
   await chooser.accept([join(folder, name)]);
   await untilText(page, '#source-name', name);
   await settled(page);
 }
 
-export async function dropFile(page, name, bytes) {
+export async function dropFile(page, name, bytes, target = '#picture') {
   await page.evaluate(
-    (name, bytes) => {
+    (name, bytes, target) => {
       const dataTransfer = new DataTransfer();
       dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
-      document.querySelector('#picture').dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
+      document.querySelector(target).dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
     },
     name,
     [...bytes],
+    target,
   );
   await settled(page);
 }
@@ -68,6 +69,8 @@ export const pixelsOf = (page, selector) =>
     copy.drawImage(canvas, 0, 0);
     return { width, height, data: [...copy.getImageData(0, 0, width, height).data] };
   });
+
+export const redsOf = async (page, selector) => (await pixelsOf(page, selector)).data.filter((_, at) => at % 4 === 0);
 
 /** The name of the primary colour that is strongest at a place, given in fractions. */
 export function primaryAt({ width, height, data }, x, y) {

@@ -8,11 +8,17 @@ import { root } from '../../scripts/lib/shell.mjs';
 
 export const site = join(root, 'build', 'site');
 export const WIDE = { width: 1280, height: 800 };
+/** What a browser leaves of a common laptop's screen. */
+export const LOW = { width: 1366, height: 657 };
 export const NARROW = { width: 390, height: 844 };
+/** Without smooth scrolling, things are where they will stay. */
+export const STILL = { 'prefers-reduced-motion': 'reduce' };
 
-/** Waits until the worker has answered for both of its parts. */
+/** Waits until the library has started, no file is being opened, and the worker has answered for both of its parts. */
 export async function settled(page) {
-  await page.waitForFunction(() => document.querySelectorAll('section[aria-busy="false"]').length === 2);
+  await page.waitForFunction(
+    () => document.querySelectorAll('.started:not(.opening) section[aria-busy="false"]').length === 2,
+  );
 }
 
 /**
@@ -31,7 +37,7 @@ export function demoOpener(browserName = 'chromium', flags = []) {
     await browser?.close();
   });
 
-  return async (t, { query = '', url = server.url, viewport = WIDE, media, prepare } = {}) => {
+  return async (t, { query = '', url = server.url, viewport = WIDE, media, prepare, ready = settled } = {}) => {
     const page = await browser.newPage();
     page.setDefaultTimeout(120_000);
     const complaints = [];
@@ -48,8 +54,8 @@ export function demoOpener(browserName = 'chromium', flags = []) {
     await page.setViewport(viewport);
     if (media) await page.emulateMediaFeatures(Object.entries(media).map(([name, value]) => ({ name, value })));
     if (prepare) await page.evaluateOnNewDocument(prepare);
-    await page.goto(url + (query && `?${query}`));
-    await settled(page);
+    await page.goto(url + (query && `?${query}`), { waitUntil: 'domcontentloaded' });
+    await ready(page);
     return page;
   };
 }
@@ -58,6 +64,21 @@ export const textOf = (page, selector) => page.$eval(selector, (found) => found.
 
 export const isShown = (page, selector) =>
   page.$eval(selector, (found) => found.checkVisibility({ visibilityProperty: true }));
+
+/** Whether all of an element is on the screen, with nothing over it. */
+export const isInSight = (page, selector) =>
+  page.$eval(selector, (found) => {
+    const { left, right, top, bottom } = found.getBoundingClientRect();
+    const { pointerEvents } = found.style;
+    found.style.pointerEvents = 'auto';
+    const seen = [top + 2, bottom - 2].every((y) => found.contains(document.elementFromPoint((left + right) / 2, y)));
+    found.style.pointerEvents = pointerEvents;
+    return seen;
+  });
+
+export async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
 
 export const untilText = (page, selector, text) =>
   page.waitForFunction((where, what) => document.querySelector(where).textContent === what, {}, selector, text);

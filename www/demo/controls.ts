@@ -1,11 +1,13 @@
 // Keeps each named control and its setting in step.
 import { byId, setText } from './dom';
-import { DEFAULTS, parseSetting, RANGES, type Settings } from './settings';
+import { DEFAULTS, parseSetting, RANGES, type Settings, summaryOf } from './settings';
 import { settings, update, watch } from './store';
 
 type Control = (HTMLInputElement | HTMLSelectElement) & { name: keyof Settings };
 
 function setUp(control: Control) {
+  // Or the browser would put back earlier values when the visitor goes back.
+  control.autocomplete = 'off';
   if (control.name in RANGES) {
     const [min, max] = RANGES[control.name as keyof typeof RANGES];
     if (control instanceof HTMLInputElement) Object.assign(control, { min, max });
@@ -28,19 +30,12 @@ function show(control: Control) {
 export function startControls() {
   const controls = document.querySelectorAll<Control>('input[name], select[name]');
   controls.forEach(setUp);
-  byId('reset').addEventListener('click', () => update(DEFAULTS));
+  byId('reset').addEventListener('click', () => update({ ...DEFAULTS, grid: settings.grid }));
 
   watch(() => {
     controls.forEach(show);
     for (const part of document.querySelectorAll<HTMLElement>('[data-operation]'))
       part.hidden = part.dataset.operation !== settings.operation;
-    const { operation, kernel, stride, padding } = settings;
-    setText('settings-summary', `${operation}, kernel ${kernel}, stride ${stride}, padding ${padding}`);
+    setText('settings-summary', summaryOf(settings));
   });
-
-  // The panel is a drawer on a narrow screen, and always open on a wide one.
-  const narrow = matchMedia('(width < 1000px)');
-  const fitPanel = () => byId('settings').toggleAttribute('open', !narrow.matches);
-  narrow.addEventListener('change', fitPanel);
-  fitPanel();
 }

@@ -2,19 +2,19 @@
 import { toCsr } from 'wasm-pooling';
 import { mark } from './cells';
 import { byId, element } from './dom';
-import { gridTensor, type PoolWindow, placeOf } from './lesson-model';
+import { gridTensor, type PoolWindow } from './lesson-model';
+import { formatValue } from './numbers';
 import { settings } from './store';
 
 export function drawCsrArrays(window: PoolWindow | undefined) {
   byId('csr').hidden = !settings.csr;
   if (!settings.csr) return;
   const csr = toCsr(gridTensor(settings));
-  const places = window?.taps.map((tap) => placeOf(tap, settings)) ?? [];
-  const inWindow = (entry: number) => places.includes(csr.indices[entry]);
+  const inWindow = (entry: number) => window?.cells.includes(csr.indices[entry]) ?? false;
 
   for (const name of ['data', 'indices', 'indptr'] as const) {
     const cells = [...csr[name]].map((value, entry) => {
-      const cell = element('span', 'cell', String(value));
+      const cell = element('span', 'cell', name === 'data' ? formatValue(value) : String(value));
       // Every window lies in the one row, so both of its bounds are read.
       if (name === 'indptr') mark(cell, Boolean(window), false);
       else mark(cell, inWindow(entry), csr.indices[entry] === window?.winner);

@@ -1,11 +1,13 @@
 // The worker. One job runs at a time on one pool, so that no timing competes with another.
 import { Pooling } from 'wasm-pooling';
 import type { Point } from './dom';
-import type { Task } from './engine';
+import { explain } from './failures';
+import type { Task } from './operation';
 import { loadPicture, poolPicture } from './picture-job';
 import { poolSketch, type Sketch } from './sketch-job';
 
 const PULSE_MS = 200;
+const REMEDY_FOR_MEMORY = 'Use a smaller picture or a greater Stride, or close other tabs.';
 
 let current: { threads: number; pool: Pooling } | undefined;
 
@@ -42,5 +44,5 @@ let queue = Promise.resolve();
 addEventListener('message', ({ data: { name, args } }) => {
   queue = queue
     .then(async () => postMessage({ result: await Reflect.apply(jobs[name as keyof Jobs], undefined, args) }))
-    .catch((error: Error) => postMessage({ error: error.message }));
+    .catch((failure) => postMessage({ error: explain(failure, REMEDY_FOR_MEMORY) }));
 });

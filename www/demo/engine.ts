@@ -1,11 +1,6 @@
 // The page's side of the worker that does the heavy work.
+import { setText } from './dom';
 import type { Jobs } from './engine.entry';
-import { callOf } from './operation';
-import type { Settings } from './settings';
-
-/** The settings that the worker's results depend on. */
-export const taskOf = (settings: Settings) => ({ call: callOf(settings), threads: settings.threads });
-export type Task = ReturnType<typeof taskOf>;
 
 interface Request {
   job: { name: keyof Jobs; args: unknown[] };
@@ -15,6 +10,8 @@ interface Request {
 
 const SILENCE_MS = 2000;
 const MOST_RESTARTS = 5;
+const PATIENCE_MS = 1500;
+const STALLED = 'Still waiting for the library to download. If this lasts, check the connection and reload the page.';
 
 /** The worker answers in the order it was asked. */
 const waiting: Request[] = [];
@@ -22,10 +19,25 @@ const waiting: Request[] = [];
 let pictureJob: Request['job'] | undefined;
 let crash: Error | undefined;
 let watchdog: number | undefined;
+let impatience: number | undefined;
 let restarts = 0;
 let worker = spawn();
 
+/** Tells both parts when the worker is long in getting its script or its wasm. */
+function setDownloading(downloading: boolean) {
+  const say = (text: string) => {
+    for (const part of ['picture', 'sparse']) setText(`${part}-status`, text);
+  };
+  if (downloading) impatience ??= window.setTimeout(say, PATIENCE_MS, STALLED);
+  else {
+    clearTimeout(impatience);
+    impatience = undefined;
+    say('');
+  }
+}
+
 function spawn() {
+  setDownloading(true);
   return Object.assign(new Worker(new URL('./engine.entry.js', import.meta.url), { type: 'module' }), {
     onmessage: receive,
     onerror: giveUp,
@@ -34,6 +46,7 @@ function spawn() {
 
 function receive({ data }: MessageEvent) {
   clearTimeout(watchdog);
+  setDownloading(data.starting === true);
   if ('starting' in data) {
     if (data.starting) watchdog = window.setTimeout(restart, SILENCE_MS);
     return;
@@ -47,7 +60,7 @@ function receive({ data }: MessageEvent) {
 
 function keepPicture(job: Request['job']) {
   const earlier = pictureJob?.args[0];
-  // Camera frames come faster than they would be collected.
+  // Photos are large, and camera frames come faster than they would be collected.
   if (job !== pictureJob && earlier instanceof ImageBitmap) earlier.close();
   pictureJob = job;
 }
@@ -62,7 +75,10 @@ function restart() {
 }
 
 function giveUp() {
-  crash = new Error('The worker that does the heavy work could not run. Choose one thread and reload the page.');
+  setDownloading(false);
+  crash = new Error(
+    'The worker that does the heavy work did not download or could not run. Check the connection, choose one thread, and reload the page.',
+  );
   for (const { reject } of waiting.splice(0)) reject?.(crash);
 }
 

@@ -1,42 +1,48 @@
 // The editable grid, with its padding and the window that lies on it.
+import { total } from './arithmetic';
+import { acceptTyping, isBeingTypedIn } from './cell-entry';
 import { cellName, linkByArrows, mark, setTabStop, tint } from './cells';
 import { byId, element, setText, setVariables } from './dom';
 import { type PoolWindow, placeOf, type Solution } from './lesson-model';
 import { formatValue } from './numbers';
-import { GRID_SIDE, isCellValue } from './settings';
+import { DEFAULTS, GRID_SIDE } from './settings';
 import { settings, update } from './store';
+
+/** The room for padding and overhang on both sides together, in widths of a value's cell. */
+const BORDER_WIDTH = 2;
 
 const fields = settings.grid.map(() => element('input'));
 const valueCells = fields.map(() => element('div', 'cell'));
 /** Every cell by row and column, padding included. */
 let rows: HTMLElement[][] = [];
+/** Where each row or column starts, and the last one ends, in widths of a value's cell. */
+let edges: number[] = [];
 
-function flagInvalid(field: HTMLInputElement, invalid: boolean) {
-  field.ariaInvalid = String(invalid);
-  setText('cell-error', invalid ? 'A cell takes a whole number from -99 to 99.' : '');
-}
-
-export function setUpInputBoard() {
+export function setUpInputBoard(pick: (input: number) => void) {
   for (const [at, field] of fields.entries()) {
     field.autocomplete = 'off';
     field.addEventListener('focus', () => {
       setTabStop(fields, at);
       field.select();
     });
-    field.addEventListener('input', () => {
-      const unfinished = field.value === '' || field.value === '-';
-      flagInvalid(field, !unfinished && !isCellValue(field.value));
-      if (isCellValue(field.value)) update({ grid: settings.grid.with(at, Number(field.value)) });
-    });
-    field.addEventListener('blur', () => {
-      flagInvalid(field, false);
-      if (!field.readOnly) field.value = String(settings.grid[at]);
-    });
+    for (const event of ['pointerenter', 'focus']) field.addEventListener(event, () => pick(at));
+    acceptTyping(field, at);
     valueCells[at].append(field);
   }
   linkByArrows(fields);
   setTabStop(fields, 0);
   byId('input-cells').append(...valueCells);
+  byId('reset-grid').addEventListener('click', () => update({ grid: DEFAULTS.grid }));
+}
+
+/** A wide border gets thin cells, so that the values stay large enough to read. */
+function sizeTracks(side: number) {
+  const thin = Math.min(1, BORDER_WIDTH / (side - GRID_SIDE));
+  const holdsValues = (track: number) => track >= settings.padding && track < settings.padding + GRID_SIDE;
+  const widths = Array.from({ length: side }, (_, track) => (holdsValues(track) ? 1 : thin));
+  edges = Array.from({ length: side + 1 }, (_, track) => total(widths.slice(0, track)));
+  setVariables(byId('stage'), { side: edges[side] });
+  setVariables(byId('input-board'), { tracks: widths.map((width) => `minmax(0, ${width}fr)`).join(' ') });
 }
 
 function layOut(side: number) {
@@ -52,8 +58,7 @@ function layOut(side: number) {
   );
   byId('border-cells').replaceChildren(...border);
   byId('overhang-key').hidden = !border.some((cell) => cell.matches('.overhang'));
-  setVariables(byId('stage'), { side });
-  setVariables(byId('input-board'), { count: side });
+  sizeTracks(side);
 }
 
 export function drawInputBoard(solution: Solution | undefined) {
@@ -62,11 +67,11 @@ export function drawInputBoard(solution: Solution | undefined) {
   const values = gradients ?? settings.grid;
   const name = gradients ? 'Input gradient' : 'Input';
   setText('input-title', `${name} · ${GRID_SIDE} × ${GRID_SIDE}`);
+  byId('reset-grid').ariaDisabled = String(String(settings.grid) === String(DEFAULTS.grid));
   byId('corner-key').hidden = !gradients;
   tint(valueCells, values);
   for (const [at, field] of fields.entries()) {
-    // Rewriting the cell that is being typed in would turn "-0" into "0" and move the caret.
-    if (field !== document.activeElement || Number(field.value) !== values[at]) field.value = formatValue(values[at]);
+    if (!isBeingTypedIn(field)) field.value = formatValue(values[at]);
     field.readOnly = Boolean(gradients);
     field.ariaLabel = cellName(name, at, GRID_SIDE);
     if (gradients) valueCells[at].dataset.corner = String(settings.grid[at]);
@@ -80,5 +85,15 @@ export function lightInputBoard(window: PoolWindow | undefined) {
   byId('window').hidden = !window;
   if (!window) return;
   const [first, last] = [window.taps[0], window.taps[window.taps.length - 1]];
-  setVariables(byId('window'), { top: first.row, left: first.column, extent: last.row - first.row + 1 });
+  setVariables(byId('window'), {
+    top: edges[first.row],
+    left: edges[first.column],
+    height: edges[last.row + 1] - edges[first.row],
+    width: edges[last.column + 1] - edges[first.column],
+  });
+}
+
+export function lightInputCell(at: number) {
+  lightInputBoard(undefined);
+  mark(valueCells[at], true, true);
 }

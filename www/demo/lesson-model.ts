@@ -1,5 +1,6 @@
 // Asks the library for everything that the small grid shows, the place of each window included.
 import { outputShape, type Pooling, toCsr } from 'wasm-pooling';
+import { misfit } from './fit';
 import { backward, callOf, forward } from './operation';
 import { GRID_SIDE, type Settings } from './settings';
 
@@ -7,6 +8,12 @@ export interface Tap {
   /** Counted from the corner of the padding. */
   row: number;
   column: number;
+}
+
+/** What an input cell gets of one output's gradient. */
+export interface Share {
+  output: number;
+  amount: number;
 }
 
 const zeros = (shape: number[]) => ({ data: new Float32Array(shape[2] * shape[3]), shape });
@@ -36,7 +43,9 @@ function tapsOf(pool: Pooling, settings: Settings, row: number, column: number):
   return [...data].flatMap((value, at) => (value ? [{ row: Math.floor(at / side), column: at % side }] : []));
 }
 
-/** Throws the library's error if the settings are impossible. */
+export const gridMisfit = (settings: Settings) => misfit(callOf(settings).window, 'grid', GRID_SIDE, GRID_SIDE);
+
+/** The window must fit. */
 export function solve(pool: Pooling, settings: Settings) {
   const call = callOf(settings);
   const x = settings.csr ? toCsr(gridTensor(settings)) : gridTensor(settings);
@@ -47,6 +56,9 @@ export function solve(pool: Pooling, settings: Settings) {
   const winners =
     settings.operation === 'max' ? pool.maxPoolWithIndices(x, { ...call.window, relu: settings.relu }) : undefined;
   const lastTaps = tapsOf(pool, settings, outputSide - 1, outputSide - 1);
+  const placeOfOutput = (output: number) => [Math.floor(output / outputSide), output % outputSide] as const;
+  const sharesFrom = (output: number) =>
+    backward(pool, call, x, oneHot(y.shape, ...placeOfOutput(output), dy.data[output])).data;
 
   return {
     y,
@@ -56,16 +68,22 @@ export function solve(pool: Pooling, settings: Settings) {
     /** How many rows and columns the windows reach over. */
     reach: lastTaps[lastTaps.length - 1].row + 1,
     windowOf(output: number) {
-      const [row, column] = [Math.floor(output / outputSide), output % outputSide];
+      const taps = tapsOf(pool, settings, ...placeOfOutput(output));
+      const places = taps.map((tap) => placeOf(tap, settings));
       return {
-        taps: tapsOf(pool, settings, row, column),
+        taps,
+        /** The positions of the grid's values in the window. */
+        cells: places.filter((place) => typeof place === 'number'),
+        paddingTaps: places.filter((place) => place === 'padding').length,
         winner: winners?.indices.data[output] ?? -1,
         value: y.data[output],
         gradient: dy.data[output],
         /** What each input cell gets of this output's gradient. */
-        shares: backward(pool, call, x, oneHot(y.shape, row, column, dy.data[output])).data,
+        shares: sharesFrom(output),
       };
     },
+    sharesOf: (input: number): Share[] =>
+      Array.from(y.data, (_, output) => ({ output, amount: sharesFrom(output)[input] })).filter(({ amount }) => amount),
   };
 }
 

@@ -2,54 +2,66 @@
 import type { Pooling } from 'wasm-pooling';
 import { drawCsrArrays } from './csr-arrays';
 import { byId, setText } from './dom';
-import { drawInputBoard, lightInputBoard, setUpInputBoard } from './input-board';
-import { type Solution, solve } from './lesson-model';
-import { describe, operationName } from './lesson-words';
-import { drawOutputBoard, lightOutputBoard } from './output-board';
+import { reportMisfit } from './drawer';
+import { gatheringWords, sharingWords } from './gradient-words';
+import { drawInputBoard, lightInputBoard, lightInputCell, setUpInputBoard } from './input-board';
+import { gridMisfit, type Solution, solve } from './lesson-model';
+import { operationName, resultWords, type Words } from './lesson-words';
+import { drawOutputBoard, lightOutputBoard, lightOutputs } from './output-board';
 import { settings, watch } from './store';
 
 const STEP_MS = 900;
 const HINTS = {
   forward: 'Point at an output to see its window. Type over any input.',
-  backward: 'Training sends a gradient back from each output. Point at one to follow it.',
+  backward: 'Training sends gradients back. Point at any cell to follow them.',
 };
 
 let solution: Solution | undefined;
 let picked = 0;
 let player: number | undefined;
 
-function pick(output: number) {
+function say([formula, explanation]: Words) {
+  setText('formula', formula);
+  setText('explanation', explanation);
+}
+
+function pickOutput(output: number) {
   picked = output;
   const window = solution?.windowOf(picked);
   lightInputBoard(window);
   lightOutputBoard(picked);
   drawCsrArrays(window);
-  const [formula, explanation] = window ? describe(window, settings) : ['', ''];
-  setText('formula', formula);
-  setText('explanation', explanation);
+  say(window ? (settings.backward ? sharingWords : resultWords)(window, settings) : ['', '']);
+}
+
+function pickInput(at: number) {
+  if (!solution || !settings.backward) return;
+  setPlaying(false);
+  const shares = solution.sharesOf(at);
+  lightInputCell(at);
+  lightOutputs(shares.map(({ output }) => output));
+  drawCsrArrays(undefined);
+  say(gatheringWords(shares, solution.dx.data[at]));
 }
 
 function setPlaying(playing: boolean) {
   clearInterval(player);
-  const step = () => pick((picked + 1) % (solution?.y.data.length ?? 1));
+  const step = () => pickOutput((picked + 1) % (solution?.y.data.length ?? 1));
   player = playing ? window.setInterval(step, STEP_MS) : undefined;
   setText('play', playing ? 'Pause' : 'Play');
   byId('play').classList.toggle('playing', playing);
   // A screen reader could not keep up with the steps.
   byId('caption').ariaLive = playing ? 'off' : 'polite';
-  if (playing) pick(0);
+  if (playing) pickOutput(0);
 }
 
 function draw(pool: Pooling) {
   const earlierSide = solution?.outputSide;
-  try {
-    solution = solve(pool, settings);
-    setText('lesson-error', '');
-  } catch (error) {
-    solution = undefined;
-    setText('lesson-error', (error as Error).message);
-    setPlaying(false);
-  }
+  const problem = gridMisfit(settings);
+  solution = problem ? undefined : solve(pool, settings);
+  setText('lesson-error', problem);
+  reportMisfit('grid', problem);
+  if (problem) setPlaying(false);
   byId<HTMLButtonElement>('play').disabled = !solution;
   byId('caption').hidden = !solution;
   byId('stage').classList.toggle('backward', settings.backward);
@@ -58,15 +70,15 @@ function draw(pool: Pooling) {
   drawInputBoard(solution);
   drawOutputBoard(solution, (output) => {
     setPlaying(false);
-    pick(output);
+    pickOutput(output);
   });
   const side = solution?.outputSide ?? 0;
   const middle = Math.floor(side / 2) * (side + 1);
-  pick(side === earlierSide ? picked : middle);
+  pickOutput(side === earlierSide ? picked : middle);
 }
 
 export function startLesson(pool: Pooling) {
-  setUpInputBoard();
+  setUpInputBoard(pickInput);
   byId('play').addEventListener('click', () => setPlaying(player === undefined));
   watch(() => draw(pool));
 }

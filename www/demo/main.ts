@@ -1,19 +1,25 @@
 // The demo page. The small grid is pooled here; pictures and sketches go to a worker.
 import { Pooling } from 'wasm-pooling';
 import { startControls } from './controls';
-import { setText } from './dom';
+import { byId, setText } from './dom';
+import { startDrawer } from './drawer';
+import { startDropping } from './files';
 import { startLesson } from './lesson';
 import { startPicture } from './picture';
 import { startSketch } from './sketch';
 import { startTakeaway } from './takeaway';
 
 startControls();
+startDrawer();
+startDropping();
+startPicture();
+startSketch();
 try {
   const pool = await Pooling.create({ threads: 1 });
   startLesson(pool);
   startTakeaway(pool);
-  startPicture();
-  startSketch();
+  document.body.classList.add('started');
 } catch (error) {
-  setText('start-error', `The library could not start. ${(error as Error).message}`);
+  setText('start-error', `The library could not start. Reload the page to try again. ${(error as Error).message}.`);
 }
+byId('loading').hidden = true;

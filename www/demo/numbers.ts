@@ -2,12 +2,9 @@
 
 export const clamp = (value: number, least: number, most: number) => Math.min(most, Math.max(least, value));
 
-/** Short enough for a grid cell. */
-export function formatValue(value: number) {
-  if (value === -Infinity) return '-∞';
-  const size = Math.abs(value);
-  return String(Number(value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 2)));
-}
+/** Two decimals, as many as a cell takes, but none where they would not fit in one. */
+export const formatValue = (value: number) =>
+  String(Number(value.toFixed(Math.abs(value) >= 100 ? 0 : 2))).replace('Infinity', '∞');
 
 export const formatCount = (count: number) => count.toLocaleString('en');
 

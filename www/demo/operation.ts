@@ -11,6 +11,10 @@ export function callOf(settings: Settings) {
 
 export type Call = ReturnType<typeof callOf>;
 
+/** The settings that the worker's results depend on. */
+export const taskOf = (settings: Settings) => ({ call: callOf(settings), threads: settings.threads });
+export type Task = ReturnType<typeof taskOf>;
+
 // The three operations share these signatures, though TypeScript cannot call a union of generic methods.
 type Floats = TensorInput<Float32Array>;
 type Forward = (x: TensorInput, options: WindowOptions & ResultOptions) => DenseTensor<Float32Array>;

@@ -25,6 +25,10 @@ export function drawOutputBoard(solution: Solution | undefined, pick: (output: n
   byId('output-board').hidden = !solution;
 }
 
+export function lightOutputs(lit: number[]) {
+  for (const [at, cell] of cells.entries()) mark(cell, lit.includes(at), false);
+}
+
 export function lightOutputBoard(picked: number) {
   for (const [at, cell] of cells.entries()) mark(cell, at === picked, at === picked);
   setTabStop(cells, picked);

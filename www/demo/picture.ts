@@ -1,13 +1,17 @@
 // "On a picture": shows what the worker made of the picture, and moves the magnifier.
 import { CSS_GRADIENT } from './colour-scale';
 import { ARROW_KEYS, byId, contextOf, type Point, pointIn, setText, setVariables } from './dom';
-import { ask, taskOf } from './engine';
+import { reportMisfit } from './drawer';
+import { ask } from './engine';
 import { clamp, formatMeasure, formatTime } from './numbers';
+import { taskOf } from './operation';
 import { startSources } from './picture-sources';
-import { refresher } from './refresher';
+import { clearFigures, refresher } from './refresher';
 import { settings, watch } from './store';
 
 const KEY_STEP = 0.02;
+/** So few pixels are shown as squares, not as a blur. */
+const COARSE_SIDE = 64;
 let aim: Point = { x: 0.5, y: 0.5 };
 
 function paint(kind: 'whole' | 'detail', views: Record<string, ImageData> = {}) {
@@ -16,12 +20,15 @@ function paint(kind: 'whole' | 'detail', views: Record<string, ImageData> = {}) 
       width: image.width,
       height: image.height,
     });
+    canvas.classList.toggle('coarse', Math.max(image.width, image.height) <= COARSE_SIDE);
     contextOf(canvas).putImageData(image, 0, 0);
   }
 }
 
 const refresh = refresher('picture', async () => {
   const result = await ask('poolPicture', taskOf(settings), aim);
+  reportMisfit('picture', result.problem ?? '');
+  if (result.problem !== undefined) throw new Error(result.problem);
   const { region, inputShape, outputShape, ms, fallbackReason } = result;
   const [, height, width] = inputShape;
   paint('whole', result.whole);
@@ -45,7 +52,10 @@ function aimAt({ x, y }: Point = aim) {
 export async function startPicture() {
   byId('colour-scale').style.background = CSS_GRADIENT;
   await startSources(aimAt);
-  watch(refresh, taskOf);
+  watch(() => {
+    clearFigures('picture');
+    refresh();
+  }, taskOf);
 
   const frame = byId('aim');
   for (const type of ['pointerdown', 'pointermove'] as const)

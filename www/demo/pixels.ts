@@ -6,28 +6,51 @@ import { clamp } from './numbers';
 
 export type Pixels = DenseTensor<Uint8Array | Float32Array>;
 
-const STRIP_ROWS = 256;
+const [STRIP_COLUMNS, STRIP_ROWS] = [2048, 256];
 
-/** Reads and closes a bitmap. Transparency becomes black. It goes by strips, since phones refuse a very large canvas. */
+/** Reads and closes a bitmap. It goes by strips, since phones refuse a very large canvas. */
 export function readPixels(bitmap: ImageBitmap): DenseTensor<Uint8Array> {
   const { width, height } = bitmap;
   const data = new Uint8Array(width * height * 4);
-  const strip = new OffscreenCanvas(width, STRIP_ROWS).getContext('2d', { willReadFrequently: true });
-  if (!strip) throw new Error('The picture is too wide for this browser.');
-  for (let top = 0; top < height; top += STRIP_ROWS) {
-    strip.fillRect(0, 0, width, STRIP_ROWS);
-    strip.drawImage(bitmap, 0, -top);
-    data.set(strip.getImageData(0, 0, width, Math.min(STRIP_ROWS, height - top)).data, top * width * 4);
-  }
+  const strip = new OffscreenCanvas(STRIP_COLUMNS, STRIP_ROWS).getContext('2d', { willReadFrequently: true });
+  if (!strip) throw new Error('out of memory for a canvas');
+  for (let top = 0; top < height; top += STRIP_ROWS)
+    for (let left = 0; left < width; left += STRIP_COLUMNS) {
+      const [columns, rows] = [Math.min(STRIP_COLUMNS, width - left), Math.min(STRIP_ROWS, height - top)];
+      strip.clearRect(0, 0, columns, rows);
+      strip.drawImage(bitmap, -left, -top);
+      const part = strip.getImageData(0, 0, columns, rows).data;
+      for (let row = 0; row < rows; row++)
+        data.set(part.subarray(4 * row * columns, 4 * (row + 1) * columns), 4 * ((top + row) * width + left));
+    }
   bitmap.close();
   return { data, shape: [1, height, width, 4], layout: 'NHWC' };
+}
+
+const brightnessAt = (rgba: Pixels['data'], at: number) =>
+  (0.299 * rgba[at] + 0.587 * rgba[at + 1] + 0.114 * rgba[at + 2]) / 255;
+
+/** Lays a picture with transparent parts on whichever of white and black shows it better, and says which. */
+export function flatten({ data }: Pixels) {
+  let [light, ink] = [0, 0];
+  for (let at = 0; at < data.length; at += 4) {
+    light += brightnessAt(data, at) * data[at + 3];
+    ink += data[at + 3];
+  }
+  if (ink === (255 * data.length) / 4) return undefined;
+  const backdrop = light > 0.6 * ink ? 0 : 255;
+  for (let at = 0; at < data.length; at += 4) {
+    const cover = data[at + 3] / 255;
+    for (let each = at; each < at + 3; each++) data[each] = Math.round(data[each] * cover + backdrop * (1 - cover));
+    data[at + 3] = 255;
+  }
+  return backdrop ? 'white' : 'black';
 }
 
 /** One channel, from 0 to 1. */
 export function brightnessOf({ data: rgba, shape: [, height, width] }: Pixels): DenseTensor<Float32Array> {
   const data = new Float32Array(height * width);
-  for (let at = 0; at < data.length; at++)
-    data[at] = (0.299 * rgba[4 * at] + 0.587 * rgba[4 * at + 1] + 0.114 * rgba[4 * at + 2]) / 255;
+  for (let at = 0; at < data.length; at++) data[at] = brightnessAt(rgba, 4 * at);
   return { data, shape: [1, height, width, 1], layout: 'NHWC' };
 }
 

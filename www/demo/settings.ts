@@ -39,14 +39,25 @@ export const DEFAULTS = {
 
 export type Settings = typeof DEFAULTS;
 
-export const isCellValue = (text: string) => /^-?\d{1,2}$/.test(text);
+export const summaryOf = ({ operation, kernel, stride, padding, dilation }: Settings) =>
+  `${operation}, kernel ${kernel}, stride ${stride}, padding ${padding}${dilation > 1 ? `, dilation ${dilation}` : ''}`;
+
+export const CELL_RULE = 'a number from -99 to 99, with at most two decimals';
+
+/** The number that a visitor means, however their keyboard writes it, or undefined if no cell takes it. */
+export function parseCell(text: string) {
+  const plain = text.normalize('NFKC').trim().replace(/^[−–]/, '-').replace(',', '.');
+  const value = Number(plain);
+  // Adding 0 turns -0 into 0.
+  return /^[-+]?(\d+\.?\d{0,2}|\.\d{1,2})$/.test(plain) && Math.abs(value) <= 99 ? value + 0 : undefined;
+}
 
 /** The value that `text` gives a setting, or undefined if that is not one of its values. */
 export function parseSetting(name: keyof Settings, text: string) {
   if (name === 'operation') return OPERATIONS.find((operation) => operation === text);
   if (name === 'grid') {
-    const cells = text.split('_');
-    return cells.length === GRID_SIDE ** 2 && cells.every(isCellValue) ? cells.map(Number) : undefined;
+    const cells = text.split('_').map(parseCell);
+    return cells.length === GRID_SIDE ** 2 && cells.every((cell) => cell !== undefined) ? cells : undefined;
   }
   if (name in RANGES) {
     const [least, most] = RANGES[name as keyof typeof RANGES];

@@ -1,8 +1,10 @@
 // "Sparse": a canvas to draw on, and the race between CSR and dense pooling.
 import { byId, contextOf, type Point, pointIn, setText, setVariables } from './dom';
-import { ask, taskOf } from './engine';
+import { ask } from './engine';
 import { formatCount, formatMeasure, formatTime } from './numbers';
-import { refresher } from './refresher';
+import { taskOf } from './operation';
+import { clearFigures, refresher } from './refresher';
+import { summaryOf } from './settings';
 import { settings, watch } from './store';
 
 const [WIDTH, HEIGHT] = [4800, 2000];
@@ -19,8 +21,10 @@ const pen = Object.assign(contextOf(canvas), {
 });
 
 const refresh = refresher('sparse', async () => {
+  const task = taskOf(settings);
   const sketch = { width: WIDTH, height: HEIGHT, inked: Int32Array.from(inked) };
-  const { nonZeros, csrMs, denseMs } = await ask('poolSketch', taskOf(settings), sketch);
+  const { nonZeros, csrMs, denseMs } = await ask('poolSketch', task, sketch);
+  if (JSON.stringify(task) !== JSON.stringify(taskOf(settings))) return;
   const slower = Math.max(csrMs, denseMs);
   setText('density', `${formatMeasure((100 * nonZeros) / CELLS)}%`);
   for (const [id, ms] of Object.entries({ 'csr-time': csrMs, 'dense-time': denseMs })) {
@@ -28,7 +32,10 @@ const refresh = refresher('sparse', async () => {
     setVariables(byId(id), { share: (ms / slower).toFixed(4) });
   }
   const lead = `${csrMs < denseMs ? 'CSR' : 'Dense'} is ${formatMeasure(slower / Math.min(csrMs, denseMs))}× as fast`;
-  setText('verdict', `${formatCount(nonZeros)} of ${formatCount(CELLS)} cells hold ink. ${lead} with these settings.`);
+  setText(
+    'verdict',
+    `${formatCount(nonZeros)} of ${formatCount(CELLS)} cells hold ink. ${lead} for ${summaryOf(settings)}.`,
+  );
 });
 
 /** Inks a line of single cells, as far as it lies on the tensor. */
@@ -89,5 +96,8 @@ export function startSketch() {
     refresh();
   });
   stroke(flourish(flourishes));
-  watch(refresh, taskOf);
+  watch(() => {
+    clearFigures('sparse');
+    refresh();
+  }, taskOf);
 }

@@ -1,6 +1,6 @@
 // Writes the program for the current settings, and what that program prints.
 import type { DenseTensor, Pooling } from 'wasm-pooling';
-import { solve } from './lesson-model';
+import { gridMisfit, solve } from './lesson-model';
 import { callOf } from './operation';
 import { GRID_SIDE, type Settings } from './settings';
 
@@ -25,7 +25,9 @@ export function programFor(settings: Settings) {
 const dy = { ...y, data: y.data.map((_, i) => i + 1) };
 const dx = pool.${method}Backward(x, dy, options);`;
 
-  return `import { Pooling${settings.csr ? ', toCsr' : ''} } from 'wasm-pooling';
+  return `// Install: npm install wasm-pooling
+// In Node, save this as pool.mjs (not .js), and run: node pool.mjs
+import { Pooling${settings.csr ? ', toCsr' : ''} } from 'wasm-pooling';
 
 const pool = await Pooling.create();
 const data = new Float32Array([
@@ -43,10 +45,8 @@ console.log('y:', text(y));${settings.backward ? `\nconsole.log('dx:', text(dx))
 
 export function outputFor(pool: Pooling, settings: Settings) {
   const text = (tensor: DenseTensor) => [...tensor.data].map((value) => +value.toFixed(2)).join(' ');
-  try {
-    const { y, dx } = solve(pool, settings);
-    return `y: ${text(y)}${settings.backward ? `\ndx: ${text(dx)}` : ''}`;
-  } catch (error) {
-    return String(error);
-  }
+  const problem = gridMisfit(settings);
+  if (problem) return `Only an error. ${problem}`;
+  const { y, dx } = solve(pool, settings);
+  return `y: ${text(y)}${settings.backward ? `\ndx: ${text(dx)}` : ''}`;
 }

@@ -11,12 +11,22 @@ export function link() {
   return url.href;
 }
 
+function writeAddress() {
+  clearTimeout(pendingAddress);
+  if (link() !== location.href) history.replaceState(null, '', link());
+}
+
+// The page's own links only scroll, and so does going back over them: the settings stay, and the address follows.
+addEventListener('popstate', writeAddress);
+// A link that leaves the page must not leave the latest change behind.
+addEventListener('click', ({ target }) => (target as Element).closest?.('a') && writeAddress());
+
 export function update(changes: Partial<Settings>) {
   settings = { ...settings, ...changes };
   for (const listener of listeners) listener();
   // Safari throws if the address changes as often as a dragged slider does.
   clearTimeout(pendingAddress);
-  pendingAddress = window.setTimeout(() => history.replaceState(null, '', link()), 200);
+  pendingAddress = window.setTimeout(writeAddress, 200);
 }
 
 /** Calls `listener` now, and whenever what `select` picks from the settings has changed. */
