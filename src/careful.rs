@@ -1,4 +1,4 @@
-//! Scalar arithmetic on one window that neither drifts nor overflows, for dense and sparse kernels alike.
+//! Scalar arithmetic on one window that neither drifts nor overflows, for the sparse kernels.
 
 // The engine's own, which spares the download of one.
 #[cfg(target_arch = "wasm32")]
@@ -55,11 +55,6 @@ impl Scaled {
             _ => self.scale * half_root * half_root,
         }
     }
-
-    /// The derivative of the norm by one of its values.
-    pub fn slope(&self, value: f64) -> f64 {
-        value.signum() * ratio_power(value.abs(), self.scale, self.p - 1.0) * power(self.sum, 1.0 / self.p - 1.0)
-    }
 }
 
 /// `(value / scale)^exponent`, also where the quotient itself would underflow.
@@ -73,7 +68,7 @@ fn ratio_power(value: f64, scale: f64, exponent: f64) -> f64 {
 }
 
 #[inline(never)]
-pub fn power(base: f64, exponent: f64) -> f64 {
+fn power(base: f64, exponent: f64) -> f64 {
     match exponent {
         1.0 => base,
         2.0 => base * base,

@@ -2,13 +2,12 @@
 
 use super::{Call, Intermediate, OnCollision, Planes, WindowJob, with_float};
 use crate::Error;
+use crate::dense::ops::split_tile::SplitTile;
 use crate::dense::ops::{argmax, average, norm};
 use crate::dtype::Dtype;
-use crate::geometry::{Axis, Direction, Pass, Plan, Tiling, WindowTile};
+use crate::geometry::{Direction, Pass, Plan, Tiling, WindowTile};
 use crate::reduction::Reduction;
 use crate::runtime::staging::Tensor;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 impl Call<'_> {
     /// An average never reads `x`.
@@ -74,51 +73,65 @@ impl Call<'_> {
         })
     }
 
-    /// Always in float64, where few windows need care and long sums keep their accuracy.
+    /// Always in float64, where long sums keep their accuracy.
     fn norm_backward(&mut self, plan: &Plan, p: f64, [x, dy, dx]: [Tensor; 3]) -> Result<(), Error> {
-        // No tile should hold a vast window, so such are weighed first.
-        let weights =
-            if self.in_pieces(plan, Dtype::Float64).is_some() { self.weigh_windows(plan, p, x, dy)? } else { None };
-        let is_weighed = weights.is_some();
+        // No tile should hold a vast window, so the sums of such are found first.
+        let mut found = None;
+        for step in self.in_pieces(plan, Dtype::Float64).iter().flatten() {
+            found = Some(self.sum_powers(step, p, x, found.as_ref())?);
+        }
+        let sums = found.as_ref().map(|parts| parts.each_ref().map(Intermediate::tensor));
         self.run_windows(WindowJob {
             plan,
-            tiling: if is_weighed { Tiling::Backward } else { Tiling::BackwardWithInput },
+            tiling: if sums.is_some() { Tiling::Backward } else { Tiling::BackwardWithInput },
             computed: Dtype::Float64,
-            tensors: [Some(x), Some(weights.as_ref().map_or(dy, Intermediate::tensor)), Some(dx), None],
-            buffers: norm::BUFFERS,
+            tensors: [Some(x), Some(dy), Some(dx), None],
+            buffers: norm::BACKWARD_BUFFERS,
             is_simple: false,
-            kernel: &|tile, scratch| {
+            kernel: &|tile, mut scratch| {
                 let ([around, outputs, cells, _], x, dy, dx, _) = tile.parts::<f64, f64, f64, u8>();
                 let backward = Pass::new(plan, Direction::Backward, outputs, cells);
-                if is_weighed {
-                    return norm::backward_from_weights(&backward, p, [x, dy], dx, scratch);
-                }
-                let forward = Pass::new(plan, Direction::Forward, around, outputs);
-                norm::backward([&forward, &backward], p, &cells.within(around), [x, dy], dx, scratch);
+                let Some([mantissas, exponents]) = sums else {
+                    let forward = Pass::new(plan, Direction::Forward, around, outputs);
+                    return norm::backward([&forward, &backward], p, &cells.within(around), [x, dy], dx, scratch);
+                };
+                let sums = SplitTile::take(dy.len(), &mut scratch);
+                outputs.for_each_run(&mut |first, places| {
+                    for (cell, place) in (first..).zip(places) {
+                        // SAFETY: the sums are resident, and have the plan's output cells.
+                        (sums.mantissas[place], sums.exponents[place]) =
+                            unsafe { (mantissas.cell(None, cell), exponents.cell(None, cell)) };
+                    }
+                });
+                norm::backward_from_sums(&backward, p, sums, [x, dy], dx, scratch);
             },
         })
     }
 
-    /// None if a window needs more care than a weight gives.
-    fn weigh_windows(&mut self, plan: &Plan, p: f64, x: Tensor, dy: Tensor) -> Result<Option<Intermediate>, Error> {
-        let (norms, weights) = (Intermediate::new(plan, Dtype::Float64)?, Intermediate::new(plan, Dtype::Float64)?);
-        self.forward(plan, Reduction::Norm { p }, x, norms.tensor())?;
-        let needs_care = AtomicBool::new(false);
+    /// The mantissas and exponents of each window's sum: of the powers of `x`, or else of the sums of its `pieces`.
+    fn sum_powers(
+        &mut self,
+        plan: &Plan,
+        p: f64,
+        x: Tensor,
+        pieces: Option<&[Intermediate; 2]>,
+    ) -> Result<[Intermediate; 2], Error> {
+        let sums = [Intermediate::new(plan, Dtype::Float64)?, Intermediate::new(plan, Dtype::Float64)?];
+        let (cells, exponents) =
+            pieces.map_or((x, None), |[cells, exponents]| (cells.tensor(), Some(exponents.tensor())));
         self.run_windows(WindowJob {
-            plan: &Plan { axes: plan.axes.each_ref().map(|axis| Axis::identity(axis.out_size)), ..*plan },
+            plan,
             tiling: Tiling::Forward,
             computed: Dtype::Float64,
-            tensors: [Some(norms.tensor()), Some(dy), Some(weights.tensor()), None],
-            buffers: 0,
+            tensors: [Some(cells), exponents, Some(sums[0].tensor()), Some(sums[1].tensor())],
+            buffers: norm::BACKWARD_BUFFERS,
             is_simple: false,
-            kernel: &|tile, _| {
-                let (_, norms, dy, weights, _) = tile.parts::<f64, f64, f64, u8>();
-                for i in 0..weights.len() {
-                    norm::weight(p, norms[i], dy[i])
-                        .map_or_else(|| needs_care.store(true, Relaxed), |weight| weights[i] = weight);
-                }
+            kernel: &|tile, scratch| {
+                let (regions, cells, given, mantissas, exponents) = tile.parts::<f64, f64, f64, f64>();
+                let pass = Pass::new(plan, Direction::Forward, &regions[0], &regions[2]);
+                norm::sums_for_gradient(&pass, p, [cells, given], [mantissas, exponents], scratch);
             },
         })?;
-        Ok((!needs_care.into_inner()).then_some(weights))
+        Ok(sums)
     }
 }

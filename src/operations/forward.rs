@@ -69,7 +69,11 @@ impl Call<'_> {
             tiling: Tiling::Forward,
             computed,
             tensors: [Some(x), None, Some(y), None],
-            buffers: max::BUFFERS.max(average::BUFFERS).max(norm::BUFFERS),
+            buffers: match step.reduction {
+                Reduction::Max { .. } => max::BUFFERS,
+                Reduction::Average { .. } => average::BUFFERS,
+                Reduction::Norm { p } => norm::buffers(p),
+            },
             is_simple: !matches!(step.reduction, Reduction::Norm { .. }) && x.dtype.bytes() == computed.bytes(),
             kernel: &|tile, scratch| match computed {
                 Dtype::Uint8 => step.on_bytes(tile, scratch),

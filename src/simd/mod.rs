@@ -10,6 +10,7 @@ pub use backend::{
     Vector, and, and_not, any, broadcast, gather, load_every, or, scatter, select, shift_in, unzip, zip,
 };
 pub use backend::{bytes_to_f32, f32_to_bytes, f32_to_f64, f64_to_f32, first_f64, xor};
+pub use backend::{f64x2_nearest as round_f64, i32x4_sub as sub_i32, i64x2_shl as shl_u64, u64x2_shr as shr_u64};
 pub use backend::{i32x4_add as add_i32, i32x4_max as max_i32, i32x4_min as min_i32, i32x4_splat as splat_i32};
 
 pub const VECTOR_BYTES: usize = 16;
@@ -94,6 +95,9 @@ pub trait Float: Element + Into<f64> + std::ops::AddAssign {
     fn from_label(label: i32) -> Self;
     fn label(self) -> i32;
     fn add(a: Vector, b: Vector) -> Vector;
+    fn sub(a: Vector, b: Vector) -> Vector;
+    /// Keeps `a` on a tie, and when either is NaN.
+    fn min(a: Vector, b: Vector) -> Vector;
     fn mul(a: Vector, b: Vector) -> Vector;
     fn div(a: Vector, b: Vector) -> Vector;
     fn less(a: Vector, b: Vector) -> Vector;
@@ -147,9 +151,11 @@ macro_rules! float {
 }
 float! {
     f32, u32, add(a, b) = f32x4_add, mul(a, b) = f32x4_mul, div(a, b) = f32x4_div, less(a, b) = f32x4_lt,
-    at_most(a, b) = f32x4_le, equal(a, b) = f32x4_eq, unequal(a, b) = f32x4_ne, abs(a) = f32x4_abs, sqrt(a) = f32x4_sqrt
+    at_most(a, b) = f32x4_le, equal(a, b) = f32x4_eq, unequal(a, b) = f32x4_ne, abs(a) = f32x4_abs, sqrt(a) = f32x4_sqrt,
+    sub(a, b) = f32x4_sub, min(a, b) = f32x4_pmin
 }
 float! {
     f64, u64, add(a, b) = f64x2_add, mul(a, b) = f64x2_mul, div(a, b) = f64x2_div, less(a, b) = f64x2_lt,
-    at_most(a, b) = f64x2_le, equal(a, b) = f64x2_eq, unequal(a, b) = f64x2_ne, abs(a) = f64x2_abs, sqrt(a) = f64x2_sqrt
+    at_most(a, b) = f64x2_le, equal(a, b) = f64x2_eq, unequal(a, b) = f64x2_ne, abs(a) = f64x2_abs, sqrt(a) = f64x2_sqrt,
+    sub(a, b) = f64x2_sub, min(a, b) = f64x2_pmin
 }

@@ -39,19 +39,34 @@ lane_wise! {
     f32, 4, f32x4_splat, f32x4_pmax(a, b) => if a < b { b } else { a }, f32x4_add(a, b) => a + b,
     f32x4_mul(a, b) => a * b, f32x4_div(a, b) => a / b, f32x4_abs(a) => a.abs(), f32x4_sqrt(a) => a.sqrt(),
     f32x4_lt(a, b) => mask32(a < b), f32x4_le(a, b) => mask32(a <= b), f32x4_eq(a, b) => mask32(a == b),
-    f32x4_ne(a, b) => mask32(a != b)
+    f32x4_ne(a, b) => mask32(a != b), f32x4_sub(a, b) => a - b, f32x4_pmin(a, b) => if b < a { b } else { a }
 }
 lane_wise! {
     f64, 2, f64x2_splat, f64x2_pmax(a, b) => if a < b { b } else { a }, f64x2_add(a, b) => a + b,
     f64x2_mul(a, b) => a * b, f64x2_div(a, b) => a / b, f64x2_abs(a) => a.abs(), f64x2_sqrt(a) => a.sqrt(),
     f64x2_lt(a, b) => mask64(a < b), f64x2_le(a, b) => mask64(a <= b), f64x2_eq(a, b) => mask64(a == b),
-    f64x2_ne(a, b) => mask64(a != b)
+    f64x2_ne(a, b) => mask64(a != b), f64x2_sub(a, b) => a - b, f64x2_pmin(a, b) => if b < a { b } else { a },
+    f64x2_nearest(a) => a.round_ties_even()
 }
 lane_wise! {
     u8, 16, u8x16_splat, u8x16_max(a, b) => a.max(b), and(a, b) => a & b, and_not(a, b) => a & !b, or(a, b) => a | b, xor(a, b) => a ^ b
 }
 lane_wise! {
-    i32, 4, i32x4_splat, i32x4_add(a, b) => a.wrapping_add(b), i32x4_max(a, b) => a.max(b), i32x4_min(a, b) => a.min(b)
+    i32, 4, i32x4_splat, i32x4_add(a, b) => a.wrapping_add(b), i32x4_max(a, b) => a.max(b), i32x4_min(a, b) => a.min(b),
+    i32x4_sub(a, b) => a.wrapping_sub(b)
+}
+
+fn map_u64(vector: Vector, f: impl Fn(u64) -> u64) -> Vector {
+    // SAFETY: both are 16 plain bytes.
+    unsafe { transmute(transmute::<Vector, [u64; 2]>(vector).map(f)) }
+}
+
+pub fn i64x2_shl(vector: Vector, bits: u32) -> Vector {
+    map_u64(vector, |lane| lane << bits)
+}
+
+pub fn u64x2_shr(vector: Vector, bits: u32) -> Vector {
+    map_u64(vector, |lane| lane >> bits)
 }
 
 pub fn any(mask: Vector) -> bool {

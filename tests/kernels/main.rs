@@ -3,6 +3,7 @@
 mod cases;
 mod dense;
 mod harness;
+mod norms;
 mod pace;
 mod reference;
 mod sparse;

@@ -5,4 +5,6 @@ pub mod average;
 pub mod max;
 pub mod norm;
 pub mod scatter;
+mod split_sum;
+pub mod split_tile;
 pub mod transpose;

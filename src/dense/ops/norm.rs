@@ -1,184 +1,245 @@
 //! Lp pooling and its gradient: a sum of powers, then a root.
 //!
-//! Powers overflow and underflow long before the norm does. A window whose sum leaves the safe range is done again
-//! alone, scaled by its greatest magnitude.
+//! Powers overflow and underflow long before the norm does. Squares are summed again at another scale where they
+//! did. Other powers, and gradients, then go to split floats, which have no such limit, as does any p that is not a
+//! small whole number. So no value costs a loop over its window.
 
-use crate::careful::{Scaled, power};
-use crate::dense::parts::elementwise::{fill, map, update, update_with};
+use super::split_tile::{self, SplitTile};
+use crate::dense::parts::elementwise::{map, update, update_with};
+use crate::dense::parts::split_float::{product_or_zero, small_whole, whole_power};
 use crate::dense::plan::passes::{self, reduce};
 use crate::dense::plan::reducers::Pooled;
 use crate::geometry::{Pass, Region};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float, Vector};
 
-pub const BUFFERS: usize = passes::BUFFERS + 3;
+pub const BACKWARD_BUFFERS: usize = split_tile::BUFFERS + 7;
+
+/// The scratch buffers that `forward` takes at most.
+pub fn buffers(p: f64) -> usize {
+    if is_simple(p) { passes::BUFFERS + 2 } else { split_tile::BUFFERS + 4 }
+}
 
 /// Whether float32 arithmetic is accurate enough. Other roots and powers magnify its rounding errors.
 pub fn is_simple(p: f64) -> bool {
     p == 1.0 || p == 2.0
 }
 
-fn scaled_window<T: Float>(pass: &Pass, p: f64, x: &[T], output: usize) -> Scaled {
-    let window = pass.window(output);
-    Scaled::new(p, &|visit| window.for_each(&mut |tap| visit(x[tap].into())))
-}
+/// Below this p, the norm of any two cells that are not 0 overflows, and that of one does not depend on p.
+const LEAST_P: f64 = 1.0 / 2200.0;
+/// From here on, the norm is the greatest magnitude.
+const GREATEST_P: f64 = 1e19;
+/// A gradient subtracts exponents, which are exact up to this p. There the last bit of x changes it by a thousandth.
+const GREATEST_GRADIENT_P: f64 = 8e12;
 
-/// Raises magnitudes to a power, on vectors where that takes only products and a square root.
-fn raise<T: Float>(cells: &mut [T], exponent: f64) {
-    let whole = exponent as u32;
-    if exponent == 0.5 {
-        update(cells, T::sqrt);
-    } else if f64::from(whole) != exponent || whole > 64 {
-        cells.iter_mut().for_each(|cell| *cell = T::nearest(power((*cell).into(), exponent)));
-    } else if whole != 1 {
-        update(cells, |base| whole_power::<T>(base, whole));
-    }
-}
-
-#[inline(always)]
-fn whole_power<T: Float>(mut square: Vector, mut exponent: u32) -> Vector {
-    let mut product = T::constant(1.0);
-    while exponent > 0 {
-        if exponent % 2 == 1 {
-            product = T::mul(product, square);
-        }
-        (square, exponent) = (T::mul(square, square), exponent / 2);
-    }
-    product
-}
-
-/// Writes each window's sum of powers, which is 0 only if every cell is.
-fn power_sums<T: Pooled>(pass: &Pass, p: f64, x: &[T], sums: &mut [T], mut scratch: Scratch) {
-    let powers = scratch.take::<T>(x.len());
-    let above_zero = |power, cell| T::max(power, simd::and(T::constant(T::TINY), T::unequal(cell, simd::zeros())));
-    if p == 2.0 {
-        map(x, powers, |cell| above_zero(T::mul(cell, cell), cell));
+/// `T` is float64 unless `is_simple(p)`.
+pub fn forward<T: Pooled>(pass: &Pass, p: f64, x: &[T], y: &mut [T], mut scratch: Scratch) {
+    if p == 1.0 {
+        let magnitudes = scratch.take::<T>(x.len());
+        map(x, magnitudes, T::abs);
+        reduce(T::SUM, pass, None, magnitudes, y, scratch);
+    } else if p == 2.0 {
+        euclidean(pass, x, y, scratch);
     } else {
-        map(x, powers, T::abs);
-        if p != 1.0 {
-            raise(powers, p);
-            update_with(powers, x, above_zero);
-        }
+        assert!(size_of::<T>() == 8);
+        // SAFETY: a float of 8 bytes is a float64.
+        let (x, y) = unsafe { (x.align_to().1, y.align_to_mut().1) };
+        let p = p.clamp(LEAST_P, GREATEST_P);
+        power_sums(pass, p, [x, &[]], &mut scratch).root_into(p, y);
     }
-    reduce(T::SUM, pass, None, powers, sums, scratch);
 }
 
-/// Replaces each sum outside the safe range, but for 0 and NaN, with -1. Returns whether there was one.
-fn mark_unsafe<T: Float>(sums: &mut [T], p: f64) -> bool {
-    // The root of a small p magnifies the rounding of any sum.
-    let (least, greatest) = (T::constant(T::TINY.sqrt()), T::constant(if p < 0.1 { 0.0 } else { T::HUGE.sqrt() }));
+/// Three scales serve every window, as in Blue's method: 1, one for sums that are too small, and one for too large.
+#[inline(never)]
+fn euclidean<T: Pooled>(pass: &Pass, x: &[T], y: &mut [T], mut scratch: Scratch) {
+    // This power of two brings the square of the least subnormal number into the normal range, with room for 2^31 large ones.
+    let up = f64::from_bits((1023 + if size_of::<T>() == 4 { 90 } else { 600 }) << 52);
+    let least_safe = T::TINY.sqrt().sqrt();
+    if !scaled_euclidean(pass, 1.0, x, y, scratch.lend()) {
+        return;
+    }
+    let again = scratch.take::<T>(y.len());
+    for (scale, above, up_to) in [(up, 0.0, least_safe), (1.0 / up, T::HUGE, f64::INFINITY)] {
+        let is_unsafe = |norm| simd::and(T::less(T::constant(above), norm), T::at_most(norm, T::constant(up_to)));
+        let mut found = simd::zeros();
+        update(y, |norm| {
+            found = simd::or(found, is_unsafe(norm));
+            norm
+        });
+        if simd::any(found) {
+            scaled_euclidean(pass, scale, x, again, scratch.lend());
+            update_with(y, again, |norm, again| {
+                simd::select(is_unsafe(norm), T::mul(again, T::constant(1.0 / scale)), norm)
+            });
+        }
+    }
+}
+
+/// The norms of `scale · x`, which are 0 only if every cell is. Returns whether one may have lost accuracy.
+#[inline(never)]
+fn scaled_euclidean<T: Pooled>(pass: &Pass, scale: f64, x: &[T], y: &mut [T], mut scratch: Scratch) -> bool {
+    let squares = scratch.take::<T>(x.len());
+    // Raising small cells first also avoids subnormal products, which are slow on some processors.
+    let (least_cell, scale) = (T::constant(T::TINY.sqrt() / scale), T::constant(scale));
+    map(x, squares, |cell| {
+        let size = T::mul(T::max(T::abs(cell), simd::and(least_cell, T::unequal(cell, simd::zeros()))), scale);
+        T::mul(size, size)
+    });
+    reduce(T::SUM, pass, None, squares, y, scratch);
     let mut found = simd::zeros();
-    update(sums, |sum| {
-        let is_unsafe = simd::or(simd::and(T::less(simd::zeros(), sum), T::less(sum, least)), T::less(greatest, sum));
-        found = simd::or(found, is_unsafe);
-        simd::select(is_unsafe, T::constant(-1.0), sum)
+    update(y, |sum| {
+        let is_small = simd::and(T::less(simd::zeros(), sum), T::less(sum, T::constant(T::TINY.sqrt())));
+        found = simd::or(found, simd::or(is_small, T::less(T::constant(T::HUGE), sum)));
+        T::sqrt(sum)
     });
     simd::any(found)
 }
 
-pub fn forward<T: Pooled>(pass: &Pass, p: f64, x: &[T], y: &mut [T], mut scratch: Scratch) {
-    power_sums(pass, p, x, y, scratch.lend());
-    if !mark_unsafe(y, p) {
-        return raise(y, 1.0 / p);
-    }
-    let sums = scratch.take::<T>(y.len());
-    sums.copy_from_slice(y);
-    raise(y, 1.0 / p);
-    for output in (0..y.len()).filter(|&output| sums[output] < T::default()) {
-        y[output] = T::nearest(scaled_window(pass, p, x, output).norm());
-    }
+/// Writes `|x|^power` with the sign bits that `signs` keeps. Returns whether all are accurate, and too small to
+/// overflow in a sum.
+#[inline(never)]
+fn raise_plainly(x: &[f64], power: u32, signs: f64, powers: &mut [f64]) -> bool {
+    let mut found = simd::zeros();
+    map(x, powers, |cell| {
+        let is_not_zero = f64::unequal(cell, simd::zeros());
+        let raised = simd::and(whole_power(<f64 as Float>::abs(cell), power), is_not_zero);
+        found = simd::or(found, simd::and(is_extreme(raised), is_not_zero));
+        simd::or(raised, simd::and(cell, f64::constant(signs)))
+    });
+    !simd::any(found)
 }
 
-/// dx is `sign(x)·|x|^(p-1)` times the sum, over the covering windows, of `dy / norm^(p-1)`. A cell of 0 gets 0.
+#[inline(always)]
+fn is_extreme(size: Vector) -> Vector {
+    simd::or(f64::less(size, f64::constant(1e-290)), f64::less(f64::constant(1e290), size))
+}
+
+/// Each window's sum of `|x|^p`. With `exponents`, the cells are split floats that are powers already.
+#[inline(never)]
+fn power_sums<'a>(pass: &Pass, p: f64, [x, exponents]: [&[f64]; 2], scratch: &mut Scratch<'a>) -> SplitTile<'a> {
+    let mut sums = SplitTile::take(pass.dst_cells(), scratch);
+    if let Some(whole) = small_whole(p).filter(|_| exponents.is_empty()) {
+        let mut scratch = scratch.lend();
+        let powers = scratch.take(x.len());
+        if raise_plainly(x, whole, 0.0, powers) {
+            sums.sum_plain(pass, powers, 0.0, scratch);
+            return sums;
+        }
+    }
+    let mut scratch = scratch.lend();
+    let mut powers = SplitTile::of(x, exponents, &mut scratch);
+    if exponents.is_empty() {
+        powers.raise(p);
+    }
+    powers.sum_into(pass, &mut sums, scratch);
+    sums
+}
+
+/// The mantissas and exponents that `backward_from_sums` takes, from x and no exponents, or from the sums of pieces.
+pub fn sums_for_gradient(pass: &Pass, p: f64, cells: [&[f64]; 2], to: [&mut [f64]; 2], mut scratch: Scratch) {
+    let mut sums = power_sums(pass, p.clamp(LEAST_P, GREATEST_GRADIENT_P), cells, &mut scratch);
+    to.into_iter().zip(sums.parts()).for_each(|(to, from)| to.copy_from_slice(from));
+}
+
+/// dx is `|x|^p / x` times the sum, over the covering windows, of the weights `dy · norm / norm^p`. A cell of 0 gets 0,
+/// and a dy of 0 passes nothing.
 ///
 /// The passes go from the tile's x to its y, and from there to its dx. `owned` is where dx lies in that x.
-pub fn backward<T: Pooled>(
+pub fn backward(
     [forward, backward]: [&Pass; 2],
     p: f64,
     owned: &Region,
-    [x, dy]: [&[T]; 2],
-    dx: &mut [T],
+    [around, dy]: [&[f64]; 2],
+    dx: &mut [f64],
     mut scratch: Scratch,
 ) {
-    let (sums, weights) = (scratch.take::<T>(dy.len()), scratch.take::<T>(dy.len()));
-    power_sums(forward, p, x, sums, scratch.lend());
-    mark_unsafe(sums, p);
-    weigh_windows(p, sums, dy, weights);
-    reduce(T::SUM, backward, None, weights, dx, scratch.lend());
-
-    let slopes = scratch.take::<T>(x.len());
-    apply_slopes(p, owned, x, slopes, dx);
-
-    if sums.iter().any(|&sum| sum < T::default()) {
-        fill(slopes, T::default());
-        for output in (0..dy.len()).filter(|&output| sums[output] < T::default()) {
-            let window = scaled_window(forward, p, x, output);
-            forward.window(output).for_each(&mut |tap| {
-                if x[tap] != T::default() {
-                    slopes[tap] += T::nearest(window.slope(x[tap].into()) * dy[output].into());
-                }
-            });
-        }
-        for_each_owned_run(owned, dx, slopes, &mut |dx, careful| update_with(dx, careful, T::add));
+    let mut x = around;
+    if x.len() > dx.len() {
+        let packed = scratch.take(dx.len());
+        owned.for_each_run(&mut |first, places| {
+            packed[places.clone()].copy_from_slice(&around[first as usize..][..places.len()])
+        });
+        x = packed;
     }
+    if is_simple(p) {
+        let mut scratch = scratch.lend();
+        let norms = scratch.take(dy.len());
+        if p == 2.0 {
+            euclidean(forward, around, norms, scratch.lend());
+        }
+        if backward_plainly(backward, p as u32, norms, [x, dy], dx, scratch) {
+            return;
+        }
+    }
+    let sums = power_sums(forward, p.clamp(LEAST_P, GREATEST_GRADIENT_P), [around, &[]], &mut scratch);
+    backward_from_sums(backward, p, sums, [x, dy], dx, scratch);
 }
 
-/// Like `backward`, given each window's weight, and with an x of the shape of dx.
-pub fn backward_from_weights<T: Pooled>(
+/// For a whole p, in plain floats. Returns false if they do not suffice. A p of 1 needs no `norms`.
+#[inline(never)]
+fn backward_plainly(
+    pass: &Pass,
+    p: u32,
+    norms: &[f64],
+    [x, dy]: [&[f64]; 2],
+    dx: &mut [f64],
+    mut scratch: Scratch,
+) -> bool {
+    let mut weights = dy;
+    if p > 1 {
+        let (quotients, mut found) = (scratch.take(dy.len()), simd::zeros());
+        if !raise_plainly(norms, p - 1, 0.0, quotients) {
+            return false;
+        }
+        update_with(quotients, dy, |divisor, gradient| {
+            let passes = simd::and(f64::unequal(gradient, simd::zeros()), f64::unequal(divisor, simd::zeros()));
+            let weight = f64::div(gradient, divisor);
+            found = simd::or(found, simd::and(passes, is_extreme(<f64 as Float>::abs(weight))));
+            simd::and(weight, passes)
+        });
+        if simd::any(found) {
+            return false;
+        }
+        weights = quotients;
+    }
+    reduce(f64::SUM, pass, None, weights, dx, scratch.lend());
+    let mut slopes = x;
+    if p != 2 {
+        let raised = scratch.take(x.len());
+        if !raise_plainly(x, p - 1, -0.0, raised) {
+            return false;
+        }
+        slopes = raised;
+    }
+    update_with(dx, slopes, product_or_zero);
+    true
+}
+
+/// Like `backward`, given each window's sum of powers, and with an x of the shape of dx.
+#[inline(never)]
+pub fn backward_from_sums(
     pass: &Pass,
     p: f64,
-    [x, weights]: [&[T]; 2],
-    dx: &mut [T],
+    mut sums: SplitTile,
+    [x, dy]: [&[f64]; 2],
+    dx: &mut [f64],
     mut scratch: Scratch,
 ) {
-    reduce(T::SUM, pass, None, weights, dx, scratch.lend());
-    apply_slopes(p, &Region::whole([1, 1, 1, 1, x.len()]), x, scratch.take(x.len()), dx);
-}
-
-/// The weight of a window with this norm and gradient, unless it needs the care that `backward` takes.
-pub fn weight(p: f64, norm: f64, gradient: f64) -> Option<f64> {
-    let is_safe = |value: f64| (1e-100..1e100).contains(&value.abs());
-    if norm == 0.0 || gradient == 0.0 {
-        return Some(0.0);
+    let p = p.clamp(LEAST_P, GREATEST_GRADIENT_P);
+    if let Some(whole) = small_whole(p) {
+        let mut scratch = scratch.lend();
+        let (norms, [mantissas, exponents]) = (scratch.take(dy.len()), sums.parts());
+        SplitTile::of(mantissas, exponents, &mut scratch.lend()).root_into(p, norms);
+        if backward_plainly(pass, whole, norms, [x, dy], dx, scratch) {
+            return;
+        }
     }
-    // The power magnifies the rounding of the norm.
-    (p <= 100.0 && is_safe(power(norm, p)) && is_safe(norm) && is_safe(gradient))
-        .then(|| gradient / power(norm, p - 1.0))
-}
-
-fn apply_slopes<T: Float>(p: f64, owned: &Region, x: &[T], slopes: &mut [T], dx: &mut [T]) {
-    map(x, slopes, T::abs);
-    raise(slopes, p - 1.0);
-    update_with(slopes, x, |slope, cell| {
-        let signed = simd::or(slope, simd::and(cell, T::constant(-0.0)));
-        simd::select(simd::or(T::is_nan(cell), T::equal(cell, simd::zeros())), cell, signed)
-    });
-    // A slope that overflowed has only windows of weight 0, and a cell of 0 stays 0 in a window of NaN.
-    let product = |a, b| simd::and(T::mul(a, b), simd::and(T::unequal(a, simd::zeros()), T::unequal(b, simd::zeros())));
-    for_each_owned_run(owned, dx, slopes, &mut |dx, slopes| update_with(dx, slopes, product));
-}
-
-/// Visits each run of `dx` with the same cells of `around`, which has the shape of the tile's x.
-fn for_each_owned_run<T>(owned: &Region, dx: &mut [T], around: &[T], visit: &mut dyn FnMut(&mut [T], &[T])) {
-    owned
-        .for_each_run(&mut |offset, places| visit(&mut dx[places.clone()], &around[offset as usize..][..places.len()]));
-}
-
-/// Writes `dy / norm^(p-1)`, or 0 for a window that passes nothing or needs care. Marks the latter with a sum of -1.
-fn weigh_windows<T: Float>(p: f64, sums: &mut [T], dy: &[T], weights: &mut [T]) {
-    weights.copy_from_slice(sums);
-    raise(weights, (1.0 - 1.0 / p).abs());
-    update_with(weights, dy, |root, gradient| if p < 1.0 { T::mul(gradient, root) } else { T::div(gradient, root) });
-    update_with(weights, dy, |weight, gradient| {
-        let size = T::abs(weight);
-        let is_extreme =
-            simd::or(T::less(size, T::constant(T::TINY.sqrt())), T::less(T::constant(T::HUGE.sqrt()), size));
-        let passes = T::unequal(gradient, simd::zeros());
-        simd::and(passes, simd::select(is_extreme, T::constant(f64::INFINITY), weight))
-    });
-    update_with(sums, weights, |sum, weight| {
-        let needs_care = simd::and(T::equal(weight, T::constant(f64::INFINITY)), T::less(simd::zeros(), sum));
-        simd::select(needs_care, T::constant(-1.0), sum)
-    });
-    update_with(weights, sums, |weight, sum| simd::and_not(weight, T::at_most(sum, simd::zeros())));
+    sums.tame_infinities();
+    let mut weights = SplitTile::of(dy, &[], &mut scratch);
+    weights.multiply_by_slope(&sums, 1.0 / p, scratch.lend());
+    let mut gathered = SplitTile::take(dx.len(), &mut scratch);
+    weights.sum_into(pass, &mut gathered, scratch.lend());
+    let cells = SplitTile::of(x, &[], &mut scratch);
+    gathered.multiply_by_slope(&cells, p, scratch);
+    gathered.join_into(dx);
 }

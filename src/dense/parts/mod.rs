@@ -9,5 +9,6 @@ pub mod nest;
 pub mod reducer;
 pub mod rounds;
 pub mod runs;
+pub mod split_float;
 pub mod transpose;
 pub mod unrolled;
