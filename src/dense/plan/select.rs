@@ -28,7 +28,6 @@ kernel_table! {
         stride2,
         upsample2,
         every_nth,
-        contiguous4,
         broadcast,
         contiguous,
         contiguous_long,
