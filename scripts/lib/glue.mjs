@@ -36,6 +36,7 @@ const OFFERS = {
     Engine: ['Engine', 'typeof single.Engine'],
     allocate: ['allocate', 'typeof single.allocate'],
     release: ['release', 'typeof single.release'],
+    probeStack: ['(frames) => wasm.probeStack(frames)', '(frames: number) => void'],
     initThreadPool: ['(workers) => wasm.initThreadPool(workers)', '(workers: number) => Promise<() => void>'],
   },
   worker: {

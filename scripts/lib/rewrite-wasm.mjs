@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import binaryen from 'binaryen';
 import { guardBulkMemory } from './bulk-memory.mjs';
 import { isolateWaits } from './isolate-waits.mjs';
+import { addStackProbe } from './stack-probe.mjs';
 
 /** @typedef {ReturnType<typeof import('./glue.mjs').shortNames>} Names */
 
@@ -17,7 +18,7 @@ const rename = (text, { module, imports, exports }) =>
 /** @param {string} file @param {Names} names @param {{ hasThreads: boolean, keepsNames: boolean }} options */
 export function rewriteWasm(file, names, { hasThreads, keepsNames }) {
   const original = binaryen.readBinary(readFileSync(file));
-  const text = rename(original.emitText(), names);
+  const text = addStackProbe(rename(original.emitText(), names));
   const rewritten = binaryen.parseText(hasThreads ? guardBulkMemory(isolateWaits(text)) : text);
   rewritten.setFeatures(original.getFeatures());
   rewritten.runPasses(['remove-unused-module-elements']);

@@ -63,7 +63,7 @@ async function compile(name, folder, { feature, ownExports = [] } = {}) {
 
   const inputs = [
     compiled,
-    ...['wasm', 'glue', 'prune-threads', 'rewrite-wasm', 'isolate-waits', 'bulk-memory'].map(
+    ...['wasm', 'glue', 'prune-threads', 'rewrite-wasm', 'isolate-waits', 'bulk-memory', 'stack-probe'].map(
       (step) => new URL(`${step}.mjs`, import.meta.url),
     ),
     join(root, 'package-lock.json'),

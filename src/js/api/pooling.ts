@@ -71,7 +71,9 @@ export class Pooling {
 
   /** How many parts of results the workers have computed so far, as opposed to the caller. For diagnostics. */
   get workerTasks(): number {
-    return usable(this).engine.tilesDoneByWorkers();
+    const kernels = this[STATE]();
+    kernels.enter();
+    return kernels.engine.tilesDoneByWorkers();
   }
 
   /** Makes a dense tensor in wasm memory, which calls read and write without a copy. */

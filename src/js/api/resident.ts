@@ -90,9 +90,10 @@ export class ResidentBlock extends Block {
   }
 
   dispose(): void {
+    // In this order, a stack overflow cannot make the collector free it a second time.
+    unreferenced?.unregister(this);
     this.#release?.();
     this.#release = this.#view = this.checked = undefined;
-    unreferenced?.unregister(this);
     this.scope?.delete(this);
   }
 }

@@ -9,11 +9,18 @@ import type { Windows } from '../args/windows.js';
 import { Heap } from './heap.js';
 import { Host, type Hosted } from './host.js';
 
-export type Glue = Pick<ReturnType<typeof createGlue>, 'allocate' | 'release' | 'Engine'>;
+export type Glue = Pick<ReturnType<typeof createGlue>, 'allocate' | 'release' | 'probeStack' | 'Engine'>;
 export type Engine = InstanceType<Glue['Engine']>;
 
 /** The kernels found an index outside its plane. The caller knows its name, and finds it again for the message. */
 export class BadIndex extends Error {}
+
+/**
+ * The stack that a call must have, in frames of 8 KiB: its own, and the 40 KiB that V8 wants to compile a function that
+ * the kernels call. Freeing asks for less, so that it succeeds wherever a call has begun.
+ */
+const CALL_FRAMES = 8;
+const FREEING_FRAMES = 2;
 
 let abandoned: FinalizationRegistry<() => void> | undefined;
 
@@ -56,9 +63,13 @@ export class Kernels {
       );
   }
 
-  /** Comes between reading a call's arguments, whose getters may do anything, and its first step in wasm. */
+  /**
+   * Comes between reading a call's arguments, whose getters may do anything, and its first step in wasm. If the stack
+   * is to overflow it does so here, where nothing is left half done.
+   */
   enter(): void {
     this.checkUsable();
+    this.glue.probeStack(CALL_FRAMES);
   }
 
   adoptWorkers(terminate: () => void): void {
@@ -69,6 +80,7 @@ export class Kernels {
   }
 
   dispose(): void {
+    if (this.isUsable) this.enter();
     if (this.isUsable && this.threads > 1) this.engine.retireWorkers();
     this.#terminateWorkers?.();
     abandoned?.unregister(this);
@@ -97,7 +109,9 @@ export class Kernels {
   }
 
   release(address: number, bytes: number): void {
-    if (this.isUsable) this.glue.release(address, bytes);
+    if (!this.isUsable) return;
+    this.glue.probeStack(FREEING_FRAMES);
+    this.glue.release(address, bytes);
   }
 
   setWindows(windows: Windows, { kind, relu, countIncludePad, divisor, p }: Reduction): void {
