@@ -1,12 +1,12 @@
-// `npm run bench`: times this package beside TensorFlow.js and ONNX Runtime Web in a headless browser.
+// `npm run bench`: times this package beside plain loops and other libraries, in a headless browser.
 import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { SETS } from '../www/bench/sets.mjs';
 import { hasOwnFailure } from '../www/bench/tables.mjs';
-import { chartSvg } from './lib/bench-chart.mjs';
-import { markdownText, terminalText } from './lib/bench-text.mjs';
+import { writeDocs } from './lib/bench-docs.mjs';
+import { terminalText } from './lib/bench-text.mjs';
 import { earningsText, raceText } from './lib/bench-tools-text.mjs';
 import { installDependencies } from './lib/dependencies.mjs';
 import { announce, main, StepError } from './lib/shell.mjs';
@@ -25,15 +25,16 @@ const USAGE = `Usage: npm run bench -- [options]
   --browser NAME   chromium (the default) or firefox
   --no-build       Use dist/ as it is
   --json FILE      Save the report
-  --report FILE    Run nothing: print a saved report as Markdown
-  --chart FILE     Write the chart of the run, or of the saved report, as SVG`;
+  --report FILE    Run nothing: print a saved report
+  --docs           Rewrite the figures and the chart in the docs and the README, from the run or the saved report`;
 
 function readFlags() {
   const [text, flag] = /** @type {const} */ ([{ type: 'string' }, { type: 'boolean' }]);
-  const options = { only: text, browser: text, json: text, report: text, chart: text, against: text };
+  const options = { only: text, browser: text, json: text, report: text, against: text };
   try {
-    return parseArgs({ options: { ...options, quick: flag, sweep: flag, kernels: flag, 'no-build': flag, help: flag } })
-      .values;
+    return parseArgs({
+      options: { ...options, quick: flag, sweep: flag, kernels: flag, docs: flag, 'no-build': flag, help: flag },
+    }).values;
   } catch (error) {
     throw new StepError(`${/** @type {Error} */ (error).message}\n\n${USAGE}`);
   }
@@ -60,8 +61,9 @@ async function measure(tool, { only, quick, sweep, json, browser = 'chromium', '
     for (const [name, path] of Object.entries((await extraFiles?.()) ?? {}))
       cpSync(path, join(site, name), { recursive: true });
     announce(`Measuring in ${browser}`);
-    const report = await runInBrowser(site, browser, tool, { only: only?.split(','), quick, sweep });
-    if (report.rows.length === 0 && !('downloads' in report))
+    const terms = only?.split(',');
+    const report = await runInBrowser(site, browser, tool, { only: terms, quick, sweep });
+    if (report.rows.length === 0 && !terms?.includes('download'))
       throw new StepError(`No row matches "${only}".\n\n${USAGE}`);
     if (json) writeFileSync(json, `${JSON.stringify(report)}\n`);
     return report;
@@ -78,9 +80,9 @@ function failIfWrong(rows) {
 /** @param {Flags} flags */
 async function benchmark(flags) {
   const report = flags.report ? JSON.parse(readFileSync(flags.report, 'utf8')) : await measure('runBenchmark', flags);
-  if (flags.chart) writeFileSync(flags.chart, chartSvg(report));
-  console.log(flags.report ? markdownText(report) : terminalText(report));
+  console.log(terminalText(report));
   failIfWrong(report.rows);
+  if (flags.docs) writeDocs(report);
 }
 
 /** @param {string} folder @param {Flags} flags */

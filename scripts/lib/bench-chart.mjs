@@ -1,12 +1,12 @@
 // A benchmark report as one SVG chart. It has its own background, so it reads on a page of any colour.
-import { figuresOf, formatRatio } from '../../www/bench/figures.mjs';
+import { formatRatio, headlineOf, quoted } from '../../www/bench/figures.mjs';
 import { ratioScale } from '../../www/bench/scale.mjs';
-import { bySet } from '../../www/bench/tables.mjs';
+import { bySet, rivalName } from '../../www/bench/tables.mjs';
 
 /** @typedef {import('../../www/bench/run').MeasuredRow} MeasuredRow */
 
-const PANEL = { width: 450, labels: 150, plot: 230, head: 44, foot: 18 };
-const [MARGIN, TOP, CASE_HEIGHT, BAR_HEIGHT] = [20, 76, 26, 10];
+const PANEL = { width: 450, labels: 150, plot: 230, head: 60, foot: 18 };
+const [MARGIN, TOP, CASE_HEIGHT, BAR_HEIGHT] = [20, 72, 26, 10];
 
 const STYLE = `
   svg { --paper: #fff; --ink: #171c26; --muted: #565e6d; --line: #dedcd4; --NCHW: #2453b8; --NHWC: #d97a00; font: 12px system-ui, sans-serif }
@@ -14,7 +14,7 @@ const STYLE = `
     svg { --paper: #161c26; --ink: #e9edf4; --muted: #a0abbd; --line: #2a3342; --NCHW: #8ab4ff; --NHWC: #ffb04d }
   }
   text { fill: var(--ink) } .title { font-weight: 600 } .small { font-size: 10px; fill: var(--muted) }
-  .paper { fill: var(--paper) } .NCHW { fill: var(--NCHW) } .NHWC { fill: var(--NHWC) }
+  .paper { fill: var(--paper) } .NCHW, .alone { fill: var(--NCHW) } .NHWC { fill: var(--NHWC) }
   line { stroke: var(--line) } .even { stroke: var(--muted) }
 `;
 
@@ -29,7 +29,7 @@ function element(name, attributes, content = '') {
 /** @param {string} title @param {MeasuredRow[]} rows */
 function panel(title, rows) {
   const names = [...new Set(rows.map(({ name }) => name))];
-  const { ticks, at } = ratioScale(rows.map((row) => figuresOf(row).ratio));
+  const { ticks, at } = ratioScale(rows.map(headlineOf));
   const xOf = (/** @type {number} */ ratio) => PANEL.labels + PANEL.plot * at(ratio);
   const yOf = (/** @type {string} */ name) => PANEL.head + CASE_HEIGHT * names.indexOf(name);
   const bottom = PANEL.head + CASE_HEIGHT * names.length;
@@ -44,32 +44,54 @@ function panel(title, rows) {
     element('text', { x: xOf(tick), y: PANEL.head - 11, class: 'small', 'text-anchor': 'middle' }, `${tick}×`),
   ]);
   const bars = rows.flatMap((row) => {
-    const { ratio } = figuresOf(row);
+    const ratio = headlineOf(row);
     const [left, right] = [xOf(Math.min(1, ratio || 1)), xOf(Math.max(1, ratio || 1))];
-    const y = yOf(row.name) + (row.layout === 'NHWC' ? BAR_HEIGHT + 1 : 0);
+    const y = yOf(row.name) + (row.layout ? { NCHW: 0, NHWC: BAR_HEIGHT + 1 }[row.layout] : BAR_HEIGHT / 2);
     return [
-      element('rect', { x: left, y, width: Math.max(1, right - left), height: BAR_HEIGHT, rx: 2, class: row.layout }),
+      element('rect', {
+        x: left,
+        y,
+        width: Math.max(1, right - left),
+        height: BAR_HEIGHT,
+        rx: 2,
+        class: row.layout ?? 'alone',
+      }),
       element('text', { x: right + 4, y: y + BAR_HEIGHT - 1, class: 'small' }, formatRatio(ratio)),
     ];
   });
   const labels = names.map((name) => element('text', { x: 0, y: yOf(name) + BAR_HEIGHT + 4 }, name));
-  const content = [element('text', { x: 0, y: 12, class: 'title' }, title), ...grid, ...labels, ...bars].join('\n');
+  const threads = quoted(rows[0]).threadsUsed;
+  const terms = `${threads === 1 ? 'One thread' : `${threads} threads`}, against ${rivalName(rows)}`;
+  const head = [
+    element('text', { x: 0, y: 12, class: 'title' }, title),
+    element('text', { x: 0, y: 28, class: 'small' }, terms),
+  ];
+  const content = [...head, ...grid, ...labels, ...bars].join('\n');
   return { content, height: bottom + PANEL.foot };
 }
 
-/** One panel for each set that has peers, in two columns. @param {import('./bench-browser.mjs').Report} report */
+/** What most readers come for. The tables have the other sets. */
+const CHARTED = [['jobs', 'matrix'], ['plain'], ['images'], ['cnn']];
+
+/** Panels in two columns. @param {import('./bench-browser.mjs').Report} report */
 export function chartSvg({ rows, browser }) {
   const bottoms = [TOP, TOP];
-  const panels = bySet(rows.filter(({ peers }) => peers.length > 0)).map(({ set, rows }) => {
-    const { content, height } = panel(set.title, rows);
-    const column = bottoms[1] < bottoms[0] ? 1 : 0;
-    const transform = `translate(${MARGIN + column * PANEL.width} ${bottoms[column]})`;
-    bottoms[column] += height;
-    return element('g', { transform }, content);
-  });
+  const charted = CHARTED.map((names) => bySet(rows).filter(({ name }) => names.includes(name)));
+  const panels = charted
+    .filter((sets) => sets.length > 0)
+    .map((sets, index) => {
+      const { content, height } = panel(
+        sets[0].set.title,
+        sets.flatMap((each) => each.rows),
+      );
+      const column = index % 2;
+      const transform = `translate(${MARGIN + column * PANEL.width} ${bottoms[column]})`;
+      bottoms[column] += height;
+      return element('g', { transform }, content);
+    });
   const [width, height] = [MARGIN + 2 * PANEL.width, Math.max(...bottoms)];
-  const title = 'How many times as fast as the faster of TensorFlow.js and ONNX Runtime Web';
-  const subtitle = `wasm-pooling on one thread, each peer at its best thread count, in ${browser}. Logarithmic scales.`;
+  const title = 'How many times as fast as the alternative';
+  const subtitle = `In ${browser}. The scales are logarithmic, and a bar that points left is a loss.`;
   const legend = ['NCHW', 'NHWC'].flatMap((layout, index) => [
     element('rect', { x: width - 170 + 76 * index, y: 22, width: 12, height: 12, rx: 2, class: layout }),
     element('text', { x: width - 153 + 76 * index, y: 32 }, layout),

@@ -1,5 +1,6 @@
-// A benchmark report as text for the terminal, and as Markdown.
+// A benchmark report as text for the terminal.
 import { conditionsOf, LEGEND, notesOf, tablesOf } from '../../www/bench/tables.mjs';
+import { judge } from './bench-targets.mjs';
 
 /** @typedef {import('./bench-browser.mjs').Report} Report */
 /** @typedef {import('../../www/bench/tables.mjs').Table} Table */
@@ -25,13 +26,10 @@ export function alignedTable({ title, head, body }) {
   return [title, ...lines.map((cells) => `  ${cells.map(pad).join('  ')}`)].join('\n');
 }
 
-/** Targets of which no row ran are left out. @param {Report} report */
-const judgedTargets = ({ targets }) =>
-  targets.map((target, index) => ({ ...target, number: index + 1 })).filter(({ verdict }) => verdict !== 'not run');
-
 /** @param {Report} report */
 export function terminalText(report) {
-  const targets = judgedTargets(report).flatMap(({ number, title, verdict, checks }) => [
+  const judged = judge(report).filter(({ verdict }) => verdict !== 'not run');
+  const targets = judged.flatMap(({ number, title, verdict, checks }) => [
     `${String(number).padStart(2)}. ${title}: ${verdict.toUpperCase()}`,
     ...checks.map((check) => `      ${check.verdict.padEnd(7)}  ${check.text}`),
   ]);
@@ -41,35 +39,6 @@ export function terminalText(report) {
     ...tablesOf(report.rows).map(alignedTable),
     notesOf(report).join('\n'),
     targets.join('\n'),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
-}
-
-/** @param {string[][]} lines */
-const markdownRows = (lines) => lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
-
-/** @param {Table} table */
-const markdownTable = ({ title, head, body }) =>
-  `### ${title}\n\n${markdownRows([head, head.map((_, column) => (column < WORD_COLUMNS ? '---' : '--:')), ...body])}`;
-
-/** @param {Report} report */
-export function markdownText(report) {
-  const list = (/** @type {string[]} */ items) => items.map((item) => `- ${item}`).join('\n');
-  const targets = judgedTargets(report).flatMap(({ number, title, checks }) =>
-    checks.map(({ text, verdict }, index) => [
-      ...(index === 0 ? [String(number), title] : ['', '']),
-      text,
-      verdict === 'missed' ? '**missed**' : verdict,
-    ]),
-  );
-  const targetHead = ['#', 'Target', 'Bound and figure', 'Verdict'];
-  return [
-    list([heading(report), ...conditionsOf(report)]),
-    targets.length > 0 && `### Targets\n\n${markdownRows([targetHead, targetHead.map(() => '---'), ...targets])}`,
-    list(LEGEND),
-    ...tablesOf(report.rows).map(markdownTable),
-    list(notesOf(report)),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -7,7 +7,7 @@ import { alignedTable } from './bench-text.mjs';
 /** @typedef {typeof import('../../www/bench/tools.entry')} Tools */
 
 /** @param {import('../../www/bench/plan').Row} row */
-const labelOf = ({ set, name, layout }) => `${set} ${name} ${layout}`;
+const labelOf = ({ set, name, layout }) => [set, name, layout].filter(Boolean).join(' ');
 
 /** @param {MeasuredRow} row */
 const speedUp = (row) => 1 / figuresOf(row).cost;
@@ -26,7 +26,7 @@ export function raceText({ rows }) {
     if (name === 'sweep') rows.sort((a, b) => speedUp(a) - speedUp(b));
     const body = rows.map((row) => [
       row.name,
-      `${row.layout} ${row.ours.threads}t`,
+      `${row.layout ?? ''} ${row.ours.threads}t`.trim(),
       ...[row.ours, row.baseline].map((timing) => formatNumber(msOf(timing))),
       formatRatio(speedUp(row)),
     ]);

@@ -4,8 +4,9 @@ import { basename, join } from 'node:path';
 import binaryen from 'binaryen';
 import { root } from './shell.mjs';
 
-/** The peers run as their makers built them: bundling breaks the way that both start their threads. */
+/** The peers run as their makers built them: bundling breaks the way that they start their threads. */
 export const PEER_FILES = [
+  '@opencvjs/web/lib/opencv_js.js',
   '@tensorflow/tfjs-core/dist/tf-core.es2017.min.js',
   '@tensorflow/tfjs-layers/dist/tf-layers.es2017.min.js',
   '@tensorflow/tfjs-backend-cpu/dist/tf-backend-cpu.es2017.min.js',

@@ -5,21 +5,24 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import axe from 'axe-core';
 import { chartSvg } from '../../scripts/lib/bench-chart.mjs';
-import { markdownText } from '../../scripts/lib/bench-text.mjs';
+import { judge } from '../../scripts/lib/bench-targets.mjs';
 import { launchBrowser } from '../../scripts/lib/browser.mjs';
 import { serve } from '../../scripts/lib/server.mjs';
 import { root } from '../../scripts/lib/shell.mjs';
+import { until } from '../support/until.mjs';
 
 const site = process.env.SITE_FOLDER ?? join(root, 'build', 'site');
 const browser = await launchBrowser();
 after(() => browser.close());
 
 /** Serves the site under a sub-path. The test fails if the page logs anything, throws or asks for something elsewhere. */
-async function open(t, { headers, replaced = {}, mayLog = false } = {}) {
+async function open(t, { headers, replaced = {}, stalled, mayLog = false } = {}) {
   const paths = [];
   function intercept(path, response) {
     paths.push(path);
-    const body = replaced[path.split('/').slice(2).join('/')];
+    const file = path.split('/').slice(2).join('/');
+    if (file === stalled) return true;
+    const body = replaced[file];
     if (body === undefined) return false;
     response.writeHead(body ? 200 : 404, { 'Content-Type': 'text/javascript' }).end(body);
     return true;
@@ -51,12 +54,30 @@ const isShown = (page, selector) => page.$eval(selector, (found) => found.checkV
 const untilStatus = (page, start) =>
   page.waitForFunction((text) => document.querySelector('#status').textContent.startsWith(text), {}, start);
 
-/** Narrows the first choice to some rows, as `--only` does, and starts a quick run by keyboard. */
-async function start(page, only) {
-  await page.$eval('[name="only"]', (box, value) => Object.assign(box, { value }), only);
+/** Chooses some rows, as `--only` does, for a quick run. */
+async function choose(page, only) {
+  await page.$$eval(
+    '[name="only"]',
+    (boxes, value) => {
+      for (const box of boxes) box.checked = false;
+      Object.assign(boxes[0], { value, checked: true });
+    },
+    only,
+  );
   await page.$eval('#quick', (box) => Object.assign(box, { checked: true }));
+}
+
+async function start(page, only) {
+  await choose(page, only);
   await page.focus('#run');
   await page.keyboard.press('Enter');
+}
+
+/** By keyboard, from where starting a run leaves the focus. */
+async function stop(page) {
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  await untilStatus(page, 'Stopped');
 }
 
 async function run(page, only) {
@@ -94,43 +115,49 @@ test('a run loads the peers, checks and times every contender, and shows what it
   const report = await run(page, 'densenet,download');
   assert.equal(hasLoadedPeers(), true);
   assert.equal(await textOf(page, '#error'), '');
-  assert.deepEqual([...new Set(report.rows.map(({ set }) => set))].sort(), [
-    'backward',
-    'cnn',
-    'float64',
-    'out',
-    'plain',
-    'plugin',
-  ]);
-  for (const { ours, threaded, baseline, peers } of report.rows)
-    for (const timing of [ours, threaded, baseline, ...peers].filter(wasTimed))
+  assert.deepEqual([...new Set(report.rows.map(({ set }) => set))], ['plain', 'out', 'cnn', 'backward']);
+  for (const { ours, threaded, peers } of report.rows)
+    for (const timing of [ours, threaded, ...peers].filter(wasTimed))
       assert.ok(timing.ms > 0 && timing.wrong === 0, JSON.stringify(timing));
 
-  await t.test('a bar is the fastest peer over ours', async () => {
-    const ratios = report.rows
-      .filter(({ set }) => set === 'cnn')
-      .map(({ ours, peers }) => Math.min(...peers.filter(wasTimed).map(({ ms }) => ms)) / ours.ms);
-    const shown = (await textsOf(page, '#panels figure:first-child .value')).map(Number.parseFloat);
-    assert.equal(shown.length, 2);
-    for (const [i, ratio] of ratios.entries())
-      assert.ok(Math.abs(shown[i] - ratio) <= 0.006 * Math.max(1, ratio), `${shown} for ${ratios}`);
+  await t.test(
+    'a bar is the fastest peer over the default pool for plain arrays, and else over one thread',
+    async () => {
+      const ratios = report.rows.map(({ set, ours, threaded, peers }) => {
+        const own = ['plain', 'out'].includes(set) && wasTimed(threaded) ? threaded : ours;
+        return Math.min(...peers.filter(wasTimed).map(({ ms }) => ms)) / own.ms;
+      });
+      const shown = (await textsOf(page, '#panels figure:not(#downloads) .value')).map(Number.parseFloat);
+      assert.equal(shown.length, ratios.length);
+      for (const [i, ratio] of ratios.entries())
+        assert.ok(Math.abs(shown[i] - ratio) <= 0.006 * Math.max(1, ratio), `${shown} for ${ratios}`);
+      assert.match(await textOf(page, '.headline'), /the faster of TensorFlow.js and ONNX Runtime/);
+    },
+  );
+
+  await t.test('the downloads are compared in plain sight', async () => {
+    assert.equal(await isShown(page, '#downloads'), true);
+    assert.deepEqual(
+      await textsOf(page, '#downloads .value'),
+      report.downloads.map(({ bytes }) => `${Math.round(bytes / 1000).toLocaleString('en')} KB`),
+    );
+    assert.equal(report.downloads.length, 4);
   });
 
-  await t.test('a target is never met on a part of its rows', () => {
-    const verdicts = report.targets.map(({ verdict }) => verdict);
-    assert.equal(verdicts.length, 10);
-    assert.ok(['partial', 'missed'].includes(verdicts[0]));
-    assert.equal(verdicts[6], 'not run');
-    assert.equal(verdicts[9], report.downloads.ours <= 80_000 ? 'met' : 'missed');
+  await t.test('the page shows no targets, and the command meets none on a part of its rows', async () => {
+    assert.doesNotMatch(await textOf(page, 'main'), /\b(targets?|met|missed)\b/i);
+    const verdicts = judge(report).map(({ verdict }) => verdict);
+    assert.equal(verdicts.length, 12);
+    assert.equal(verdicts[0], 'not run');
+    assert.ok(['partial', 'missed'].includes(verdicts[5]));
   });
 
-  await t.test('the saved report becomes Markdown and a well-formed chart', async () => {
-    assert.match(markdownText(report), /^\| DenseNet transition \| NHWC \| \d/m);
+  await t.test('the saved report becomes a well-formed chart', async () => {
     const bars = await page.evaluate(
       (svg) => new DOMParser().parseFromString(svg, 'image/svg+xml').querySelectorAll('g rect').length,
       chartSvg(report),
     );
-    assert.equal(bars, report.rows.filter(({ peers }) => peers.length > 0).length);
+    assert.equal(bars, 4);
   });
 
   await page.click('#record summary');
@@ -162,10 +189,36 @@ test('a run shows its progress, stops when asked, and can start again', async (t
   await start(page, 'cnn');
   await untilStatus(page, '2 of 8');
   assert.equal(await page.$eval('#progress', (bar) => bar.checkVisibility() && bar.position), 1 / 8);
-  await page.keyboard.press('Enter');
-  await untilStatus(page, 'Stopped');
+  await stop(page);
   assert.deepEqual([await textOf(page, '#error'), await isShown(page, '#results')], ['', true]);
-  assert.equal((await run(page, 'float64 densenet')).rows.length, 2);
+  assert.equal((await run(page, 'tiny other')).rows.length, 2);
+});
+
+for (const [what, only, stalled] of [
+  ['download sizes are measured', 'download', 'peers/ort-wasm-simd-threaded.wasm'],
+  ['a peer is downloading', 'tiny other', 'peers/tf-core.es2017.min.js'],
+])
+  test(`Stop works while ${what}`, async (t) => {
+    const { page, paths } = await open(t, { stalled });
+    await start(page, only);
+    await until(() => paths.some((path) => path.endsWith(stalled)));
+    await stop(page);
+    assert.deepEqual([await textOf(page, '#error'), await isShown(page, '#record')], ['', false]);
+  });
+
+test('a second click or Enter undoes neither Run nor Stop', async (t) => {
+  const { page } = await open(t, { stalled: 'wasm-pooling/threads.wasm' });
+  const isRunning = () => isShown(page, '#progress');
+  await choose(page, 'download');
+  await page.click('#run', { count: 2 });
+  await page.keyboard.press('Enter');
+  await page.keyboard.press('Enter');
+  await page.keyboard.press('Enter');
+  assert.deepEqual([await isRunning(), await textOf(page, '#status')], [true, 'Measuring the downloads…']);
+  await page.click('#stop', { count: 2 });
+  await untilStatus(page, 'Stopped');
+  await page.keyboard.press('Enter');
+  assert.equal(await isRunning(), false);
 });
 
 test('a wrong result is reported and never timed', async (t) => {
@@ -175,21 +228,36 @@ test('a wrong result is reported and never timed', async (t) => {
     'wasm-pooling/real.js': readFileSync(join(site, 'wasm-pooling', 'index.js')),
   };
   const { page } = await open(t, { replaced });
-  const { rows } = await run(page, 'float64 sppf nchw');
+  const { rows } = await run(page, 'kernel dilation nchw');
   assert.deepEqual([rows[0].ours.ms, rows[0].ours.error], [undefined, 'wrong in 100% of cells']);
   assert.match(await textOf(page, '#error'), /Some rows failed/);
 });
 
-test('a peer that cannot load is named in the notes, and the other still counts', async (t) => {
-  const { page } = await open(t, { replaced: { 'peers/ort.wasm.bundle.min.mjs': '' }, mayLog: true });
-  await run(page, 'tiny other');
-  assert.match(await textOf(page, '#tables'), /ONNX Runtime was not timed/);
-  assert.match(await textOf(page, '#panels .value'), /\d×/);
+for (const [lost, file, left] of [
+  ['ONNX Runtime', 'ort.wasm.bundle.min.mjs', 'TensorFlow.js'],
+  ['ONNX Runtime', 'ort-wasm-simd-threaded.wasm', 'TensorFlow.js'],
+  ['TensorFlow.js', 'tf-core.es2017.min.js', 'ONNX Runtime'],
+])
+  test(`without ${file}, a lead is over ${left} alone, and the page says so`, async (t) => {
+    const { page } = await open(t, { replaced: { [`peers/${file}`]: '' }, mayLog: true });
+    await run(page, 'tiny other');
+    assert.match(await textOf(page, '.headline'), new RegExp(`\\d× the speed of ${left} on average`));
+    assert.match(await textOf(page, '#panels .notice'), new RegExp(`^${lost} could not be timed on 2 of 2 rows`));
+    assert.match(await textOf(page, '#error'), new RegExp(`^${lost} did not load`));
+    assert.match(await textOf(page, '#tables'), new RegExp(`${lost} was not timed`));
+  });
+
+test('without its only peer a set claims no lead, and the other downloads are still measured', async (t) => {
+  const { page } = await open(t, { replaced: { 'peers/opencv_js.js': '' }, mayLog: true });
+  await run(page, 'images shrink 8,download');
+  assert.match(await textOf(page, '.headline'), /^No average/);
+  assert.match(await textOf(page, '#error'), /OpenCV.js did not load/);
+  assert.match((await textsOf(page, '#downloads .value')).join(' '), /^(\S+ KB ){3}failed$/);
 });
 
 test('with nothing chosen, the page asks for a choice', async (t) => {
   const { page } = await open(t);
-  await page.click('[name="only"]');
+  await page.click('[name="only"]:checked');
   await page.click('#run');
   assert.match(await textOf(page, '#error'), /Choose at least one/);
 });

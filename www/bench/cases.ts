@@ -46,11 +46,21 @@ export const OTHER = [
   TINY,
 ];
 
-/** Only the shape counts. Convolution on the cpu backend is so slow that it gets a smaller batch. */
-export const TRAINING = {
-  wasm: named('Batch 32', [32, 1, 28, 28], windowOf('max', 3, 2, 1)),
-  cpu: named('Batch 4', [4, 1, 28, 28], windowOf('max', 3, 2, 1)),
-};
+const frame = (name: string, channels: number, window: Window) =>
+  named(name, [1, channels, 1080, 1920], { ...window, bytes: true });
+
+export const IMAGES = [
+  frame('Shrink by 2, grey', 1, windowOf('avg', 2)),
+  frame('Shrink by 2, RGB', 3, windowOf('avg', 2)),
+  frame('Shrink by 2, RGBA', 4, windowOf('avg', 2)),
+  frame('Shrink by 8, RGBA', 4, windowOf('avg', 8)),
+  frame('Blur 15, RGBA', 4, { ...windowOf('avg', 15, 1, 7), countsPadding: true }),
+  frame('Erode 3, RGBA', 4, windowOf('min', 3, 1, 1)),
+  frame('Erode 15, grey', 1, windowOf('min', 15, 1, 7)),
+];
+
+/** Only the shape counts. */
+export const TRAINING = named('Training step', [32, 1, 28, 28], windowOf('max', 3, 2, 1));
 
 export const DENSITIES = [0.001, 0.01, 0.1, 0.5];
 
@@ -66,6 +76,18 @@ export const GIBIBYTE = named('1 GiB', [1, 16, 4100, 4096], windowOf('max', 2));
 export function stretched(problem: Problem, factor: number): Problem {
   const shape = problem.shape.with(2, Math.round(problem.shape[2] * factor));
   return { ...problem, shape, ...(problem.density && { density: problem.density / factor }) };
+}
+
+const OP_NAMES = { max: 'max', min: 'min', avg: 'average' };
+
+/** A problem in a few words, with its shape channels first. */
+export function describe({ shape, op, kernel, stride, padding, global }: Problem) {
+  const window = [
+    `${OP_NAMES[op]} ${kernel}`,
+    stride !== kernel && `stride ${stride}`,
+    padding && `padding ${padding}`,
+  ];
+  return `${shape.join('×')}; ${global ? `global ${OP_NAMES[op]}` : window.filter(Boolean).join(', ')}`;
 }
 
 const SWEEP_CHANNELS = [1, 3, 4, 5, 17, 64];

@@ -1,9 +1,20 @@
 // One panel of bars for each set. They are elements, not a drawing, so that they reflow and can be read aloud.
 import { element, setVariables } from '../demo/dom';
-import { figuresOf, formatRatio, geometricMean } from './figures.mjs';
+import type { Download } from './download';
+import {
+  fastestMs,
+  formatKilobytes,
+  formatNumber,
+  formatRatio,
+  geometricMean,
+  headlineOf,
+  msOf,
+  quoted,
+} from './figures.mjs';
 import type { MeasuredRow } from './run';
 import { ratioScale } from './scale.mjs';
-import { bySet } from './tables.mjs';
+import { LIBRARY_NAMES } from './sets.mjs';
+import { bySet, capitalised, peersOf, rivalName } from './tables.mjs';
 
 type Scale = ReturnType<typeof ratioScale>;
 
@@ -17,44 +28,84 @@ function plot({ ticks, at }: Scale, labelled: boolean) {
   return box;
 }
 
-/** A bar starts at 1×, so a loss points left. */
-function bar({ layout }: MeasuredRow, ratio: number, { at }: Scale) {
+function bar(from: number, to: number, value: string, layout = '') {
   const shape = element('div', `bar ${layout}`);
-  setVariables(shape, { from: at(Math.min(1, ratio || 1)), to: at(Math.max(1, ratio || 1)) });
-  shape.append(
-    element('span', 'visually-hidden', layout),
-    element('span', 'value', ratio ? formatRatio(ratio) : 'failed'),
-  );
+  setVariables(shape, { from, to });
+  shape.append(element('span', 'visually-hidden', layout), element('span', 'value', value));
   return shape;
 }
 
-function labelledLine(label: string, content: HTMLElement) {
+/** It starts at 1×, so a loss points left. */
+function ratioBar(row: MeasuredRow, { at }: Scale) {
+  const ratio = headlineOf(row);
+  const value = ratio ? formatRatio(ratio) : quoted(row).ms ? 'no peer' : 'failed';
+  return bar(at(Math.min(1, ratio || 1)), at(Math.max(1, ratio || 1)), value, row.layout);
+}
+
+function labelledLine(content: HTMLElement, name = '', detail = '') {
+  const label = element('span', '', name);
+  label.append(element('small', '', detail));
   const line = element('div', 'case');
-  line.append(element('span', '', label), content);
+  line.append(label, content);
   return line;
 }
 
+function headline(figure: string, words: string) {
+  const line = element('p', 'headline muted');
+  line.append(element('b', '', figure), ` ${words}`);
+  return line;
+}
+
+function layoutLegend() {
+  const legend = element('p', 'legend muted');
+  legend.append(element('span', 'NCHW', 'Channels first (NCHW)'), element('span', 'NHWC', 'Channels last (NHWC)'));
+  return legend;
+}
+
+/** Names whom the figure is against, and whom it should have been against too. */
+function summary(rows: MeasuredRow[]) {
+  const mean = geometricMean(rows.map(headlineOf));
+  const threads = quoted(rows[0]).threadsUsed ?? 1;
+  const words = `the speed of ${rivalName(rows)} on average, with ${threads === 1 ? 'one thread' : `${threads} threads`}`;
+  const gaps = peersOf(rows).failed.map((name) => {
+    const count = rows.filter((row) => peersOf([row]).failed.includes(name)).length;
+    const gap = `${capitalised(name)} could not be timed on ${count} of ${rows.length} rows, and may be faster there.`;
+    return element('p', 'notice error', gap);
+  });
+  return [mean ? headline(formatRatio(mean), words) : headline('No average', 'as some rows have no result'), ...gaps];
+}
+
 function panel({ set, rows }: ReturnType<typeof bySet>[number]) {
-  const ratioOf = (row: MeasuredRow) => figuresOf(row)['baseline' in set ? 'cost' : 'ratio'];
-  const scale = ratioScale(rows.map(ratioOf));
-  const headline = element('p', 'headline muted');
-  headline.append(
-    element('b', '', formatRatio(geometricMean(rows.map(ratioOf)))),
-    'baseline' in set
-      ? ` the time of “${set.baseline}”, on average; less is better`
-      : ' the speed of the faster peer, on average',
-  );
-  const axis = labelledLine('', plot(scale, true));
+  const scale = ratioScale(rows.map(headlineOf));
+  const axis = labelledLine(plot(scale, true));
   axis.ariaHidden = 'true';
 
   const card = element('figure', 'card');
-  card.append(element('h3', '', set.title), headline, axis);
+  card.append(element('h3', '', set.title), ...summary(rows), ...(rows[0].layout ? [layoutLegend()] : []), axis);
   for (const name of new Set(rows.map((row) => row.name))) {
+    const own = rows.filter((row) => row.name === name);
     const bars = plot(scale, false);
-    bars.append(...rows.filter((row) => row.name === name).map((row) => bar(row, ratioOf(row), scale)));
-    card.append(labelledLine(name, bars));
+    bars.append(...own.map((row) => ratioBar(row, scale)));
+    const times = own.map((row) => formatNumber(msOf(quoted(row)))).join(' and ');
+    card.append(labelledLine(bars, name, `${times} ms, against ${formatNumber(fastestMs(own[0].peers))}`));
   }
   return card;
 }
 
-export const chartPanels = (rows: MeasuredRow[]) => bySet(rows).map(panel);
+function downloadPanel(downloads: Download[]) {
+  const most = Math.max(1, ...downloads.map(({ bytes = 0 }) => bytes));
+  const card = Object.assign(element('figure', 'card'), { id: 'downloads' });
+  const ours = downloads.find(({ library }) => library === 'ours')?.bytes ?? NaN;
+  card.append(element('h3', '', 'Download size'), headline(formatKilobytes(ours), 'of JavaScript and wasm, gzipped'));
+  for (const { library, bytes } of downloads) {
+    const box = element('div', 'plot');
+    box.append(bar(0, (bytes ?? 0) / most, bytes ? formatKilobytes(bytes) : 'failed'));
+    card.append(labelledLine(box, LIBRARY_NAMES[library]));
+  }
+  return card;
+}
+
+export const chartPanels = (rows: MeasuredRow[], downloads: Download[] = []) => [
+  ...bySet(rows.filter(({ peers }) => peers.length > 0)).map(panel),
+  ...(downloads.length > 0 ? [downloadPanel(downloads)] : []),
+];

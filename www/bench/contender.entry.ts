@@ -1,10 +1,12 @@
 // The worker of one contender: one library at one thread count, which both peers fix when they start.
 import { timeCalls } from './batch';
-import type { Job, Library, Runtime, Task } from './task';
+import type { Library, Prepared, Runtime, Task } from './task';
 
 const LIBRARIES: Record<Library, () => Promise<{ start(threads: number): Promise<Runtime> }>> = {
   ours: () => import('./libraries/ours'),
   other: () => import('./libraries/other-build'),
+  loop: () => import('./libraries/loop'),
+  opencv: () => import('./libraries/opencv'),
   tfjs: () => import('./libraries/tfjs'),
   plugin: () => import('./libraries/plugin'),
   onnx: () => import('./libraries/onnx'),
@@ -13,7 +15,7 @@ const LIBRARIES: Record<Library, () => Promise<{ start(threads: number): Promise
 };
 
 let runtime: Runtime;
-const jobs: Job[] = [];
+const prepared: Prepared[] = [];
 const started = new Map<Library, Runtime>();
 
 async function runtimeOf(library: Library, threads: number) {
@@ -29,20 +31,20 @@ const commands = {
 
   describe: () => ({ threads: runtime.threads, version: runtime.version }),
 
-  /** Returns the number by which the other commands know the job. */
+  /** Returns the number by which the other commands know the task. */
   async prepare(task: Task) {
     const { library, threads } = task;
-    return jobs.push(await (await runtimeOf(library, threads)).prepare(task)) - 1;
+    return prepared.push(await (await runtimeOf(library, threads)).prepare(task)) - 1;
   },
 
-  sample: (job: number) => jobs[job].sample?.(),
+  sample: (id: number) => prepared[id].sample?.(),
 
-  memoryGrowth: (job: number) => jobs[job].memoryGrowth?.(),
+  memoryGrowth: (id: number) => prepared[id].memoryGrowth?.(),
 
-  batch: (job: number, leastMs: number, expectedMs: number) => timeCalls(jobs[job].call, leastMs, expectedMs),
+  batch: (id: number, leastMs: number, expectedMs: number) => timeCalls(prepared[id].call, leastMs, expectedMs),
 
-  async disposeJobs() {
-    for (const job of jobs.splice(0)) await job.dispose?.();
+  async disposeAll() {
+    for (const id of prepared.splice(0)) await id.dispose?.();
   },
 };
 

@@ -1,29 +1,45 @@
 // The gzipped size of what a page fetches to pool with each library.
 import { siteUrl } from './task';
 
-/** With threads, which is each library's larger download. */
-const FILES = {
-  ours: ['index.js', 'worker.js', 'threads.wasm'].map((name) => `wasm-pooling/${name}`),
-  tfjs: ['tf-core.es2017.min.js', 'tf-backend-wasm.es2017.min.js', 'tfjs-backend-wasm-threaded-simd.wasm'].map(
-    (name) => `peers/${name}`,
-  ),
-  onnx: ['ort.wasm.bundle.min.mjs', 'ort-wasm-simd-threaded.wasm'].map((name) => `peers/${name}`),
-};
+const inFolder = (folder: string, ...names: string[]) => names.map((name) => `${folder}/${name}`);
 
-async function gzippedBytes(paths: string[]) {
+/** With threads, which is each library's larger download. */
+const FILES = [
+  ['ours', inFolder('wasm-pooling', 'index.js', 'worker.js', 'threads.wasm')],
+  [
+    'tfjs',
+    inFolder('peers', 'tf-core.es2017.min.js', 'tf-backend-wasm.es2017.min.js', 'tfjs-backend-wasm-threaded-simd.wasm'),
+  ],
+  ['onnx', inFolder('peers', 'ort.wasm.bundle.min.mjs', 'ort-wasm-simd-threaded.wasm')],
+  ['opencv', inFolder('peers', 'opencv_js.js')],
+] as const;
+
+export interface Download {
+  library: (typeof FILES)[number][0];
+  bytes?: number;
+  error?: string;
+}
+
+async function gzippedBytes(paths: string[], signal: AbortSignal | undefined) {
   let total = 0;
   for (const path of paths) {
-    const { ok, status, body } = await fetch(siteUrl(path));
+    const { ok, status, body } = await fetch(siteUrl(path), { signal });
     if (!ok || !body) throw new Error(`${path} could not be fetched: status ${status}`);
-    total += (await new Response(body.pipeThrough(new CompressionStream('gzip'))).blob()).size;
+    total += (await new Response(body.pipeThrough(new CompressionStream('gzip'), { signal })).blob()).size;
   }
   return total;
 }
 
-export const measureDownloads = async () => ({
-  ours: await gzippedBytes(FILES.ours),
-  tfjs: await gzippedBytes(FILES.tfjs),
-  onnx: await gzippedBytes(FILES.onnx),
-});
-
-export type Downloads = Awaited<ReturnType<typeof measureDownloads>>;
+/** A library whose files cannot be fetched gets an error, and the others go on. */
+export async function measureDownloads(signal?: AbortSignal) {
+  const downloads: Download[] = [];
+  for (const [library, paths] of FILES) {
+    const outcome = await gzippedBytes(paths, signal).then(
+      (bytes) => ({ bytes }),
+      (error: Error) => ({ error: error.message }),
+    );
+    signal?.throwIfAborted();
+    downloads.push({ library, ...outcome });
+  }
+  return downloads;
+}

@@ -1,4 +1,5 @@
 // What a measured row comes to, and how a figure is written. NaN stands for what failed or was not measured.
+import { SETS } from './sets.mjs';
 
 /** @typedef {import('./run').MeasuredRow} MeasuredRow */
 
@@ -11,19 +12,29 @@ export function fastestMs(peers) {
   return times.length > 0 ? Math.min(...times) : NaN;
 }
 
+/** Ours as `Pooling.create()` gives it: on one thread where there are no more to be had. @param {MeasuredRow} row */
+export const onDefaultPool = ({ ours, threaded }) => (threaded && threaded.threadsUsed !== 1 ? threaded : ours);
+
 /** @param {MeasuredRow} row */
-export function figuresOf({ ours, threaded, peers, limit, baseline }) {
+export function figuresOf(row) {
+  const { ours, threaded, peers, limit, baseline } = row;
   return {
-    /** The fastest peer at its best thread count over ours on one thread. Targets are judged by this, the strictest. */
+    /** The fastest peer at its best thread count, over ours on one thread. */
     ratio: fastestMs(peers) / msOf(ours),
-    oneThreadRatio: fastestMs(peers.filter(({ threadsUsed }) => threadsUsed === 1)) / msOf(ours),
-    /** The fastest peer at its best thread count over ours on two threads. */
-    threadedRatio: fastestMs(peers) / msOf(threaded),
+    /** The same, over ours on the default pool. */
+    poolRatio: fastestMs(peers) / msOf(onDefaultPool(row)),
     threadGain: msOf(ours) / msOf(threaded),
+    threadCost: msOf(threaded) / msOf(ours),
     shareOfLimit: msOf(limit) / msOf(ours),
     cost: msOf(ours) / msOf(baseline),
   };
 }
+
+/** The timing of ours by which a row is quoted. @param {MeasuredRow} row */
+export const quoted = (row) => (SETS[row.set].isOnDefaultPool ? onDefaultPool(row) : row.ours);
+
+/** The ratio by which a row is quoted. @param {MeasuredRow} row */
+export const headlineOf = (row) => fastestMs(row.peers) / msOf(quoted(row));
 
 /** @param {number[]} values */
 export const geometricMean = (values) =>

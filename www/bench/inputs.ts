@@ -1,25 +1,15 @@
-// Random inputs. A value depends only on its channels-first position, so every worker makes the same tensor by itself.
-import { cellCount, inLayout, type Layout, type Problem, pooledShape, type Task } from './task';
+// Random inputs for layers. A value depends only on its channels-first position, so both layouts hold the same tensor.
+import { randomBits, randomShare, randomSigned } from './random';
+import { cellCount, inLayout, type LayerTask, type Layout, type Problem, pooledShape } from './task';
 
-const ARRAYS = { float32: Float32Array, float64: Float64Array, uint8: Uint8Array };
-
-/** 24 well-mixed bits, which is as many as float32 holds exactly. */
-function randomBits(position: number, seed: number) {
-  let bits = Math.imul(position + seed, 0x9e3779b1);
-  bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
-  bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
-  return bits >>> 8;
-}
-
-/** An odd multiple of 2^-24 between −1 and 1, so never zero. */
-const signed = (bits: number) => (bits + 0.5) / 2 ** 23 - 1;
+const ARRAYS = { float32: Float32Array, uint8: Uint8Array };
 
 export function inputValue({ bytes, density }: Problem, position: number) {
-  if (density !== undefined && randomBits(position, 0x20000000) >= density * 2 ** 24) return 0;
-  return bytes ? randomBits(position, 1) >>> 16 : signed(randomBits(position, 1));
+  if (density !== undefined && randomShare(position, 0x20000000) >= density) return 0;
+  return bytes ? randomBits(position, 1) >>> 16 : randomSigned(position, 1);
 }
 
-export const gradientValue = (position: number) => signed(randomBits(position, 0x30000000));
+export const gradientValue = (position: number) => randomSigned(position, 0x30000000);
 
 /** Calls `visit` with each cell's channels-first position, in the memory order of `layout`. */
 function forEachCell([batch, channels, ...spatial]: number[], layout: Layout, visit: (position: number) => void) {
@@ -30,7 +20,7 @@ function forEachCell([batch, channels, ...spatial]: number[], layout: Layout, vi
       for (let lane = 0; lane < inner; lane++) visit((plane * inner + lane) * area + cell);
 }
 
-function denseTensor(shape: number[], { layout, dtype }: Task, valueAt: (position: number) => number) {
+function denseTensor(shape: number[], { layout, dtype }: LayerTask, valueAt: (position: number) => number) {
   const data = new ARRAYS[dtype](cellCount(shape));
   let next = 0;
   forEachCell(shape, layout, (position) => {
@@ -39,12 +29,12 @@ function denseTensor(shape: number[], { layout, dtype }: Task, valueAt: (positio
   return { data, shape: inLayout(shape, layout), layout };
 }
 
-export const denseInput = (task: Task) =>
+export const denseInput = (task: LayerTask) =>
   denseTensor(task.problem.shape, task, (position) => inputValue(task.problem, position));
 
-export const outputGradient = (task: Task) => denseTensor(pooledShape(task.problem), task, gradientValue);
+export const outputGradient = (task: LayerTask) => denseTensor(pooledShape(task.problem), task, gradientValue);
 
-function makeCsr({ problem, layout }: Task) {
+function makeCsr({ problem, layout }: LayerTask) {
   const columns = cellCount(problem.shape.slice(1));
   const [values, indices, indptr]: number[][] = [[], [], [0]];
   let column = 0;
@@ -72,7 +62,7 @@ function makeCsr({ problem, layout }: Task) {
 const recentCsr = new Map<string, ReturnType<typeof makeCsr>>();
 const KEPT_CSR_INPUTS = 4;
 
-export function csrInput(task: Task) {
+export function csrInput(task: LayerTask) {
   const key = `${task.problem.shape} ${task.problem.density} ${task.layout}`;
   const csr = recentCsr.get(key) ?? makeCsr(task);
   recentCsr.set(key, csr);
@@ -81,7 +71,7 @@ export function csrInput(task: Task) {
 }
 
 /** Gives a peer its input as a plain array. CSR is expanded at each call, into a reused array to spare page faults. */
-export function plainInputSource(task: Task) {
+export function plainInputSource(task: LayerTask) {
   if (task.mode !== 'densify') {
     const { data } = denseInput(task);
     return () => data;

@@ -1,46 +1,58 @@
 // The benchmark page: starts and stops a run, and shows its rows as they come.
 import { byId, element, setText } from '../demo/dom';
 import { chartPanels } from './chart';
+import type { Download } from './download';
 import { type Report, runBenchmark } from './report';
-import { everyFigure, targetCards } from './report-view';
+import { everyFigure } from './report-view';
 import type { MeasuredRow } from './run';
-import { SETS } from './sets.mjs';
-import { hasOwnFailure } from './tables.mjs';
+import { LIBRARY_NAMES, SETS } from './sets.mjs';
+import { capitalised, hasOwnFailure, peersOf } from './tables.mjs';
 
 const form = byId<HTMLFormElement>('setup');
 const progress = byId<HTMLProgressElement>('progress');
 let running: AbortController | undefined;
 
-function showRows(rows: MeasuredRow[]) {
-  byId('results').hidden = rows.length === 0;
-  byId('panels').replaceChildren(...chartPanels(rows));
+function showPanels(rows: MeasuredRow[], downloads?: Download[]) {
+  byId('panels').replaceChildren(...chartPanels(rows, downloads));
+  byId('results').hidden = byId('panels').childElementCount === 0;
+}
+
+function warningOf({ rows, downloads }: Report) {
+  const unweighed = downloads.filter(({ error }) => error).map(({ library }) => LIBRARY_NAMES[library]);
+  const absent = [...new Set([...peersOf(rows).failed, ...unweighed])];
+  const faults = [
+    ...(hasOwnFailure(rows) ? ['Some rows failed on this device.'] : []),
+    ...absent.map((name) => `${capitalised(name)} did not load or run, so the comparison is incomplete.`),
+  ];
+  return faults.length > 0 ? `${faults.join(' ')} The notes under “Every figure” say why.` : '';
 }
 
 function showReport(report: Report) {
-  showRows(report.rows);
-  byId('targets').replaceChildren(...targetCards(report));
+  showPanels(report.rows, report.downloads);
   byId('tables').replaceChildren(...everyFigure(report));
-  byId('verdicts').hidden = byId('targets').childElementCount === 0;
   byId('record').hidden = false;
   byId('save').onclick = () => {
     const href = `data:application/json,${encodeURIComponent(JSON.stringify(report))}`;
     Object.assign(element('a'), { href, download: 'wasm-pooling-benchmark.json' }).click();
   };
-  if (hasOwnFailure(report.rows))
-    setText('error', 'Some rows failed on this device. The notes under “Every figure” say why.');
+  setText('error', warningOf(report));
 }
 
+/** Run and Stop are two buttons, so that a second press undoes nothing. Neither is `disabled`, which drops focus. */
 function setRunning(controller: AbortController | undefined) {
   running = controller;
   progress.hidden = !running;
   for (const id of ['choices', 'quick']) byId<HTMLInputElement>(id).disabled = running !== undefined;
-  setText('run', running ? 'Stop' : 'Run the benchmark');
+  byId('run').ariaDisabled = String(running !== undefined);
+  byId('stop').ariaDisabled = String(running === undefined);
 }
 
 async function run(only: string[]) {
   const controller = new AbortController();
+  // Enter on a checkbox starts a run too, and that checkbox is about to be disabled.
+  byId('run').focus({ preventScroll: true });
   setRunning(controller);
-  for (const id of ['results', 'verdicts', 'record']) byId(id).hidden = true;
+  for (const id of ['results', 'record']) byId(id).hidden = true;
   progress.value = 0;
   setText('status', 'Starting…');
   try {
@@ -51,11 +63,16 @@ async function run(only: string[]) {
       onProgress({ done, total, next, rows }) {
         progress.value = done / total;
         setText('status', `${done + 1} of ${total}. ${SETS[next.set].title}: ${next.name}`);
-        showRows(rows);
+        showPanels(rows);
+      },
+      onDownloads(rows) {
+        progress.removeAttribute('value');
+        setText('status', 'Measuring the downloads…');
+        showPanels(rows);
       },
     });
     showReport(report);
-    setText('status', `Finished in ${Math.ceil(report.seconds)} s.`);
+    setText('status', `Finished in ${Math.ceil(report.seconds)} s. The results are below.`);
   } catch (error) {
     setText('status', 'Stopped.');
     if (!controller.signal.aborted) setText('error', `The benchmark could not finish: ${(error as Error).message}`);
@@ -66,10 +83,11 @@ async function run(only: string[]) {
 
 form.addEventListener('submit', (event) => {
   event.preventDefault();
-  if (running) return running.abort();
+  if (running) return;
   const only = new FormData(form).getAll('only').flatMap((value) => String(value).split(','));
   setText('error', only.length > 0 ? '' : 'Choose at least one thing to measure.');
   if (only.length > 0) run(only);
 });
 
+byId('stop').addEventListener('click', () => running?.abort());
 byId('isolation').hidden = crossOriginIsolated;

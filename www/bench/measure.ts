@@ -50,6 +50,8 @@ export interface Timing {
   /** The time of a call. Absent if the task failed, or asked for threads and got none. */
   ms?: number;
   batches?: number;
+  /** It got only the first batches, because another peer was far ahead and so sets the ratio. */
+  isOutrun?: boolean;
   /** May be fewer than the task asks for: TensorFlow.js takes at most half of the logical cores. */
   threadsUsed?: number;
   /** The share of compared cells that differ from the reference. */
@@ -62,29 +64,41 @@ interface Entrant {
   task: Task;
   timing: Timing;
   contender: Contender;
-  job: number;
+  id: number;
   expectedMs: number;
   times: number[];
 }
 
-async function timeBatch({ task, timing, contender, job, expectedMs }: Entrant, leastMs: number) {
+async function timeBatch({ task, timing, contender, id, expectedMs }: Entrant, leastMs: number) {
   const isThreaded = timing.threadsUsed !== 1;
-  const ms = await contender.ask('batch', job, Math.max(leastMs, isThreaded ? LEAST_THREADED_MS : 0), expectedMs);
+  const ms = await contender.ask('batch', id, Math.max(leastMs, isThreaded ? LEAST_THREADED_MS : 0), expectedMs);
   if (isThreaded) await new Promise((resolve) => setTimeout(resolve, spinDownMs(task)));
   return ms;
 }
 
+const isNetworkPeer = ({ task }: Entrant) => task.library === 'tfjs' || task.library === 'onnx';
+
+/** Even its best batch took twice as long as the usual one of another peer. */
+const isOutrun = (entrant: Entrant, entrants: Entrant[]) =>
+  isNetworkPeer(entrant) &&
+  entrants.some((other) => isNetworkPeer(other) && 2 * other.expectedMs < Math.min(...entrant.times));
+
 /** Returns a function that gives the right answer for a task, computed once for all tasks that share it. */
-function expectations(contenders: Contenders) {
+function expectations(contenders: Contenders, used: Set<Contender>) {
   const known = new Map<string, Float32Array>();
   return async (task: Task) => {
-    const key = JSON.stringify([task.problem, task.mode === 'backward']);
+    // A job's loop shares no code with this package, so the two check each other.
+    const [library, key] =
+      task.mode === 'job'
+        ? (['loop', task.job] as const)
+        : (['reference', JSON.stringify([task.problem, task.mode === 'backward'])] as const);
     let expected = known.get(key);
     if (!expected) {
-      const reference = await contenders.for({ ...task, library: 'reference', threads: 1 });
-      expected = (await reference.ask('sample', await reference.ask('prepare', task))) as Float32Array;
+      const judging = { ...task, library, threads: 1 };
+      const judge = await contenders.for(judging);
+      used.add(judge);
+      expected = (await judge.ask('sample', await judge.ask('prepare', judging))) as Float32Array;
       known.set(key, expected);
-      await reference.ask('disposeJobs');
     }
     return expected;
   };
@@ -93,8 +107,8 @@ function expectations(contenders: Contenders) {
 /** One timing for each task, in order. A task that fails gets an error, and the others go on. */
 export async function measure(tasks: Task[], contenders: Contenders, method: Method) {
   const timings = tasks.map((): Timing => ({}));
-  const expectedFor = expectations(contenders);
   const used = new Set<Contender>();
+  const expectedFor = expectations(contenders, used);
   const entrants: Entrant[] = [];
 
   for (const [index, task] of tasks.entries()) {
@@ -105,12 +119,12 @@ export async function measure(tasks: Task[], contenders: Contenders, method: Met
       // This would only repeat the task that asks for one thread.
       if (task.threads > 1 && timing.threadsUsed === 1) continue;
       used.add(contender);
-      const job = await contender.ask('prepare', task);
-      const sample = await contender.ask('sample', job);
+      const id = await contender.ask('prepare', task);
+      const sample = await contender.ask('sample', id);
       if (sample) timing.wrong = wrongShare(task, sample, await expectedFor(task));
       if (timing.wrong && (isOurs(task.library) || timing.wrong > MOST_WRONG_PEER))
         throw new Error(`wrong in ${Number((100 * timing.wrong).toPrecision(2))}% of cells`);
-      const entrant = { task, timing, contender, job, expectedMs: Infinity, times: [] };
+      const entrant = { task, timing, contender, id, expectedMs: Infinity, times: [] };
       entrant.expectedMs = await timeBatch(entrant, method.warmUpMs);
       entrants.push(entrant);
     } catch (error) {
@@ -120,16 +134,18 @@ export async function measure(tasks: Task[], contenders: Contenders, method: Met
 
   for (let round = 0; round < method.batches; round++)
     for (const entrant of entrants) {
-      if (round >= LEAST_BATCHES && (round + 1) * entrant.expectedMs > method.budgetMs) continue;
+      if (round === LEAST_BATCHES && isOutrun(entrant, entrants)) entrant.timing.isOutrun = true;
+      const isOverBudget = round >= LEAST_BATCHES && (round + 1) * entrant.expectedMs > method.budgetMs;
+      if (isOverBudget || entrant.timing.isOutrun) continue;
       entrant.times.push(await timeBatch(entrant, method.batchMs));
       entrant.expectedMs = median(entrant.times);
     }
 
-  for (const { timing, contender, job, times } of entrants) {
+  for (const { timing, contender, id, times } of entrants) {
     timing.ms = timeOf(times, method);
     timing.batches = times.length;
-    timing.memoryGrowth = await contender.ask('memoryGrowth', job);
+    timing.memoryGrowth = await contender.ask('memoryGrowth', id);
   }
-  for (const contender of used) await contender.ask('disposeJobs');
+  for (const contender of used) await contender.ask('disposeAll');
   return timings;
 }

@@ -3,8 +3,10 @@ import {
   type Case,
   CNN,
   DENSITIES,
+  describe,
   eventFrames,
   GIBIBYTE,
+  IMAGES,
   imageFilters,
   OTHER,
   SPP,
@@ -14,18 +16,22 @@ import {
   TRAINING,
   VOLUME,
 } from './cases';
+import { JOBS, type JobName } from './jobs';
 import type { SetName } from './sets.mjs';
-import type { Layout, Mode, Problem, Task } from './task';
+import type { LayerTask, Layout, Mode, Problem, Task } from './task';
 
 /** `T` is a task, and after the run a task with its timing. */
 export interface Row<T = Task> {
   set: SetName;
   name: string;
-  layout: Layout;
+  /** The input and the call, in a few words. */
+  about: string;
+  /** Given where a case has a row for each layout. */
+  layout?: Layout | undefined;
   /** Rows of one group are timed together, in turn, and share their peers' timings. */
   group: string;
   ours: T;
-  /** Ours on two threads. */
+  /** Ours on the default pool, if that has more than one thread. */
   threaded?: T | undefined;
   peers: T[];
   limit?: T | undefined;
@@ -35,7 +41,7 @@ export interface Row<T = Task> {
 
 const LAYOUTS: Layout[] = ['NCHW', 'NHWC'];
 
-const taskFor = (problem: Problem, mode: Mode, layout: Layout): Task => ({
+const taskFor = (problem: Problem, mode: Mode, layout: Layout): LayerTask => ({
   library: 'ours',
   threads: 1,
   problem,
@@ -44,9 +50,11 @@ const taskFor = (problem: Problem, mode: Mode, layout: Layout): Task => ({
   dtype: problem.bytes ? 'uint8' : 'float32',
 });
 
+const onDefaultPool = (task: Task, cores: number) => (cores > 1 ? { ...task, threads: cores } : undefined);
+
 /** Each peer that can solve the problem, in its own layout, on one thread and on all. */
 function peerTasks(problem: Problem, mode: Mode, cores: number) {
-  const tasks: Task[] = [];
+  const tasks: LayerTask[] = [];
   // TensorFlow.js has no dilated pooling kernel, and ONNX Runtime Web no gradients.
   if (problem.dilation === 1) tasks.push({ ...taskFor(problem, mode, 'NHWC'), library: 'tfjs', dtype: 'float32' });
   if (mode !== 'backward') tasks.push({ ...taskFor(problem, mode, 'NCHW'), library: 'onnx', dtype: 'float32' });
@@ -62,48 +70,76 @@ function againstPeers(set: SetName, { name, problem }: Case, cores: number, mode
     return {
       set,
       name,
+      about: describe(problem),
       layout,
       group: `${name} ${peerMode}`,
       ours,
-      threaded: cores > 1 ? { ...ours, threads: 2 } : undefined,
+      threaded: onDefaultPool(ours, cores),
       peers: peerTasks(problem, peerMode, cores),
       limit: isResident ? { ...ours, library: 'limit', layout: 'NCHW' } : undefined,
     };
   });
 }
 
-/** `change` turns the baseline into the task whose cost is bounded. */
-function againstOurselves(set: SetName, { name, problem }: Case, mode: Mode, change: Partial<Task>): Row[] {
-  return LAYOUTS.map((layout) => {
-    const baseline = taskFor(problem, mode, layout);
-    return { set, name, layout, group: `${name} ${mode}`, ours: { ...baseline, ...change }, peers: [], baseline };
-  });
-}
-
-function withPlugin(set: SetName, { name, problem }: Case, mode: Mode, backend: 'wasm' | 'cpu'): Row {
-  const baseline: Task = { ...taskFor(problem, mode, 'NHWC'), library: 'tfjs', backend };
-  const title = `${name}${mode === 'backward' ? ', gradient' : ''}, on ${backend}`;
+function againstLoop(job: JobName, cores: number): Row {
+  const { name, about } = JOBS[job];
+  const ours: Task = { library: 'ours', threads: 1, mode: 'job', job };
+  const set = job === 'binnedMatrix' ? 'matrix' : 'jobs';
   return {
     set,
-    name: title,
-    layout: 'NHWC',
-    group: title,
-    ours: { ...baseline, library: 'plugin' },
-    peers: [],
-    baseline,
+    name,
+    about,
+    group: name,
+    ours,
+    threaded: onDefaultPool(ours, cores),
+    peers: [{ ...ours, library: 'loop' }],
   };
 }
 
-/** Every forward case on wasm, where the race is close, and a few of each other kind. */
+function againstOpenCv({ name, problem }: Case, cores: number): Row {
+  const ours = taskFor(problem, 'resident', 'NHWC');
+  return {
+    set: 'images',
+    name,
+    about: describe(problem),
+    group: name,
+    ours,
+    threaded: onDefaultPool(ours, cores),
+    peers: [{ ...ours, library: 'opencv' }],
+    limit: { ...ours, library: 'limit' },
+  };
+}
+
+/** `change` turns the baseline into the task whose cost is bounded. */
+function againstOurselves(set: SetName, { name, problem }: Case, mode: Mode, change: Partial<LayerTask>): Row[] {
+  return LAYOUTS.map((layout) => {
+    const baseline = taskFor(problem, mode, layout);
+    const ours = { ...baseline, ...change };
+    return { set, name, about: describe(ours.problem), layout, group: `${name} ${mode}`, ours, peers: [], baseline };
+  });
+}
+
+function withPlugin({ name, problem }: Case, mode: Mode, backend: 'wasm' | 'cpu'): Row {
+  const without: LayerTask = { ...taskFor(problem, mode, 'NHWC'), library: 'tfjs', backend };
+  const title = `${name}${mode === 'backward' ? ', gradient' : ''}, on ${backend}`;
+  return {
+    set: 'plugin',
+    name: title,
+    about: describe(problem),
+    group: title,
+    ours: { ...without, library: 'plugin' },
+    peers: [without],
+  };
+}
+
+/** A few rows of each kind: forward on wasm the race is close, and elsewhere it is not. */
 function pluginRows() {
-  const maxAndAverage = CNN.filter(({ name }) => name === 'ResNet stem' || name === 'Inception');
+  const [stem, inception] = CNN.filter(({ name }) => name === 'ResNet stem' || name === 'Inception');
   return [
-    ...[...CNN, VOLUME, TINY].map((each) => withPlugin('plugin', each, 'resident', 'wasm')),
-    ...maxAndAverage.map((each) => withPlugin('plugin', each, 'backward', 'wasm')),
-    ...[...maxAndAverage, TINY].map((each) => withPlugin('plugin', each, 'resident', 'cpu')),
-    ...maxAndAverage.map((each) => withPlugin('plugin', each, 'backward', 'cpu')),
-    withPlugin('training', TRAINING.wasm, 'train', 'wasm'),
-    withPlugin('training', TRAINING.cpu, 'train', 'cpu'),
+    ...[stem, inception, SPP, VOLUME, TINY].map((each) => withPlugin(each, 'resident', 'wasm')),
+    withPlugin(stem, 'resident', 'cpu'),
+    withPlugin(stem, 'backward', 'wasm'),
+    withPlugin(TRAINING, 'train', 'wasm'),
   ];
 }
 
@@ -113,14 +149,15 @@ export function benchmarkRows(cores: number): Row[] {
   const [narrow, broad] = [imageFilters(15), imageFilters(63)];
   const tenth = { ...GIBIBYTE, problem: stretched(GIBIBYTE.problem, 0.1) };
   return [
-    CNN.map((each) => againstPeers('cnn', each, cores, 'resident')),
+    (Object.keys(JOBS) as JobName[]).map((job) => againstLoop(job, cores)),
+    IMAGES.map((each) => againstOpenCv(each, cores)),
     CNN.map((each) => againstPeers('plain', each, cores, 'plain')),
     CNN.map((each) => againstPeers('out', each, cores, 'reused-out', 'plain')),
+    CNN.map((each) => againstPeers('cnn', each, cores, 'resident')),
     CNN.filter(({ problem }) => !problem.global).map((each) => againstPeers('backward', each, cores, 'backward')),
     [SPP, ...imageFilters(31)].map((each) => againstPeers('wide', each, cores, 'resident')),
     broad.map(({ name, problem }, i) => againstOurselves('kernel', { ...narrow[i], name }, 'resident', { problem })),
     OTHER.map((each) => againstPeers('other', each, cores, 'resident')),
-    CNN.map((each) => againstOurselves('float64', each, 'resident', { dtype: 'float64' })),
     events.map((each) => againstPeers('sparse', each, cores, 'csr-to-csr', 'densify')),
     DENSITIES.slice(0, 2)
       .flatMap(eventFrames)
@@ -136,7 +173,7 @@ export const sweepRows = () => sweepCases().flatMap((each) => againstPeers('swee
 
 /** A term is the name of a set, or words that must all be in a row's set, name, layout and threads (`1t`). */
 export function matches({ set, name, layout, ours }: Row, terms: string[], setNames: string[]) {
-  const words = `${set} ${name} ${layout} ${ours.threads}t`.toLowerCase().split(/[ ,]+/);
+  const words = `${set} ${name} ${layout ?? ''} ${ours.threads}t`.toLowerCase().split(/[ ,]+/);
   // A word that ends in a digit is whole, so that `c1` does not find `c17`.
   const has = (word: string) =>
     setNames.includes(word)

@@ -1,19 +1,7 @@
-// The targets, tables and notes of a finished run.
+// The tables and notes of a finished run.
 import { element } from '../demo/dom';
 import type { Report } from './report';
 import { conditionsOf, LEGEND, notesOf, type Table, tablesOf } from './tables.mjs';
-
-export const targetCards = ({ targets }: Report) =>
-  targets
-    .filter(({ verdict }) => verdict !== 'not run')
-    .map(({ title, verdict, checks }) => {
-      const heading = element('h3', '', `${title} `);
-      heading.append(element('span', `verdict ${verdict}`, verdict));
-      const card = element('li', 'card');
-      const ran = checks.filter((check) => check.verdict !== 'not run');
-      card.append(heading, ...ran.map(({ text }) => element('p', 'muted', text[0].toUpperCase() + text.slice(1))));
-      return card;
-    });
 
 function list(items: string[]) {
   const bullets = element('ul', 'muted');

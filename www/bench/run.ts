@@ -49,7 +49,6 @@ export const chosenRows = (planned: Row[], { only }: RunOptions) =>
 
 /** The rows come back in the order given. */
 export async function measureRows(chosen: Row[], method: Method, { signal, onProgress }: RunOptions) {
-  const started = performance.now();
   const groups = [...new Set(chosen.map(({ group }) => group))];
   const contenders = new Contenders(signal);
   try {
@@ -70,7 +69,6 @@ export async function measureRows(chosen: Row[], method: Method, { signal, onPro
       method,
       contenders: await contenders.describe(),
       rows: rowsSoFar(),
-      seconds: (performance.now() - started) / 1000,
     };
   } finally {
     contenders.stop();

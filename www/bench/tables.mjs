@@ -25,21 +25,23 @@ const figure = (head, name, format = formatRatio) => ({ head, value: (row) => fi
 /** @param {MeasuredRow[]} rows @returns {Column[]} */
 function peerColumns(rows) {
   const threadCounts = [...new Set(rows.flatMap(({ peers }) => peers.map(({ threads }) => threads)))];
-  const peerTimes = Object.entries({ tfjs: 'TF.js', onnx: 'ORT' }).flatMap(([library, name]) =>
-    threadCounts.map((asked) => {
-      const own = (/** @type {MeasuredRow} */ row) =>
-        row.peers.filter((peer) => peer.library === library && peer.threads === asked);
-      const used = rows.flatMap(own)[0]?.threadsUsed ?? asked;
-      return time(`${name} ${used}t`, (row) => fastestMs(own(row)));
-    }),
+  const peerTimes = Object.entries({ loop: 'Loop', opencv: 'OpenCV', tfjs: 'TF.js', onnx: 'ORT' }).flatMap(
+    ([library, name]) =>
+      threadCounts.map((asked) => {
+        const own = (/** @type {MeasuredRow} */ row) =>
+          row.peers.filter((peer) => peer.library === library && peer.threads === asked);
+        const used = rows.flatMap(own)[0]?.threadsUsed ?? asked;
+        return time(`${name} ${used}t`, (row) => fastestMs(own(row)));
+      }),
   );
   return [
     time('Ours 1t', ({ ours }) => msOf(ours)),
-    time('Ours 2t', ({ threaded }) => msOf(threaded)),
+    time(`Ours ${rows[0].threaded?.threadsUsed}t`, ({ threaded }) => msOf(threaded)),
     ...peerTimes,
     figure('Ratio', 'ratio'),
-    ...(threadCounts.length > 1 ? [figure('1t ratio', 'oneThreadRatio'), figure('2t ratio', 'threadedRatio')] : []),
-    figure('2t gain', 'threadGain'),
+    ...(rows.some(({ threaded }) => threaded)
+      ? [figure('Pool ratio', 'poolRatio'), figure('Pool gain', 'threadGain')]
+      : []),
     figure('Of limit', 'shareOfLimit', formatShare),
   ];
 }
@@ -62,10 +64,14 @@ export const bySet = (rows) =>
 export function tablesOf(measured) {
   return bySet(measured).map(({ name, set, rows }) => {
     if (name === 'sweep') rows.sort((a, b) => (figuresOf(a).ratio || 0) - (figuresOf(b).ratio || 0));
-    const columns = ('baseline' in set ? baselineColumns(set) : peerColumns(rows)).filter(({ value }) =>
+    const columns = (set.costs ? baselineColumns(set.costs) : peerColumns(rows)).filter(({ value }) =>
       rows.some((row) => Number.isFinite(value(row))),
     );
-    const cells = rows.map((row) => [row.name, row.layout, ...columns.map(({ value, format }) => format(value(row)))]);
+    const cells = rows.map((row) => [
+      row.name,
+      row.layout ?? '',
+      ...columns.map(({ value, format }) => format(value(row))),
+    ]);
     const means = columns.map(({ value, format }) =>
       format === formatNumber ? '' : format(geometricMean(rows.map(value))),
     );
@@ -79,8 +85,8 @@ export function tablesOf(measured) {
 
 export const LEGEND = [
   'Times are milliseconds a call, and means are geometric. 1t and 2t are the threads that were really used.',
-  'Ratio: the fastest peer at its best thread count, over ours on one thread. Targets are judged by it.',
-  '1t ratio: everyone on one thread. 2t ratio: as Ratio, with ours on two. 2t gain: ours on one thread over ours on two.',
+  'Ratio: the fastest peer at its best thread count, over ours on one thread.',
+  'Pool ratio: the same, over ours on the default pool. Pool gain: ours on one thread, over ours on that pool.',
   'Of limit: the time to read the input and write the output once, over ours on one thread.',
 ];
 
@@ -91,33 +97,51 @@ const timingsOf = ({ ours, threaded, baseline, peers, limit }) =>
 /** @param {MeasuredRow[]} rows */
 export const hasOwnFailure = (rows) => rows.flatMap(timingsOf).some(({ library, error }) => isOurs(library) && error);
 
+/** The package's name keeps its small letter. @param {string} text */
+export const capitalised = (text) =>
+  text.startsWith(LIBRARY_NAMES.ours) ? text : text[0].toUpperCase() + text.slice(1);
+
+/** The names of the peers that were timed on some row, and of those that failed on some. @param {MeasuredRow[]} rows */
+export function peersOf(rows) {
+  const peers = rows.flatMap((row) => row.peers);
+  const names = (/** @type {typeof peers} */ some) => [...new Set(some.map(({ library }) => LIBRARY_NAMES[library]))];
+  return { timed: names(peers.filter(({ ms }) => ms)), failed: names(peers.filter(({ error }) => error)) };
+}
+
+/** Whom the ratios of these rows are against. @param {MeasuredRow[]} rows */
+export function rivalName(rows) {
+  const { timed } = peersOf(rows);
+  return timed.length > 1 ? `the faster of ${timed.join(' and ')}` : timed[0];
+}
+
 const MOST_DETAILS = 12;
 
 /** Whatever failed, was wrong or had fewer batches than the method asks for. @param {Report} report */
-export function notesOf({ rows, method }) {
+export function notesOf({ rows, method, downloads }) {
   /** @type {Map<string, Set<string>>} */
   const notes = new Map();
   /** @param {string} subject @param {string} detail */
   const note = (subject, detail) => notes.set(subject, (notes.get(subject) ?? new Set()).add(detail));
   for (const row of rows)
-    for (const { library, threads, error, wrong, batches = method.batches } of timingsOf(row)) {
+    for (const { library, threads, error, wrong, isOutrun, batches = method.batches } of timingsOf(row)) {
       const who = LIBRARY_NAMES[library];
-      const where = `${row.set} ${row.name}${library === 'ours' ? ` ${row.layout}` : ''}`;
+      const where = `${row.set} ${row.name}${library === 'ours' && row.layout ? ` ${row.layout}` : ''}`;
       if (error) note(`${who} was not timed (${error})`, `${where} ${threads}t`);
       else if (wrong)
         note(`${who} was timed, though wrong in some cells`, `${where} (${(100 * wrong).toPrecision(2)}%)`);
-      if (batches < method.batches)
+      if (batches < method.batches && !isOutrun)
         note(`${who} was too slow for ${method.batches} batches`, `${where} ${threads}t (${batches})`);
     }
+  for (const { library, error } of downloads) if (error) note(`${LIBRARY_NAMES[library]} was not weighed`, error);
   return [...notes].map(([subject, details]) => {
     const shown = [...details].slice(0, MOST_DETAILS);
-    return `${subject}: ${shown.join('; ')}${details.size > shown.length ? `; and ${details.size - shown.length} more` : ''}.`;
+    return `${capitalised(subject)}: ${shown.join('; ')}${details.size > shown.length ? `; and ${details.size - shown.length} more` : ''}.`;
   });
 }
 
 /** How the run was made, and the threads that each library really had. @param {Report} report */
 export function conditionsOf({ method, contenders, downloads, seconds }) {
-  const libraries = /** @type {const} */ (['ours', 'tfjs', 'onnx']);
+  const libraries = /** @type {const} */ (['ours', 'opencv', 'tfjs', 'onnx']);
   const threadLines = libraries.flatMap((library) => {
     const own = contenders.filter((each) => each.library === library);
     const counts = own.map(({ threads, threadsAsked }) => `${threads} when asked for ${threadsAsked}`).join(', ');
@@ -125,11 +149,10 @@ export function conditionsOf({ method, contenders, downloads, seconds }) {
       ? [`Threads of ${[LIBRARY_NAMES[library], own[0].version].join(' ').trim()}: ${counts}.`]
       : [];
   });
-  const sizes =
-    downloads && libraries.map((library) => `${LIBRARY_NAMES[library]} ${formatKilobytes(downloads[library])}`);
+  const sizes = downloads.map(({ library, bytes = NaN }) => `${LIBRARY_NAMES[library]} ${formatKilobytes(bytes)}`);
   return [
     `Medians of ${method.batches} batches of at least ${method.batchMs} ms. The run took ${Math.round(seconds)} s.`,
     ...threadLines,
-    ...(sizes ? [`Download, gzipped: ${sizes.join(', ')}.`] : []),
+    ...(sizes.length > 0 ? [`Download, gzipped: ${sizes.join(', ')}.`] : []),
   ];
 }

@@ -1,4 +1,5 @@
 // What the page asks a contender to do, and what it gets back.
+import type { JobName } from './jobs';
 
 export type Layout = 'NCHW' | 'NHWC';
 
@@ -6,14 +7,16 @@ export type Layout = 'NCHW' | 'NHWC';
 export interface Problem {
   /** Always channels first. */
   shape: number[];
-  op: 'max' | 'avg';
+  op: 'max' | 'min' | 'avg';
   kernel: number;
   stride: number;
   padding: number;
   dilation: number;
   /** The window is the whole input, so a library may use its global operator. */
   global?: boolean;
-  /** The values are whole numbers from 0 to 255. */
+  /** An average counts its padding. */
+  countsPadding?: boolean;
+  /** The values are whole numbers from 0 to 255, and so are the results. */
   bytes?: boolean;
   /** The share of cells that are not zero. */
   density?: number;
@@ -36,26 +39,35 @@ export type Mode =
   | 'train';
 
 /** `plugin` is TensorFlow.js with this package's kernels, and `other` is another build of this package. */
-export type Library = 'ours' | 'other' | 'tfjs' | 'plugin' | 'onnx' | 'limit' | 'reference';
+export type Library = 'ours' | 'other' | 'plugin' | 'loop' | 'opencv' | 'tfjs' | 'onnx' | 'limit' | 'reference';
 
-export interface Task {
+export interface JobTask {
+  library: Library;
+  threads: number;
+  mode: 'job';
+  job: JobName;
+}
+
+export interface LayerTask {
   library: Library;
   threads: number;
   problem: Problem;
   mode: Mode;
   layout: Layout;
-  dtype: 'float32' | 'float64' | 'uint8';
+  dtype: 'float32' | 'uint8';
   /** Of TensorFlow.js; wasm unless it is given. */
   backend?: 'wasm' | 'cpu';
 }
 
+export type Task = LayerTask | JobTask;
+
 /** A task with its inputs in place. */
-export interface Job {
+export interface Prepared {
   /** The call that is timed. */
   call(): unknown;
   /** The cells of one call's result that are compared, as `sampleOf` takes them. */
   sample?(): Float32Array | Promise<Float32Array>;
-  /** Bytes by which the library's wasm memory has grown since the job was made. */
+  /** Bytes by which the library's wasm memory has grown since the task was prepared. */
   memoryGrowth?(): number;
   dispose?(): unknown;
 }
@@ -65,7 +77,7 @@ export interface Runtime {
   /** How many threads it says that it computes on. */
   threads: number;
   version?: string | undefined;
-  prepare(task: Task): Job | Promise<Job>;
+  prepare(task: Task): Prepared | Promise<Prepared>;
 }
 
 export const cellCount = (shape: readonly number[]) => shape.reduce((product, size) => product * size, 1);
@@ -75,7 +87,8 @@ export function pooledShape({ shape, kernel, stride, padding, dilation }: Proble
   return shape.map((size, axis) => (axis < 2 ? size : Math.floor((size + 2 * padding - extent) / stride) + 1));
 }
 
-export const resultShape = ({ problem, mode }: Task) => (mode === 'backward' ? problem.shape : pooledShape(problem));
+export const resultShape = ({ problem, mode }: LayerTask) =>
+  mode === 'backward' ? problem.shape : pooledShape(problem);
 
 export const inLayout = ([batch, channels, ...spatial]: number[], layout: Layout) =>
   layout === 'NCHW' ? [batch, channels, ...spatial] : [batch, ...spatial, channels];

@@ -1,12 +1,12 @@
 // The limit: a simd128 loop that moves the bytes of a problem and computes nothing.
-import { cellCount, pooledShape, type Runtime, resultShape, siteUrl, type Task } from '../task';
+import { cellCount, type LayerTask, pooledShape, type Runtime, resultShape, siteUrl } from '../task';
 
 const BLOCK_BYTES = 128;
 const PAGE_BYTES = 65536;
-const CELL_BYTES = { float32: 4, float64: 8, uint8: 1 };
+const CELL_BYTES = { float32: 4, uint8: 1 };
 
 /** A gradient reads dy, and for max also x. */
-function cellsRead({ problem, mode }: Task) {
+function cellsRead({ problem, mode }: LayerTask) {
   if (mode !== 'backward') return cellCount(problem.shape);
   return cellCount(pooledShape(problem)) + (problem.op === 'max' ? cellCount(problem.shape) : 0);
 }
@@ -18,7 +18,7 @@ export async function start(): Promise<Runtime> {
   const stream = instance.exports.stream as (from: number, reads: number, to: number, writes: number) => number;
   return {
     threads: 1,
-    prepare(task) {
+    prepare(task: LayerTask) {
       const blocks = (cells: number) => Math.ceil((cells * CELL_BYTES[task.dtype]) / BLOCK_BYTES);
       const [reads, writes] = [blocks(cellsRead(task)), blocks(cellCount(resultShape(task)))];
       // Half a page apart: a load waits for an earlier store whose address has the same low twelve bits.

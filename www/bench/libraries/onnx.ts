@@ -2,7 +2,7 @@
 import type * as onnxruntime from 'onnxruntime-web';
 import { denseInput, plainInputSource } from '../inputs';
 import { sampleOf } from '../sample';
-import { type Job, type Problem, type Runtime, siteUrl, type Task } from '../task';
+import { type LayerTask, type Prepared, type Problem, type Runtime, siteUrl } from '../task';
 import { encodeModel, type Node } from './onnx-model.mjs';
 
 type Ort = typeof onnxruntime;
@@ -26,7 +26,7 @@ function poolNode({ shape, op, kernel, stride, padding, dilation, global }: Prob
  * `run` copies what it is fed and what it returns. So that neither is timed, the input is a constant of the model and
  * only the shape of the output is fetched. Graph optimisation is off, or it would pool the constant once, at load.
  */
-async function residentJob(ort: Ort, task: Task): Promise<Job> {
+async function prepareResident(ort: Ort, task: LayerTask): Promise<Prepared> {
   const { problem, dtype: type } = task;
   const model = encodeModel({
     opset: opsetFor(problem),
@@ -45,7 +45,7 @@ async function residentJob(ort: Ort, task: Task): Promise<Job> {
   };
 }
 
-async function plainJob(ort: Ort, task: Task): Promise<Job> {
+async function preparePlain(ort: Ort, task: LayerTask): Promise<Prepared> {
   const { problem, dtype: type } = task;
   const [inputs, outputs] = [[{ name: 'x', type }], [{ name: 'y', type }]];
   const model = encodeModel({ opset: opsetFor(problem), nodes: [poolNode(problem)], inputs, outputs });
@@ -68,6 +68,6 @@ export async function start(threads: number): Promise<Runtime> {
       return ort.env.wasm.numThreads ?? 1;
     },
     version: ort.env.versions.web,
-    prepare: (task) => (task.mode === 'resident' ? residentJob : plainJob)(ort, task),
+    prepare: (task: LayerTask) => (task.mode === 'resident' ? prepareResident : preparePlain)(ort, task),
   };
 }

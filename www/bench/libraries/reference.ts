@@ -1,7 +1,7 @@
 // Pooling by its definition. It is never timed: it says who is right when two libraries disagree.
 import { gradientValue, inputValue } from '../inputs';
 import { sampleStep } from '../sample';
-import { cellCount, type Problem, pooledShape, type Runtime, type Task } from '../task';
+import { cellCount, type LayerTask, type Problem, pooledShape, type Runtime } from '../task';
 
 /** Returns a function that lists the input positions in the window of an output position. */
 function windowsOf(problem: Problem) {
@@ -30,28 +30,31 @@ function windowsOf(problem: Problem) {
   };
 }
 
-function expectedSample(task: Task) {
+function expectedSample(task: LayerTask) {
   const { problem } = task;
   const step = sampleStep(task);
   const outputs = cellCount(pooledShape(problem));
   const windowOf = windowsOf(problem);
+  const sign = problem.op === 'min' ? -1 : 1;
   const sample = new Float32Array(task.mode === 'backward' ? cellCount(problem.shape) : Math.ceil(outputs / step));
   for (let output = 0; output < outputs; output += step) {
     const { positions, count } = windowOf(output);
     let sum = 0;
-    let greatest = -Infinity;
+    let best = -Infinity;
     let winner = 0;
     for (let tap = 0; tap < count; tap++) {
       const value = inputValue(problem, positions[tap]);
       sum += value;
-      if (value > greatest) {
-        greatest = value;
+      if (sign * value > best) {
+        best = sign * value;
         winner = positions[tap];
       }
     }
-    if (task.mode !== 'backward') sample[output / step] = problem.op === 'max' ? greatest : sum / count;
-    else if (problem.op === 'max') sample[winner] += gradientValue(output);
-    else for (let tap = 0; tap < count; tap++) sample[positions[tap]] += gradientValue(output) / count;
+    const divisor = problem.countsPadding ? positions.length : count;
+    const average = problem.bytes ? Math.round(sum / divisor) : sum / divisor;
+    if (task.mode !== 'backward') sample[output / step] = problem.op === 'avg' ? average : sign * best;
+    else if (problem.op !== 'avg') sample[winner] += gradientValue(output);
+    else for (let tap = 0; tap < count; tap++) sample[positions[tap]] += gradientValue(output) / divisor;
   }
   return sample;
 }
@@ -59,7 +62,7 @@ function expectedSample(task: Task) {
 export async function start(): Promise<Runtime> {
   return {
     threads: 1,
-    prepare(task) {
+    prepare(task: LayerTask) {
       const sample = () => expectedSample(task);
       return { call: sample, sample };
     },

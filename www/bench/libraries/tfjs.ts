@@ -2,12 +2,12 @@
 import type { NamedAttrMap, Tensor } from '@tensorflow/tfjs-core';
 import { denseInput, outputGradient, plainInputSource } from '../inputs';
 import { sampleOf } from '../sample';
-import { inLayout, type Job, type Mode, type Runtime, type Task } from '../task';
+import { inLayout, type LayerTask, type Mode, type Prepared, type Runtime } from '../task';
 import { loadTfjs, type Tf } from './load-tfjs';
 import { trainer } from './network.mjs';
 
 /** It has no 1-D pooling, so a signal is an image of one row. */
-function kernelCall({ problem: { shape, op, kernel, stride, padding } }: Task) {
+function kernelCall({ problem: { shape, op, kernel, stride, padding } }: LayerTask) {
   const isSignal = shape.length === 3;
   const sizes = inLayout(isSignal ? [shape[0], shape[1], 1, shape[2]] : shape, 'NHWC');
   const name = `${op === 'max' ? 'MaxPool' : 'AvgPool'}${shape.length === 5 ? '3D' : ''}`;
@@ -17,7 +17,7 @@ function kernelCall({ problem: { shape, op, kernel, stride, padding } }: Task) {
   return { name, attrs, sizes };
 }
 
-function residentJob(tf: Tf, task: Task): Job {
+function prepareResident(tf: Tf, task: LayerTask): Prepared {
   const { name, attrs, sizes } = kernelCall(task);
   const x = tf.tensor(denseInput(task).data as Float32Array, sizes);
   const gradient = task.mode === 'backward' && outputGradient(task);
@@ -31,7 +31,7 @@ function residentJob(tf: Tf, task: Task): Job {
   };
 }
 
-function plainJob(tf: Tf, task: Task): Job {
+function preparePlain(tf: Tf, task: LayerTask): Prepared {
   const { name, attrs, sizes } = kernelCall(task);
   const input = plainInputSource(task);
   const call = () => {
@@ -45,24 +45,24 @@ function plainJob(tf: Tf, task: Task): Job {
   return { call, sample: () => sampleOf(task, call()) };
 }
 
-function trainingJob(tf: Tf, { problem }: Task): Job {
+function prepareTraining(tf: Tf, { problem }: LayerTask): Prepared {
   const { step, dispose } = trainer(tf, inLayout(problem.shape, 'NHWC'));
   return { call: step, dispose };
 }
 
-const JOBS: Partial<Record<Mode, typeof plainJob>> = {
-  resident: residentJob,
-  backward: residentJob,
-  train: trainingJob,
+const PREPARERS: Partial<Record<Mode, typeof preparePlain>> = {
+  resident: prepareResident,
+  backward: prepareResident,
+  train: prepareTraining,
 };
 
 export const runtimeOf = (tf: Tf): Runtime => ({
   threads: tf.wasm.getThreadsCount(),
   version: tf.version_core,
-  async prepare(task) {
-    // The tasks of one group share a backend, so this holds until the job is done.
+  async prepare(task: LayerTask) {
+    // The tasks of one group share a backend, so this holds until the task is done.
     await tf.setBackend(task.backend ?? 'wasm');
-    return (JOBS[task.mode] ?? plainJob)(tf, task);
+    return (PREPARERS[task.mode] ?? preparePlain)(tf, task);
   },
 });
 

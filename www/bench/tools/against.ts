@@ -6,13 +6,14 @@ import type { Row } from '../plan';
 import { chosenRows, type MeasuredRow, measureRows, paceOf, plannedRows, type RunOptions } from '../run';
 
 /** The row's own tasks, each with the other build as its baseline. */
-const racesOf = ({ set, name, layout, group, ours, threaded }: Row): Row[] =>
+const racesOf = ({ set, name, about, layout, group, ours, threaded }: Row): Row[] =>
   [ours, threaded].flatMap((task) =>
     task?.library === 'ours'
       ? [
           {
             set,
             name,
+            about,
             layout,
             group: `${group} ${task.threads}`,
             ours: task,

@@ -3,20 +3,20 @@ import { timeCalls } from '../batch';
 import { type Method, TUNING_METHODS, timeOf } from '../measure';
 import type { Row } from '../plan';
 import { chosenRows, paceOf, plannedRows, type RunOptions } from '../run';
-import type { Job } from '../task';
+import type { Prepared } from '../task';
 import { type Kernel, startWithSwitches } from './switches';
 
 const BEST_ROWS = 5;
 const WORST_ROWS = 2;
 
-function kernelsReached(job: Job, kernels: Kernel[]) {
+function kernelsReached(prepared: Prepared, kernels: Kernel[]) {
   const before = kernels.map((kernel) => kernel.runs());
-  job.call();
+  prepared.call();
   return kernels.filter((kernel, id) => kernel.runs() !== before[id]);
 }
 
 /** The gain of each of `kernels`, from batches taken in turn. */
-async function gainsOf({ call }: Job, kernels: Kernel[], method: Method) {
+async function gainsOf({ call }: Prepared, kernels: Kernel[], method: Method) {
   const variants = [undefined, ...kernels].map((off) => ({ off, times: [] as number[] }));
   for (let round = 0; round < method.batches; round++)
     for (const { off, times } of variants) {
@@ -32,10 +32,10 @@ async function gainsOf({ call }: Job, kernels: Kernel[], method: Method) {
 
 export async function weighKernels(options: RunOptions) {
   const { runtime, kernels } = await startWithSwitches();
-  async function withJob<Result>({ ours }: Row, use: (job: Job) => Promise<Result>) {
-    const job = await runtime.prepare(ours);
-    const result = await use(job);
-    await job.dispose?.();
+  async function withPrepared<Result>({ ours }: Row, use: (prepared: Prepared) => Promise<Result>) {
+    const prepared = await runtime.prepare(ours);
+    const result = await use(prepared);
+    await prepared.dispose?.();
     return result;
   }
 
@@ -46,10 +46,10 @@ export async function weighKernels(options: RunOptions) {
   const reached = new Map(kernels.map((kernel) => [kernel, [] as { row: Row; gain: number }[]]));
   for (const [done, row] of rows.entries()) {
     options.onProgress?.({ done, total: rows.length, next: row, rows: [] });
-    await withJob(row, async (job) => {
-      const running = kernelsReached(job, kernels);
+    await withPrepared(row, async (prepared) => {
+      const running = kernelsReached(prepared, kernels);
       const switched = running.filter(({ hasSwitch }) => hasSwitch);
-      const gains = switched.length > 0 ? await gainsOf(job, switched, TUNING_METHODS[paceOf(options)]) : [];
+      const gains = switched.length > 0 ? await gainsOf(prepared, switched, TUNING_METHODS[paceOf(options)]) : [];
       for (const kernel of running) reached.get(kernel)?.push({ row, gain: gains[switched.indexOf(kernel)] ?? NaN });
     });
   }
@@ -63,7 +63,7 @@ export async function weighKernels(options: RunOptions) {
     // The extremes of many rough gains owe much to luck, so they are taken again, with care.
     if (paceOf(options) !== 'full')
       for (const each of [...best, ...worst])
-        [each.gain] = await withJob(each.row, (job) => gainsOf(job, [kernel], TUNING_METHODS.full));
+        [each.gain] = await withPrepared(each.row, (prepared) => gainsOf(prepared, [kernel], TUNING_METHODS.full));
     const { name, hasSwitch } = kernel;
     earnings.push({ name, hasSwitch, gains, best: best.sort(byGain), worst: worst.sort(byGain) });
   }

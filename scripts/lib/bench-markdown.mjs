@@ -1,0 +1,177 @@
+// A report as the tables and sentences of the README and docs/benchmarks.md.
+import {
+  fastestMs,
+  figuresOf,
+  formatKilobytes,
+  formatNumber,
+  formatRatio,
+  geometricMean,
+  headlineOf,
+  msOf,
+  onDefaultPool,
+  quoted,
+} from '../../www/bench/figures.mjs';
+import { LIBRARY_NAMES } from '../../www/bench/sets.mjs';
+import { bySet, rivalName } from '../../www/bench/tables.mjs';
+
+/** @typedef {import('./bench-browser.mjs').Report} Report */
+/** @typedef {import('../../www/bench/run').MeasuredRow} MeasuredRow */
+/** @typedef {(row: MeasuredRow) => number} Figure */
+/** @typedef {[head: string, cell: (rows: MeasuredRow[]) => string]} Column `rows` are one case, in each of its layouts. */
+
+/** @param {string[]} head @param {string[][]} body @param {number} wordColumns The others hold figures. */
+const table = (head, body, wordColumns) =>
+  [head, head.map((_, column) => (column < wordColumns ? '---' : '--:')), ...body]
+    .map((cells) => `| ${cells.join(' | ')} |`)
+    .join('\n');
+
+/** A third digit would be noise. @param {number} value */
+const rounded = (value) => (value < 10 ? value.toPrecision(2) : Math.round(value).toLocaleString('en'));
+/** @param {number} ratio */
+const times = (ratio) => (Number.isFinite(ratio) ? `${rounded(ratio)}×` : formatRatio(ratio));
+
+/** @param {MeasuredRow[]} rows @param {Figure} figure */
+const meanOf = (rows, figure = headlineOf) => times(geometricMean(rows.map(figure)));
+
+/** @param {MeasuredRow[]} rows @param {Figure} figure */
+function rangeOf(rows, figure = headlineOf) {
+  const values = rows.map(figure);
+  return `${times(Math.min(...values))} to ${times(Math.max(...values))}`;
+}
+
+/** @type {Figure} */
+const poolRatio = (row) => figuresOf(row).poolRatio;
+/** @type {Figure} */
+const cost = (row) => figuresOf(row).cost;
+
+/** @param {string} head @param {Figure} figure @returns {Column} */
+const timeColumn = (head, figure) => [head, (rows) => rows.map((row) => rounded(figure(row))).join(', ')];
+
+const ONE_THREAD = timeColumn('One thread', ({ ours }) => msOf(ours));
+const DEFAULT_POOL = timeColumn('Default pool', (row) => msOf(onDefaultPool(row)));
+/** @type {Column} */
+const SPEED = [
+  'Speed',
+  (rows) =>
+    rows.map((row) => (headlineOf(row) < 1 ? `**${times(headlineOf(row))}**` : times(headlineOf(row)))).join(', '),
+];
+
+/** @param {string} head @returns {Column} */
+const peerColumn = (head) => [head, ([{ peers }]) => rounded(fastestMs(peers))];
+
+/** A line a case. @param {MeasuredRow[]} rows @param {Column[]} columns */
+function caseTable(rows, columns, { isDescribed = true } = {}) {
+  const names = [...new Set(rows.map(({ name }) => name))];
+  const body = names.map((name) => {
+    const own = rows.filter((row) => row.name === name);
+    return [name, ...(isDescribed ? [own[0].about] : []), ...columns.map(([, cell]) => cell(own))];
+  });
+  const words = isDescribed ? ['Case', 'Input and call'] : ['Case'];
+  return table([...words, ...columns.map(([head]) => head)], body, words.length);
+}
+
+/** @param {Report} report */
+const rowsOf =
+  ({ rows }) =>
+  (/** @type {string[]} */ ...sets) =>
+    rows.filter(({ set }) => sets.includes(set));
+
+/** @param {Report} report */
+const downloadSizes = ({ downloads }) =>
+  downloads.map(({ library, bytes = NaN }) => [LIBRARY_NAMES[library], formatKilobytes(bytes)]);
+
+/** @param {Report} report */
+const machineOf = ({ browser, machine, cores }) => `${browser.replace('/', ' ')} on ${cores} cores (${machine})`;
+
+/** @param {Report} report */
+function headline(report) {
+  const set = rowsOf(report);
+  const job = (/** @type {MeasuredRow} */ row) => [
+    row.name,
+    rivalName([row]),
+    `${rounded(msOf(quoted(row)))} ms`,
+    times(headlineOf(row)),
+  ];
+  const layers = 'TensorFlow.js or ONNX Runtime';
+  const plain = [
+    ...set('jobs', 'matrix').map(job),
+    ['Network layers', layers, '', meanOf(set('plain'))],
+    ['Network layers, with a reused `out`', layers, '', meanOf(set('out'))],
+  ];
+  const resident = [
+    ['Shrink, blur and erode', 'OpenCV.js', 'images'],
+    ['Network layers', layers, 'cnn'],
+    ['Their gradients', 'TensorFlow.js', 'backward'],
+  ].map(([name, peer, rows]) => [name, peer, meanOf(set(rows)), meanOf(set(rows), poolRatio)]);
+  const [[, ours], ...others] = downloadSizes(report);
+  return [
+    table(['Plain arrays, default pool', 'Against', 'Time', 'Speed'], plain, 2),
+    table(['Resident tensors', 'Against', 'One thread', 'Default pool'], resident, 2),
+    `The download is ${ours} gzipped (${others.map((each) => each.join(' ')).join(', ')}).`,
+  ].join('\n\n');
+}
+
+/** @param {Report} report */
+function conditions(report) {
+  const peers = report.contenders.filter(({ version, library }) => version && library !== 'plugin');
+  const lines = [...new Set(peers.map(({ library }) => library))].map((library) => {
+    const own = peers.filter((each) => each.library === library);
+    const threads = Math.max(...own.map((each) => each.threads));
+    return `${LIBRARY_NAMES[library]} ${own[0].version} (${threads === 1 ? 'one thread' : `up to ${threads} threads`})`;
+  });
+  return `Measured on ${report.date.slice(0, 10)} in ${machineOf(report)}, beside\n${lines.join(', ')}.`;
+}
+
+/** @param {Report} report */
+function growth(report) {
+  const set = rowsOf(report);
+  const mebibytes = Math.max(...set('memory').map(({ ours }) => ours.memoryGrowth ?? NaN)) / 2 ** 20;
+  const body = [
+    ['Kernel 63 in place of 15, on 512×512', rangeOf(set('kernel'), cost)],
+    ['CSR of ten times the area, with as many entries', rangeOf(set('area'), cost)],
+    ['A dense result from CSR, in place of `toDense` and the dense call', rangeOf(set('dense-out'), cost)],
+    [
+      `A plain array of 1 GiB in place of a tenth; wasm memory grows by ${formatNumber(mebibytes)} MiB`,
+      rangeOf(set('memory'), cost),
+    ],
+  ];
+  return table(['Change', 'Time'], body, 1);
+}
+
+/** @param {Report} report */
+export function fullRunBlocks(report) {
+  const set = rowsOf(report);
+  const both = (/** @type {string} */ peer) => [ONE_THREAD, DEFAULT_POOL, peerColumn(peer), SPEED];
+  const brief = { isDescribed: false };
+  const reused = `With a reused \`out\`, the speed is ${rangeOf(set('out'))}, against the same calls of the peers.`;
+  return {
+    headline: headline(report),
+    conditions: conditions(report),
+    jobs: caseTable(set('jobs', 'matrix'), both('Loop')),
+    images: caseTable(set('images'), both('OpenCV.js')),
+    plain: `${caseTable(set('plain'), both('Peer'))}\n\n${reused}`,
+    cnn: caseTable(set('cnn'), both('Peer'), brief),
+    backward: caseTable(set('backward'), both('TensorFlow.js'), brief),
+    other: caseTable(set('wide', 'other'), both('Peer')),
+    sparse: caseTable(set('sparse'), both('Peer'), brief),
+    growth: growth(report),
+    plugin: caseTable(set('plugin'), [['With it', ONE_THREAD[1]], peerColumn('Without'), SPEED], brief),
+  };
+}
+
+/** @param {Report} report */
+export function firefoxBlock(report) {
+  const sets = bySet(report.rows.filter(({ peers }) => peers.length > 0));
+  const body = sets.map(({ set, rows }) => [set.title, meanOf(rows), rangeOf(rows)]);
+  return `In ${machineOf(report)}:\n\n${table(['Rows', 'Mean speed', 'Range'], body, 1)}`;
+}
+
+/** @param {Report} report */
+export function sweepBlock({ rows }) {
+  const body = ['NCHW', 'NHWC'].map((layout) => {
+    const own = rows.filter((row) => row.layout === layout);
+    const losses = own.filter((row) => headlineOf(row) < 1).length;
+    return [layout, meanOf(own), `${losses} of ${own.length}`, times(Math.min(...own.map(headlineOf)))];
+  });
+  return table(['Layout', 'Mean speed', 'Rows under 1×', 'Worst'], body, 1);
+}
