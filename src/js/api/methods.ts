@@ -100,7 +100,8 @@ export function poolBackward(
   givenOptions: unknown,
 ): unknown {
   const options = readOptions(`${FAMILIES[kind].name}Backward`, givenOptions, FAMILIES[kind].backwardOptions);
-  const [xFields, dyFields] = [readTensorObject('x', givenX), readTensorObject('dy', givenDy)];
+  const xFields = readTensorObject('x', givenX);
+  const dyFields = readTensorObject('dy', givenDy);
   const givenIndices = options.indices;
   const needsX = kind !== Kind.Average && givenIndices === undefined;
   const xData = dataOf('x', xFields);
@@ -108,7 +109,8 @@ export function poolBackward(
   const plainType = xType ?? readCellType('dy.data', dataOf('dy', dyFields), FLOATS);
 
   const x = needsX ? readInput('x', xFields, { types: FLOATS, plainType }, options) : undefined;
-  const [windows, reduction] = [readWindows(x ?? readOutline(xFields, options), options), readReduction(kind, options)];
+  const windows = readWindows(x ?? readOutline(xFields, options), options);
+  const reduction = readReduction(kind, options);
   const dy = readOperand('dy', dyFields, { types: FLOATS, plainType }, windows.input.layout);
   checkSameType('dy', dy.type, xType ?? dy.type, 'x');
   checkFrame('dy', dy, windows.output);

@@ -44,7 +44,7 @@ const releaser = (kernels: Kernels, address: number, bytes: number) => () => {
 
 /** @internal */
 export class ResidentBlock extends Block {
-  readonly #address: number;
+  readonly address: number;
   readonly #cells: number;
   #release: (() => void) | undefined;
   #view: TypedArray | undefined;
@@ -61,8 +61,8 @@ export class ResidentBlock extends Block {
     super();
     this.#cells = denseCells('tensor', shape);
     const bytes = this.#cells * cellType.bytes;
-    this.#address = kernels.allocate(bytes);
-    this.#release = releaser(kernels, this.#address, bytes);
+    this.address = kernels.allocate(bytes);
+    this.#release = releaser(kernels, this.address, bytes);
     kernels.residentBytes += bytes;
     unreferenced ??= new FinalizationRegistry((release) => release());
     unreferenced.register(this, this.#release, this);
@@ -83,7 +83,7 @@ export class ResidentBlock extends Block {
     if (this.disposed) throw new TypeError(`${name} has been disposed${this.#release ? ' with its pool' : ''}`);
     const { heap } = this.kernels;
     if (this.#view?.buffer !== heap.buffer) {
-      this.#view = heap.view(this.cellType, this.#address, this.#cells);
+      this.#view = heap.view(this.cellType, this.address, this.#cells);
       blockOfView.set(this.#view, this);
     }
     return this.#view;

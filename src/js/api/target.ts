@@ -45,7 +45,8 @@ export function readOut(name: string, tensor: unknown, frame: Frame): Out | unde
 const cellsNow = ({ block, data }: Operand): TypedArray => block?.view('a tensor of this call') ?? data;
 
 function checkApart({ name, operand }: Out, other: Operand): void {
-  const [{ given }, cells] = [other, cellsNow(operand)];
+  const { given } = other;
+  const cells = cellsNow(operand);
   if (
     other.csr
       ? [given.data, given.indices, given.indptr].some((array) => overlaps(cells, array))
@@ -86,7 +87,8 @@ export class Target {
 
   /** The cells of `out`, also if memory has grown since it was read. */
   #cellsOf({ operand, address }: Out): TypedArray {
-    const [data, { heap }] = [cellsNow(operand), this.kernels];
+    const data = cellsNow(operand);
+    const { heap } = this.kernels;
     return data.length !== this.cells && heap.holds(data) ? heap.view(operand.type, address, this.cells) : data;
   }
 
@@ -99,7 +101,7 @@ export class Target {
     }
     if (this.storage === 'resident') this.#block = new ResidentBlock(this.kernels, type, frame.shape, frame.layout);
     this.#data = out ? this.#cellsOf(out) : (this.#block?.view('the result') ?? newArray(type, this.cells));
-    return { type, data: this.#data };
+    return { type, data: this.#data, block: out?.operand.block ?? this.#block };
   }
 
   /** Takes the result of a sparse kernel. */
@@ -127,7 +129,8 @@ export class Target {
   }
 
   #finishOut(out: Out): unknown {
-    const [{ tensor, operand }, { layout }] = [out, this.frame];
+    const { tensor, operand } = out;
+    const { layout } = this.frame;
     const { given } = operand;
     // A result carries its layout, so that it can be pooled again.
     if (given instanceof Block) {

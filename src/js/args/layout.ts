@@ -21,11 +21,11 @@ export function readLayout(name: string, layout: unknown): Layout {
 }
 
 export const hasBatch = (layout: Layout): boolean => layout[0] === 'N';
-export const hasChannelsFirst = (layout: Layout): boolean => layout[+hasBatch(layout)] === 'C';
+export const hasChannelsFirst = (layout: Layout): boolean => layout[hasBatch(layout) ? 1 : 0] === 'C';
 export const hasChannelsLast = (layout: Layout): boolean => layout[layout.length - 1] === 'C';
 
 /** Where the spatial axes begin in a shape. */
-export const firstSpatial = (layout: Layout): number => +hasBatch(layout) + +hasChannelsFirst(layout);
+export const firstSpatial = (layout: Layout): number => (hasBatch(layout) ? 1 : 0) + (hasChannelsFirst(layout) ? 1 : 0);
 
 /** Where they end, in a shape of this rank. */
-export const endOfSpatial = (layout: Layout, rank: number): number => rank - +hasChannelsLast(layout);
+export const endOfSpatial = (layout: Layout, rank: number): number => (hasChannelsLast(layout) ? rank - 1 : rank);

@@ -52,7 +52,7 @@ export function fromPlainArray(name: string, values: readonly unknown[], type: C
 
 /** `inherited` is the layout of a tensor that states none. */
 export function readOperand(name: string, value: unknown, expected: Expectation, inherited?: Layout): Operand {
-  const block = blockOf(value);
+  const block = value instanceof Block ? value : blockOf(value);
   const kept = block?.checked as Operand | undefined;
   // What does not fit goes on to get its error.
   if (

@@ -64,14 +64,16 @@ export function readShape(owner: string, given: unknown, layout: Layout, mayBeMa
   if (fault) throw wrongValue(`${owner}.shape`, given, fault);
   const first = firstSpatial(layout);
   const end = endOfSpatial(layout, rank);
-  const shape: number[] = [];
+  const shape = [] as number[];
+  let bound = 1;
   for (let i = 0; i < rank; i++) {
     const size = given[i];
-    const least = +(i >= first && i < end);
+    const least = i >= first && i < end ? 1 : 0;
     if (!isInteger(size, least)) throw notAnInteger(`${owner}.shape[${i}]`, size, least);
     shape.push(size | 0);
+    bound *= size || 1;
   }
-  checkLimits(owner, { shape, layout });
+  if (bound > MAX_INT) checkLimits(owner, { shape, layout });
   return shape;
 }
 

@@ -1,12 +1,15 @@
 // The forms that a tensor argument takes: an object, a bare array or a resident tensor.
 
 import type { Layout, TypedArray } from '../api/types.js';
-import { type Fields, readObject } from './errors.js';
+import { type Fields, wrongKind } from './errors.js';
 
 /** What lies behind a resident tensor. */
 export abstract class Block {
   /** Undefined while none has been stated. */
   abstract layout: Layout | undefined;
+  /** The instance in whose memory it lies, and where. */
+  abstract readonly kernels: object;
+  abstract readonly address: number;
   /** This tensor as it was last read, since reading it costs more than a tiny call. */
   checked: unknown;
   /** The cells. Throws, using `name`, if the tensor has been disposed. */
@@ -26,9 +29,10 @@ export const blockOf = (value: unknown): Block | undefined => {
 
 /** The fields of a tensor. Those of a resident one are its block's. */
 export function readTensorObject(name: string, value: unknown): Fields {
-  if (Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value))
-    return { data: value, shape: [value.length] };
-  return readObject(name, blockOf(value) ?? value, 'a tensor: { data, shape }');
+  if (typeof value !== 'object' || value === null) throw wrongKind(name, value, 'a tensor: { data, shape }');
+  if (Array.isArray(value) || ArrayBuffer.isView(value))
+    return { data: value, shape: [(value as unknown[]).length ?? 1] };
+  return (blockOf(value) ?? value) as Fields;
 }
 
 export const dataOf = (name: string, tensor: Fields): unknown =>

@@ -125,6 +125,17 @@ function workOutWindows(input: Frame, options: Fields): Windows {
   return { input, output, axes };
 }
 
+/** A list can change and still be the same list, so a copy is kept. Padding has lists in a list. */
+const copyOf = (option: unknown, depth = 2): unknown =>
+  Array.isArray(option) && depth > 0 && option.length < 4 ? option.map((item) => copyOf(item, depth - 1)) : option;
+
+function isSame(option: unknown, copy: unknown): boolean {
+  if (!Array.isArray(copy)) return option === copy;
+  if (!Array.isArray(option) || option.length !== copy.length) return false;
+  for (let i = 0; i < copy.length; i++) if (!isSame(option[i], copy[i])) return false;
+  return true;
+}
+
 /** Checking a call's windows again would take a fifth of a tiny call, and programs repeat their calls. */
 let latest: { readonly options: Fields; readonly windows: Windows } | undefined;
 
@@ -132,16 +143,28 @@ export function readWindows({ shape, layout }: Frame, given: Fields): Windows {
   const { kernel, stride, dilation, padding, ceilMode, outputSize } = given;
   if (latest) {
     const { options, windows } = latest;
-    const isSameWindow = kernel === options.kernel && stride === options.stride && dilation === options.dilation;
-    const isSameFit = padding === options.padding && ceilMode === options.ceilMode && outputSize === options.outputSize;
-    if (isSameWindow && isSameFit && layout === windows.input.layout && sameShape(shape, windows.input.shape))
+    if (
+      isSame(kernel, options.kernel) &&
+      isSame(stride, options.stride) &&
+      isSame(dilation, options.dilation) &&
+      isSame(padding, options.padding) &&
+      isSame(outputSize, options.outputSize) &&
+      ceilMode === options.ceilMode &&
+      layout === windows.input.layout &&
+      sameShape(shape, windows.input.shape)
+    )
       return windows;
   }
-  const options = { kernel, stride, dilation, padding, ceilMode, outputSize };
-  const windows = workOutWindows({ shape, layout }, options);
-  // A list can change and still be the same list.
-  if (![kernel, stride, dilation, padding, outputSize].some(Array.isArray)) latest = { options, windows };
-  return windows;
+  const options = {
+    kernel: copyOf(kernel),
+    stride: copyOf(stride),
+    dilation: copyOf(dilation),
+    padding: copyOf(padding),
+    outputSize: copyOf(outputSize),
+    ceilMode,
+  };
+  latest = { options, windows: workOutWindows({ shape, layout }, options) };
+  return latest.windows;
 }
 
 /** The shape that pooling `x` with these options gives. `x` needs only its shape and layout. */

@@ -134,9 +134,13 @@ export class Kernels {
     const { type, block } = tensor;
     // A getter of a later argument may have disposed of a resident tensor, or made memory grow.
     const data = tensor.csr ? undefined : block ? block.view('a tensor of this call') : tensor.data;
+    if (data && block?.kernels === this) {
+      this.engine.setTensor(slot, type.code, true, block.address);
+      return;
+    }
     const isResident = data !== undefined && this.heap.holds(data);
     if (data?.length === 0) throw new TypeError('a buffer was detached while the arguments were read');
-    if (!isResident) this.#host.slots[slot] = data ? { type, data } : tensor;
+    if (!isResident) this.#host.slots[slot] = block ? { type, data } : tensor;
     this.engine.setTensor(slot, type.code, isResident, data?.byteOffset ?? 0);
   }
 
