@@ -7,13 +7,19 @@ pub enum Dtype {
     Float64,
     Uint8,
     Int8,
+    Uint16,
+    Int16,
+    Uint32,
     Int32,
+    /// Only for masks.
+    Int64,
 }
 
 /// The bytes of a cell, for code that moves cells without reading them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
     One = 1,
+    Two = 2,
     Four = 4,
     Eight = 8,
 }
@@ -22,8 +28,9 @@ impl Dtype {
     pub const fn width(self) -> Width {
         match self {
             Self::Uint8 | Self::Int8 => Width::One,
-            Self::Float32 | Self::Int32 => Width::Four,
-            Self::Float64 => Width::Eight,
+            Self::Uint16 | Self::Int16 => Width::Two,
+            Self::Float32 | Self::Uint32 | Self::Int32 => Width::Four,
+            Self::Float64 | Self::Int64 => Width::Eight,
         }
     }
 
@@ -34,8 +41,38 @@ impl Dtype {
     /// The float type that holds every value of this one.
     pub fn as_float(self) -> Self {
         match self {
-            Self::Float32 | Self::Uint8 | Self::Int8 => Self::Float32,
-            Self::Float64 | Self::Int32 => Self::Float64,
+            Self::Float32 | Self::Uint8 | Self::Int8 | Self::Uint16 | Self::Int16 => Self::Float32,
+            Self::Float64 | Self::Uint32 | Self::Int32 | Self::Int64 => Self::Float64,
         }
+    }
+
+    /// The type whose lanes compare cells of this one. An integer is mapped to it so that order is kept.
+    pub fn as_ordered(self) -> Self {
+        match self.width() {
+            Width::One => Self::Uint8,
+            Width::Two => Self::Int16,
+            Width::Four | Width::Eight => self.as_float(),
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float32 | Self::Float64)
+    }
+
+    pub fn is_signed(self) -> bool {
+        match self {
+            Self::Uint8 | Self::Uint16 | Self::Uint32 => false,
+            Self::Float32 | Self::Float64 | Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64 => true,
+        }
+    }
+
+    /// How many values an integer of this width has.
+    pub fn values(self) -> f64 {
+        (1_u64 << (8 * self.bytes() - 1)) as f64 * 2.0
+    }
+
+    /// The least value of an integer type.
+    pub fn least(self) -> f64 {
+        if self.is_signed() { self.values() / -2.0 } else { 0.0 }
     }
 }

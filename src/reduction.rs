@@ -7,6 +7,7 @@ use crate::geometry::{Divisor, Plan};
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
     Max,
+    Min,
     Average,
     Norm,
 }
@@ -14,9 +15,18 @@ pub enum Kind {
 /// What a window gives.
 #[derive(Clone, Copy, Debug)]
 pub enum Reduction {
-    Max { relu: bool },
-    Average { divisor: Option<f64>, count_padding: bool },
-    Norm { p: f64 },
+    Max {
+        relu: bool,
+    },
+    /// Runs as max, on cells whose order staging reverses on their way in and out.
+    Min,
+    Average {
+        divisor: Option<f64>,
+        count_padding: bool,
+    },
+    Norm {
+        p: f64,
+    },
 }
 
 impl Reduction {
@@ -24,6 +34,7 @@ impl Reduction {
     pub fn new(kind: Kind, relu: bool, count_padding: bool, divisor: f64, p: f64) -> Self {
         match kind {
             Kind::Max => Self::Max { relu },
+            Kind::Min => Self::Min,
             Kind::Average => Self::Average { divisor: (divisor != 0.0).then_some(divisor), count_padding },
             Kind::Norm => Self::Norm { p },
         }
@@ -33,12 +44,29 @@ impl Reduction {
         matches!(self, Self::Max { relu: true })
     }
 
+    pub(crate) fn is_reversed(self) -> bool {
+        matches!(self, Self::Min)
+    }
+
+    /// The cell that changes no result, as kernels see it. It stands in for a missing one.
+    pub(crate) fn neutral(self) -> f64 {
+        match self {
+            Self::Max { .. } | Self::Min => f64::NEG_INFINITY,
+            Self::Average { .. } | Self::Norm { .. } => 0.0,
+        }
+    }
+
+    /// What kernels give for a window with no cell.
+    pub(crate) fn of_nothing(self) -> f64 {
+        if self.has_relu() { 0.0 } else { self.neutral() }
+    }
+
     /// For anything but an average, the cells of each window.
     pub(crate) fn divisor(self, plan: &Plan) -> Divisor<'_> {
         match self {
             Self::Average { divisor: Some(divisor), .. } => Divisor::fixed(divisor),
             Self::Average { divisor: None, count_padding } => Divisor::taps(plan, count_padding),
-            Self::Max { .. } | Self::Norm { .. } => Divisor::taps(plan, false),
+            Self::Max { .. } | Self::Min | Self::Norm { .. } => Divisor::taps(plan, false),
         }
     }
 }

@@ -11,7 +11,7 @@ mod switches;
 use crate::Error;
 use crate::dtype::Dtype;
 use crate::geometry::{Axis, Plan, Sliding};
-use crate::operations::{Call, OnCollision, Planes};
+use crate::operations::{Call, Input, MaskTensor, OnCollision, Planes};
 use crate::reduction::{Kind, Reduction};
 use crate::runtime::memory::Allocation;
 use crate::runtime::staging::{Runner, Tensor};
@@ -43,8 +43,11 @@ pub struct Engine {
     host: JsHost,
     plan: Plan,
     reduction: Reduction,
-    /// Two inputs, then two outputs.
-    tensors: [Tensor; 4],
+    ignore: Option<f64>,
+    /// 0 if there is no mask.
+    mask_planes: usize,
+    /// Two inputs, then two outputs, then a mask.
+    tensors: [Tensor; 5],
     sparse_inputs: [Option<Csr<'static>>; 2],
     sparse_result: Option<OwnedCsr>,
 }
@@ -63,7 +66,9 @@ impl Engine {
             host,
             plan: Plan { outer: 1, axes: [Axis::identity(1); 3], inner: 1 },
             reduction: Reduction::Max { relu: false },
-            tensors: [Tensor::hosted(0, 0, Dtype::Float32); 4],
+            tensors: [Tensor::hosted(0, 0, Dtype::Float32); 5],
+            ignore: None,
+            mask_planes: 0,
             sparse_inputs: [None; 2],
             sparse_result: None,
         }
@@ -120,6 +125,12 @@ impl Engine {
         self.reduction = Reduction::new(kind, relu, count_padding, divisor, p);
     }
 
+    /// `mask_planes` is 0 without a mask, and else how many planes of `outer` share one of it.
+    #[wasm_bindgen(js_name = setMissing)]
+    pub fn set_missing(&mut self, has_ignore: bool, ignore: f64, mask_planes: usize) {
+        (self.ignore, self.mask_planes) = (has_ignore.then_some(ignore), mask_planes);
+    }
+
     /// `address` is in wasm memory if `is_resident`, and else in the array that the host has in this slot.
     ///
     /// # Safety
@@ -135,18 +146,18 @@ impl Engine {
     }
 
     pub fn forward(&mut self) -> Result<(), Error> {
-        let (plan, reduction, [x, _, y, _]) = (self.plan, self.reduction, self.tensors);
+        let (plan, reduction, x, [_, _, y, ..]) = (self.plan, self.reduction, self.input(), self.tensors);
         self.call().forward(&plan, reduction, x, y)
     }
 
     #[wasm_bindgen(js_name = maxWithIndices)]
     pub fn max_with_indices(&mut self) -> Result<(), Error> {
-        let (plan, relu, [x, _, y, indices]) = (self.plan, self.reduction.has_relu(), self.tensors);
-        self.call().max_with_indices(&plan, relu, x, [y, indices])
+        let (plan, reduction, x, [_, _, y, indices, _]) = (self.plan, self.reduction, self.input(), self.tensors);
+        self.call().max_with_indices(&plan, reduction, x, [y, indices])
     }
 
     pub fn backward(&mut self) -> Result<(), Error> {
-        let (plan, reduction, [x, dy, dx, _]) = (self.plan, self.reduction, self.tensors);
+        let (plan, reduction, x, [_, dy, dx, ..]) = (self.plan, self.reduction, self.input(), self.tensors);
         self.call().backward(&plan, reduction, x, dy, dx)
     }
 
@@ -158,14 +169,14 @@ impl Engine {
         inner: usize,
         adds: bool,
     ) -> Result<(), Error> {
-        let [indices, values, result, _] = self.tensors;
+        let [indices, values, result, ..] = self.tensors;
         let mode = if adds { OnCollision::Add } else { OnCollision::KeepLater };
         self.call().scatter(Planes { outer, pooled, positions, inner }, mode, values, indices, result)
     }
 
     #[wasm_bindgen(js_name = swapAxes)]
     pub fn swap_axes(&mut self, batch: usize, rows: usize, columns: usize, inner: usize) -> Result<(), Error> {
-        let [x, _, y, _] = self.tensors;
+        let [x, _, y, ..] = self.tensors;
         self.call().swap_axes([batch, rows, columns, inner], x, y)
     }
 
@@ -177,6 +188,12 @@ impl Engine {
 }
 
 impl Engine {
+    fn input(&self) -> Input {
+        let [tensor, .., mask] = self.tensors;
+        let mask = (self.mask_planes > 0).then_some(MaskTensor { tensor: mask, planes: self.mask_planes });
+        Input { tensor, ignore: self.ignore, mask }
+    }
+
     fn call(&mut self) -> Call<'_> {
         Call { runner: &mut self.runner, host: &self.host }
     }

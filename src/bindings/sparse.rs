@@ -45,7 +45,7 @@ impl Engine {
         self.sparse_result = Some(match reduction {
             Reduction::Max { relu } => self.call().sparse_max_backward(&plan, relu, winners, dy)?,
             Reduction::Average { .. } => self.runner.sparse_average_backward(&plan, reduction, dy)?,
-            Reduction::Norm { .. } => unreachable!("the gradient of a norm is dense"),
+            Reduction::Min | Reduction::Norm { .. } => unreachable!("these gradients are expanded"),
         });
         Ok(())
     }

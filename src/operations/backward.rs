@@ -1,43 +1,48 @@
 //! The gradients of pooling.
 
-use super::{Call, Intermediate, OnCollision, Planes, WindowJob, with_float};
+use super::{Call, Input, Intermediate, OnCollision, Planes, WindowJob, precision, with_float};
 use crate::Error;
 use crate::dense::ops::split_tile::SplitTile;
-use crate::dense::ops::{argmax, average, norm};
+use crate::dense::ops::{argmax, average, missing, norm};
 use crate::dtype::Dtype;
 use crate::geometry::{Direction, Pass, Plan, Tiling, WindowTile};
 use crate::reduction::Reduction;
 use crate::runtime::staging::Tensor;
 
 impl Call<'_> {
-    /// An average never reads `x`.
+    /// An average reads the cells of `x` only to find those that are ignored.
     pub fn backward(
         &mut self,
         plan: &Plan,
         reduction: Reduction,
-        x: Tensor,
+        x: Input,
         dy: Tensor,
         dx: Tensor,
     ) -> Result<(), Error> {
         let plan = &plan.merged();
         match reduction {
-            Reduction::Max { relu } => self.max_backward(plan, relu, [x, dy, dx]),
+            Reduction::Max { .. } | Reduction::Min => self.max_backward(plan, reduction, x, [dy, dx]),
+            Reduction::Average { divisor, count_padding } if x.may_lack_cells() => {
+                self.average_backward_with_gaps(plan, divisor, count_padding, &x, [dy, dx])
+            }
             Reduction::Average { .. } => self.average_backward(plan, reduction, dy, dx),
-            Reduction::Norm { p } => self.norm_backward(plan, p, [x, dy, dx]),
+            Reduction::Norm { p } => self.norm_backward(plan, p, &x, [dy, dx]),
         }
     }
 
     fn average_backward(&mut self, plan: &Plan, average: Reduction, dy: Tensor, dx: Tensor) -> Result<(), Error> {
-        let (computed, divisor) = (average.computed_type(dy.dtype), average.divisor(plan));
+        let (computed, divisor) = (precision::computed_type(plan, average, &dy.into()), average.divisor(plan));
         self.run_windows(WindowJob {
             plan,
             tiling: Tiling::Backward,
             computed,
             tensors: [None, Some(dy), Some(dx), None],
+            has_indices: false,
+            mask: None,
             buffers: average::BUFFERS,
             is_simple: true,
             kernel: &|tile, scratch| {
-                let [_, outputs, cells, _] = &tile.regions;
+                let [_, outputs, cells, ..] = &tile.regions;
                 let (pass, outputs) = (Pass::new(plan, Direction::Backward, outputs, cells), *outputs);
                 with_float!(computed, T => {
                     let (_, _, dy, dx, _) = tile.parts::<T, T, T, u8>();
@@ -47,37 +52,119 @@ impl Call<'_> {
         })
     }
 
-    fn max_backward(&mut self, plan: &Plan, relu: bool, [x, dy, dx]: [Tensor; 3]) -> Result<(), Error> {
+    /// Always in float64, which spares the download a second copy.
+    fn average_backward_with_gaps(
+        &mut self,
+        plan: &Plan,
+        divisor: Option<f64>,
+        count_padding: bool,
+        x: &Input,
+        [dy, dx]: [Tensor; 2],
+    ) -> Result<(), Error> {
+        // No tile should hold a vast window, so the cells of such are counted first.
+        let in_pieces = self.in_pieces(plan, x.tensor, Dtype::Float64);
+        let counted = in_pieces.map(|plans| self.count_cells(&plans, x)).transpose()?;
+        let counted = counted.as_ref().map(Intermediate::tensor);
+        self.run_windows(WindowJob {
+            plan,
+            tiling: if counted.is_some() { Tiling::Backward } else { Tiling::BackwardWithInput },
+            computed: Dtype::Float64,
+            tensors: [x.ignore.map(|_| x.tensor), Some(dy), Some(dx), None],
+            has_indices: false,
+            mask: x.mask,
+            buffers: average::BUFFERS + missing::FORWARD_BUFFERS,
+            is_simple: false,
+            kernel: &|tile, mut scratch| {
+                let missing = x.missing_in::<f64>(tile);
+                let ([around, outputs, cells, ..], x, dy, dx, _) = tile.parts::<f64, f64, f64, u8>();
+                let (counts, shares) = (scratch.take(dy.len()), scratch.take(dy.len()));
+                match counted {
+                    // SAFETY: the counts have the plan's output cells.
+                    Some(counted) => unsafe { counted.copy_region(outputs, counts) },
+                    None => {
+                        missing.count(&Pass::new(plan, Direction::Forward, around, outputs), x, counts, scratch.lend())
+                    }
+                }
+                missing::list_divisors(plan, divisor, count_padding, 1.0, outputs, counts, shares);
+                average::backward_by_list(
+                    &Pass::new(plan, Direction::Backward, outputs, cells),
+                    shares,
+                    dy,
+                    dx,
+                    scratch.lend(),
+                );
+                missing.clear(x, &cells.within(around), dx, scratch);
+            },
+        })
+    }
+
+    /// The cells that each window has, from the plans that pool it in pieces.
+    fn count_cells(&mut self, [pieces, wholes]: &[Plan; 2], x: &Input) -> Result<Intermediate, Error> {
+        let (partial, counts) =
+            (Intermediate::new(pieces, Dtype::Float64)?, Intermediate::new(wholes, Dtype::Float64)?);
+        self.run_windows(WindowJob {
+            plan: pieces,
+            tiling: Tiling::Forward,
+            computed: Dtype::Float64,
+            tensors: [x.ignore.map(|_| x.tensor), None, Some(partial.tensor()), None],
+            has_indices: false,
+            mask: x.mask,
+            buffers: average::BUFFERS + missing::FORWARD_BUFFERS,
+            is_simple: false,
+            kernel: &|tile, scratch| {
+                let missing = x.missing_in::<f64>(tile);
+                let (regions, x, _, counts, _) = tile.parts::<f64, u8, f64, u8>();
+                missing.count(&Pass::new(pieces, Direction::Forward, &regions[0], &regions[2]), x, counts, scratch);
+            },
+        })?;
+        let sum = Reduction::Average { divisor: Some(1.0), count_padding: false };
+        self.forward(wholes, sum, partial.tensor().into(), counts.tensor()).map(|()| counts)
+    }
+
+    fn max_backward(
+        &mut self,
+        plan: &Plan,
+        reduction: Reduction,
+        x: Input,
+        [dy, dx]: [Tensor; 2],
+    ) -> Result<(), Error> {
         let computed = dy.dtype;
-        if self.in_pieces(plan, computed).is_some() {
+        if self.in_pieces(plan, x.tensor, computed).is_some() {
             // No tile should hold a vast window, so the winners are found first.
             let (values, indices) = (Intermediate::new(plan, computed)?, Intermediate::new(plan, Dtype::Int32)?);
-            self.max_with_indices(plan, relu, x, [values.tensor(), indices.tensor()])?;
+            self.max_with_indices(plan, reduction, x, [values.tensor(), indices.tensor()])?;
             return self.scatter(Planes::of(plan), OnCollision::Add, dy, indices.tensor(), dx);
         }
+        let (input, relu) = (x.reversed_if(reduction.is_reversed()), reduction.has_relu());
         self.run_windows(WindowJob {
             plan,
             tiling: Tiling::BackwardWithInput,
             computed,
-            tensors: [Some(x), Some(dy), Some(dx), None],
-            buffers: argmax::BUFFERS,
+            tensors: [Some(input.tensor), Some(dy), Some(dx), None],
+            has_indices: false,
+            mask: input.mask,
+            buffers: argmax::BUFFERS + if input.may_lack_cells() { missing::WINNER_BUFFERS } else { 0 },
             is_simple: false,
             kernel: &|tile, scratch| {
                 let regions = WindowTile { x: tile.regions[0], y: tile.regions[1], dx: tile.regions[2] };
                 let pass = Pass::new(plan, Direction::Forward, &regions.x, &regions.y);
                 with_float!(computed, T => {
+                    let missing = input.missing_in::<T>(tile);
                     let (_, x, dy, dx, _) = tile.parts::<T, T, T, u8>();
-                    argmax::backward(&pass, relu, &regions, [x, dy], dx, scratch);
+                    match input.may_lack_cells() {
+                        true => missing.max_backward(&pass, relu, &regions, [x, dy], dx, scratch),
+                        false => argmax::backward(&pass, relu, &regions, [x, dy], dx, scratch),
+                    }
                 })
             },
         })
     }
 
     /// Always in float64, where long sums keep their accuracy.
-    fn norm_backward(&mut self, plan: &Plan, p: f64, [x, dy, dx]: [Tensor; 3]) -> Result<(), Error> {
+    fn norm_backward(&mut self, plan: &Plan, p: f64, x: &Input, [dy, dx]: [Tensor; 2]) -> Result<(), Error> {
         // No tile should hold a vast window, so the sums of such are found first.
         let mut found = None;
-        for step in self.in_pieces(plan, Dtype::Float64).iter().flatten() {
+        for step in self.in_pieces(plan, x.tensor, Dtype::Float64).iter().flatten() {
             found = Some(self.sum_powers(step, p, x, found.as_ref())?);
         }
         let sums = found.as_ref().map(|parts| parts.each_ref().map(Intermediate::tensor));
@@ -85,24 +172,27 @@ impl Call<'_> {
             plan,
             tiling: if sums.is_some() { Tiling::Backward } else { Tiling::BackwardWithInput },
             computed: Dtype::Float64,
-            tensors: [Some(x), Some(dy), Some(dx), None],
-            buffers: norm::BACKWARD_BUFFERS,
+            tensors: [Some(x.tensor), Some(dy), Some(dx), None],
+            has_indices: false,
+            mask: x.mask,
+            buffers: norm::BACKWARD_BUFFERS + usize::from(x.may_lack_cells()),
             is_simple: false,
             kernel: &|tile, mut scratch| {
-                let ([around, outputs, cells, _], x, dy, dx, _) = tile.parts::<f64, f64, f64, u8>();
+                let missing = x.missing_in::<f64>(tile);
+                let ([around, outputs, cells, ..], x, dy, dx, _) = tile.parts::<f64, f64, f64, u8>();
+                // A cell of 0 gets no gradient.
+                let x = missing.filled(x, 0.0, &mut scratch);
                 let backward = Pass::new(plan, Direction::Backward, outputs, cells);
                 let Some([mantissas, exponents]) = sums else {
                     let forward = Pass::new(plan, Direction::Forward, around, outputs);
                     return norm::backward([&forward, &backward], p, &cells.within(around), [x, dy], dx, scratch);
                 };
                 let sums = SplitTile::take(dy.len(), &mut scratch);
-                outputs.for_each_run(&mut |first, places| {
-                    for (cell, place) in (first..).zip(places) {
-                        // SAFETY: the sums are resident, and have the plan's output cells.
-                        (sums.mantissas[place], sums.exponents[place]) =
-                            unsafe { (mantissas.cell(None, cell), exponents.cell(None, cell)) };
-                    }
-                });
+                // SAFETY: the sums have the plan's output cells.
+                unsafe {
+                    mantissas.copy_region(outputs, sums.mantissas);
+                    exponents.copy_region(outputs, sums.exponents);
+                }
                 norm::backward_from_sums(&backward, p, sums, [x, dy], dx, scratch);
             },
         })
@@ -113,22 +203,26 @@ impl Call<'_> {
         &mut self,
         plan: &Plan,
         p: f64,
-        x: Tensor,
+        x: &Input,
         pieces: Option<&[Intermediate; 2]>,
     ) -> Result<[Intermediate; 2], Error> {
         let sums = [Intermediate::new(plan, Dtype::Float64)?, Intermediate::new(plan, Dtype::Float64)?];
-        let (cells, exponents) =
-            pieces.map_or((x, None), |[cells, exponents]| (cells.tensor(), Some(exponents.tensor())));
+        let (x, exponents) =
+            pieces.map_or((*x, None), |[cells, exponents]| (cells.tensor().into(), Some(exponents.tensor())));
         self.run_windows(WindowJob {
             plan,
             tiling: Tiling::Forward,
             computed: Dtype::Float64,
-            tensors: [Some(cells), exponents, Some(sums[0].tensor()), Some(sums[1].tensor())],
-            buffers: norm::BACKWARD_BUFFERS,
+            tensors: [Some(x.tensor), exponents, Some(sums[0].tensor()), Some(sums[1].tensor())],
+            has_indices: false,
+            mask: x.mask,
+            buffers: norm::BACKWARD_BUFFERS + usize::from(x.may_lack_cells()),
             is_simple: false,
-            kernel: &|tile, scratch| {
+            kernel: &|tile, mut scratch| {
+                let missing = x.missing_in::<f64>(tile);
                 let (regions, cells, given, mantissas, exponents) = tile.parts::<f64, f64, f64, f64>();
                 let pass = Pass::new(plan, Direction::Forward, &regions[0], &regions[2]);
+                let cells = missing.filled(cells, 0.0, &mut scratch);
                 norm::sums_for_gradient(&pass, p, [cells, given], [mantissas, exponents], scratch);
             },
         })?;

@@ -19,14 +19,14 @@ impl Call<'_> {
         dimensions[2].least = ((cells / inner) as f32).sqrt() as usize * 2;
         let tiles = Grid::new(dimensions, Budget { cells, contiguous_cells: cells, staged: false });
         let job = Job {
-            operands: [Some((x, x.dtype)), None, Some((y, y.dtype)), None],
+            operands: [Some((x, x.dtype)), None, Some((y, y.dtype)), None, None],
             tiles: tiles.tiles(),
             capacity: tiles.region(0).cells() as u64,
             scratch_bytes: 0,
             is_light: true,
             locate: &|number| {
                 let from = tiles.region(number);
-                [from, from, from.swapped(2, 3), from]
+                [from, from, from.swapped(2, 3), from, from]
             },
             kernel: &|tile, _| {
                 let ([region, ..], from, _, to, _) = tile.parts::<u8, u8, u8, u8>();
@@ -38,7 +38,7 @@ impl Call<'_> {
 
     pub fn count_non_zeros(&mut self, cells: usize, x: Tensor) -> Result<usize, Error> {
         let computed = x.dtype.as_float();
-        let operands = [Some((x, computed)), None, None, None];
+        let operands = [Some((x, computed)), None, None, None, None];
         let tiles = Grid::new([cells, 1, 1, 1, 1].map(Dimension::plain), self.runner.budget(&operands, computed));
         let total = AtomicUsize::new(0);
         let job = Job {
@@ -47,7 +47,7 @@ impl Call<'_> {
             capacity: tiles.chunk[0] as u64,
             scratch_bytes: 0,
             is_light: true,
-            locate: &|number| [tiles.region(number); 4],
+            locate: &|number| [tiles.region(number); 5],
             kernel: &|tile, _| {
                 total.fetch_add(with_float!(computed, T => count_non_zeros(tile.parts::<T, u8, u8, u8>().1)), Relaxed);
             },

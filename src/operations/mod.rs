@@ -4,30 +4,21 @@
 
 mod backward;
 mod forward;
+mod indices;
+mod input;
 mod layout;
+mod precision;
 mod scatter;
 
 use crate::Error;
 use crate::dense;
 use crate::dtype::Dtype;
 use crate::geometry::{Plan, Tiling, WindowTiling};
-use crate::reduction::Reduction;
 use crate::runtime::memory::{Allocation, Scratch};
 use crate::runtime::staging::{Host, Job, Runner, Tensor, Tile};
 pub use dense::ops::scatter::OnCollision;
+pub use input::{Input, MaskTensor};
 pub use scatter::Planes;
-
-impl Reduction {
-    /// The narrowest type that keeps the promised accuracy, unless sums are very long.
-    fn computed_type(self, stored: Dtype) -> Dtype {
-        let suits_float32 = match self {
-            Self::Max { .. } => return if stored == Dtype::Int8 { Dtype::Uint8 } else { stored },
-            Self::Average { divisor, .. } => divisor.is_none_or(|divisor| (1e-6..1e24).contains(&divisor.abs())),
-            Self::Norm { p } => dense::ops::norm::is_simple(p),
-        };
-        if suits_float32 { stored.as_float() } else { Dtype::Float64 }
-    }
-}
 
 /// One call's access to a pool's threads and memory, and to the tensors that the host holds.
 pub struct Call<'a> {
@@ -55,8 +46,11 @@ struct WindowJob<'a> {
     tiling: Tiling,
     /// The type in which the kernel sees every tensor but indices.
     computed: Dtype,
-    /// Forward: x, its indices, y and its indices. Backward: x, dy and dx.
+    /// Forward: x, what goes with its cells, y, and what goes with those. Backward: x, dy and dx.
     tensors: [Option<Tensor>; 4],
+    /// Whether what goes with the cells is indices.
+    has_indices: bool,
+    mask: Option<MaskTensor>,
     buffers: usize,
     /// Whether each tap takes the kernel only an operation or two.
     is_simple: bool,
@@ -66,12 +60,12 @@ struct WindowJob<'a> {
 impl Call<'_> {
     fn run_windows(
         &mut self,
-        WindowJob { plan, tiling, computed, tensors, buffers, is_simple, kernel }: WindowJob,
+        WindowJob { plan, tiling, computed, tensors, has_indices, mask, buffers, is_simple, kernel }: WindowJob,
     ) -> Result<(), Error> {
         let seen = |i: usize| {
-            tensors[i].map(|tensor| (tensor, if tensor.dtype == Dtype::Int32 { tensor.dtype } else { computed }))
+            tensors[i].map(|tensor| (tensor, if has_indices && i % 2 == 1 { Dtype::Int32 } else { computed }))
         };
-        let operands = [seen(0), seen(1), seen(2), seen(3)];
+        let operands = [seen(0), seen(1), seen(2), seen(3), mask.map(|mask| (mask.tensor.as_flags(), computed))];
         let tiles = WindowTiling::new(plan, tiling, self.runner.budget(&operands, computed));
         let extents = tiles.extents();
         let capacity = extents.iter().fold(1.0, |cells, &extent| cells * extent as f64) as u64;
@@ -92,10 +86,11 @@ impl Call<'_> {
             is_light: is_simple && plan.overlap() <= 9.0,
             locate: &|number| {
                 let tile = tiles.tile(number);
+                let masked = mask.map_or(tile.x, |mask| mask.over(&tile.x));
                 if tiling == Tiling::Forward {
-                    [tile.x, tile.x, tile.y, tile.y]
+                    [tile.x, tile.x, tile.y, tile.y, masked]
                 } else {
-                    [tile.x, tile.y, tile.dx, tile.dx]
+                    [tile.x, tile.y, tile.dx, tile.dx, masked]
                 }
             },
             kernel,
@@ -104,10 +99,15 @@ impl Call<'_> {
     }
 
     /// The two plans that pool vast windows piece by piece, if this plan has such.
-    fn in_pieces(&self, plan: &Plan, computed: Dtype) -> Option<[Plan; 2]> {
+    fn in_pieces(&self, plan: &Plan, x: Tensor, computed: Dtype) -> Option<[Plan; 2]> {
+        /// Bounds the memory that the results of pieces take.
+        const MOST_PIECES: f64 = (1 << 20) as f64;
         let tile_cells = self.runner.tuning.tile_bytes / computed.bytes();
-        // With many channels, pieces that fit a tile would be so small that their results were no saving.
-        plan.in_pieces((tile_cells / plan.inner).max(tile_cells / 128).max(1))
+        let cells = plan.outer as f64 * plan.inner as f64 * plan.product(|axis| axis.in_size);
+        // With many channels, pieces that fit a tile would be so small that their results were no saving. But the
+        // alternative is to cut the channels, and the host copies short runs slowly.
+        let least = tile_cells / if x.is_hosted() { 2048 } else { 128 };
+        plan.in_pieces((tile_cells / plan.inner).max(least).max((cells / MOST_PIECES) as usize).max(1))
     }
 }
 

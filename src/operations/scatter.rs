@@ -86,11 +86,11 @@ impl Call<'_> {
             if is_in_strips && to.size[0] == 1 {
                 from.set_range(3, reach.pixels_into(to.start[0], to.range(3), planes.pooled));
             }
-            [from, from, to, to]
+            [from, from, to, to, to]
         };
-        let capacity = (0..tiles.tiles()).map(locate).map(|[from, _, to, _]| from.cells().max(to.cells())).max();
+        let capacity = (0..tiles.tiles()).map(locate).map(|[from, _, to, ..]| from.cells().max(to.cells())).max();
         let job = Job {
-            operands: [Some((values, computed)), Some((indices, Dtype::Int32)), Some((result, computed)), None],
+            operands: [Some((values, computed)), Some((indices, Dtype::Int32)), Some((result, computed)), None, None],
             tiles: tiles.tiles(),
             capacity: capacity.unwrap_or(0) as u64,
             scratch_bytes: 0,
@@ -98,7 +98,7 @@ impl Call<'_> {
             locate: &locate,
             kernel: &|tile, _| {
                 with_float!(computed, T => {
-                    let ([from, _, to, _], values, indices, result, _) = tile.parts::<T, i32, T, u8>();
+                    let ([from, _, to, ..], values, indices, result, _) = tile.parts::<T, i32, T, u8>();
                     result.fill(0.0);
                     let from_cells = from.size[3] * planes.inner;
                     for (plane, result) in result.chunks_exact_mut(to.size[3] * planes.inner).enumerate() {
@@ -117,12 +117,12 @@ impl Call<'_> {
         bounds.resize_with(strips.tiles(), <[AtomicI32; 2]>::default);
         let is_bad = AtomicBool::new(false);
         let job = Job {
-            operands: [Some((indices, Dtype::Int32)), None, None, None],
+            operands: [Some((indices, Dtype::Int32)), None, None, None, None],
             tiles: strips.tiles(),
             capacity: strips.region(0).cells() as u64,
             scratch_bytes: 0,
             is_light: true,
-            locate: &|number| [strips.region(number); 4],
+            locate: &|number| [strips.region(number); 5],
             kernel: &|tile, _| match index_bounds(tile.parts::<i32, u8, u8, u8>().1) {
                 Some(found) if i64::from(found[1]) < planes.positions as i64 => {
                     (0..2).for_each(|i| bounds[tile.number][i].store(found[i], Relaxed));

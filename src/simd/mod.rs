@@ -9,7 +9,10 @@ use crate::runtime::memory::Plain;
 pub use backend::{
     Vector, and, and_not, any, broadcast, gather, load_every, or, scatter, select, shift_in, unzip, zip,
 };
-pub use backend::{bytes_to_f32, f32_to_bytes, f32_to_f64, f64_to_f32, first_f64, xor};
+pub use backend::{
+    f32_to_f64, f32_to_i32, f64_to_f32, f64_to_i32, first_f64, i32_to_f32, i32_to_f64, load_widened, store_narrowed,
+    xor,
+};
 pub use backend::{f64x2_nearest as round_f64, i32x4_sub as sub_i32, i64x2_shl as shl_u64, u64x2_shr as shr_u64};
 pub use backend::{i32x4_add as add_i32, i32x4_max as max_i32, i32x4_min as min_i32, i32x4_splat as splat_i32};
 
@@ -55,7 +58,7 @@ macro_rules! units {
         })*
     };
 }
-units!(u8: One, u32: Four, f32: Four, u64: Eight, f64: Eight);
+units!(u8: One, i16: Two, u32: Four, f32: Four, u64: Eight, f64: Eight);
 
 /// A type of cell that kernels compute in.
 pub trait Element: Unit + Plain + Default + PartialOrd + Send + Sync + 'static {
@@ -83,7 +86,20 @@ macro_rules! element {
 }
 element!(f32, u64, f32x4_splat, f32x4_pmax);
 element!(f64, f64, f64x2_splat, f64x2_pmax);
+element!(i16, u32, i16x8_splat, i16x8_max);
 element!(u8, u32, u8x16_splat, u8x16_max);
+
+pub trait Integer: Element {
+    const LEAST: Self;
+}
+
+impl Integer for u8 {
+    const LEAST: Self = Self::MIN;
+}
+
+impl Integer for i16 {
+    const LEAST: Self = Self::MIN;
+}
 
 /// Lane-wise arithmetic. Comparisons give masks of all ones or all zeros.
 pub trait Float: Element + Into<f64> + std::ops::AddAssign {

@@ -69,6 +69,10 @@ pub fn u64x2_shr(vector: Vector, bits: u32) -> Vector {
     map_u64(vector, |lane| lane >> bits)
 }
 
+lane_wise! {
+    i16, 8, i16x8_splat, i16x8_max(a, b) => a.max(b)
+}
+
 pub fn any(mask: Vector) -> bool {
     mask.0 != [0; 16]
 }
@@ -141,14 +145,50 @@ fn to_f32(vector: Vector) -> [f32; 4] {
     unsafe { transmute(vector) }
 }
 
-/// The first four bytes, unsigned.
-pub fn bytes_to_f32(bytes: Vector) -> Vector {
-    from_f32(from_fn(|i| bytes.0[i].into()))
+fn from_i32(lanes: [i32; 4]) -> Vector {
+    // SAFETY: both are 16 plain bytes.
+    unsafe { transmute(lanes) }
 }
 
-/// Into the first four bytes, saturating.
-pub fn f32_to_bytes(floats: Vector) -> Vector {
-    Vector(from_fn(|i| to_f32(floats)[i % 4] as u8))
+/// Four unsigned units, each in 32 bits.
+///
+/// # Safety
+/// They are readable.
+pub unsafe fn load_widened<U: Unit>(from: *const u8) -> Vector {
+    // SAFETY: the caller's promise.
+    Vector(from_fn(|byte| if byte % 4 < U::BYTES { unsafe { *from.add(byte / 4 * U::BYTES + byte % 4) } } else { 0 }))
+}
+
+/// The inverse of `load_widened`, for lanes that fit.
+///
+/// # Safety
+/// Four units are writable.
+pub unsafe fn store_narrowed<U: Unit>(to: *mut u8, words: Vector) {
+    for (lane, bytes) in words.0.chunks_exact(4).enumerate() {
+        assert!(bytes[U::BYTES..].iter().all(|&byte| byte == 0));
+        // SAFETY: the caller's promise.
+        unsafe { to.add(lane * U::BYTES).copy_from(bytes.as_ptr(), U::BYTES) }
+    }
+}
+
+pub fn i32_to_f32(words: Vector) -> Vector {
+    from_f32(super::lanes_i32(words).map(|word| word as f32))
+}
+
+/// Towards zero, saturating.
+pub fn f32_to_i32(floats: Vector) -> Vector {
+    from_i32(to_f32(floats).map(|float| float as i32))
+}
+
+pub fn i32_to_f64(words: Vector) -> [Vector; 2] {
+    // SAFETY: both are 32 plain bytes.
+    unsafe { transmute(super::lanes_i32(words).map(f64::from)) }
+}
+
+/// Towards zero, for values that 32 bits hold with a sign or without.
+pub fn f64_to_i32(doubles: [Vector; 2]) -> Vector {
+    // SAFETY: both are 32 plain bytes.
+    from_i32(unsafe { transmute::<[Vector; 2], [f64; 4]>(doubles) }.map(|double| double as i64 as i32))
 }
 
 pub fn f32_to_f64(floats: Vector) -> [Vector; 2] {

@@ -87,6 +87,7 @@ impl<'a> Spread<'a> {
         let (mask, floor, divisor) = match self.reduction {
             Reduction::Max { relu } => (!0, if relu || self.full_divisor > 1.0 { 0.0 } else { f64::NEG_INFINITY }, 1.0),
             Reduction::Average { .. } => (!0, f64::NEG_INFINITY, self.full_divisor),
+            Reduction::Min => unreachable!("the minimum is expanded"),
             Reduction::Norm { .. } => (!0 >> 1, 0.0, 1.0),
         };
         let (mask, floor, divisor) = (f64::from_bits(mask).splat(), floor.splat(), divisor.splat());
@@ -134,6 +135,7 @@ impl<'a> Spread<'a> {
                 }
                 group.iter().map(|&item| value(item) / divisor(item)).sum()
             }
+            Reduction::Min => unreachable!("the minimum is expanded"),
             Reduction::Norm { p } => Scaled::new(p, &|visit| group.iter().for_each(|&item| visit(value(item)))).norm(),
         }
     }

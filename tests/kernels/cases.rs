@@ -167,6 +167,10 @@ pub fn max_rule(rng: &mut Rng) -> Rule {
     Rule::Max { relu: rng.u8(..3) == 0 }
 }
 
+pub fn max_or_min_rule(rng: &mut Rng) -> Rule {
+    if rng.u8(..3) == 0 { Rule::Min } else { max_rule(rng) }
+}
+
 pub fn average_rule(rng: &mut Rng) -> Rule {
     Rule::Average { divisor: [None, None, None, Some(1.0), Some(-2.5)][rng.usize(..5)], count_padding: rng.bool() }
 }

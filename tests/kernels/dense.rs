@@ -1,4 +1,4 @@
-use crate::cases::{self, adaptive, average_rule, max_rule, norm_rule, sliding, unpooled, values};
+use crate::cases::{self, adaptive, average_rule, max_or_min_rule, norm_rule, sliding, unpooled, values};
 use crate::harness::{Bench, assert_close, float_type, plan, property, reduction};
 use crate::reference::{self, Expected, Problem, Rule, exactly, winner};
 use fastrand::Rng;
@@ -6,11 +6,11 @@ use wasm_pooling::Error;
 use wasm_pooling::dtype::Dtype;
 use wasm_pooling::operations::{OnCollision, Planes};
 
-fn pool(bench: &mut Bench, problem: &Problem, rule: Rule, x: &[f64], [x_type, y_type]: [Dtype; 2]) -> Vec<f64> {
+pub fn pool(bench: &mut Bench, problem: &Problem, rule: Rule, x: &[f64], [x_type, y_type]: [Dtype; 2]) -> Vec<f64> {
     let outputs = plan(problem).out_shape().iter().product();
     bench
         .run(&[(x, x_type)], &[(outputs, y_type)], |call, t| {
-            call.forward(&plan(problem), reduction(rule), t[0], t[1]).unwrap()
+            call.forward(&plan(problem), reduction(rule), t[0].into(), t[1]).unwrap()
         })
         .1
         .remove(0)
@@ -29,7 +29,7 @@ pub fn check_backward(bench: &mut Bench, problem: &Problem, random_rule: fn(&mut
     let special = !matches!(rule, Rule::Norm { .. });
     let (x, dy) = (values(rng, problem.cells(), special), values(rng, windows.len(), special));
     let ((), dx) = bench.run(&[(&x, dtype), (&dy, dtype)], &[(x.len(), dtype)], |call, t| {
-        call.backward(&plan(problem), reduction(rule), t[0], t[1], t[2]).unwrap();
+        call.backward(&plan(problem), reduction(rule), t[0].into(), t[1], t[2]).unwrap();
     });
     assert_close(&dx[0], &reference::backward(&windows, rule, &x, &dy), dtype, &(rule, problem));
 }
@@ -41,7 +41,7 @@ fn on_all_problems(seed: u64, check: impl Fn(&mut Bench, &Problem)) {
 
 #[property]
 fn max_forward() {
-    on_all_problems(1, |bench, problem| check_forward(bench, problem, max_rule));
+    on_all_problems(1, |bench, problem| check_forward(bench, problem, max_or_min_rule));
 }
 
 /// Kernels watch each cell for NaN only once. Among many NaNs, one that they overlook would be mended with the rest.
@@ -73,7 +73,7 @@ fn norm_forward() {
 
 #[property]
 fn max_backward() {
-    on_all_problems(4, |bench, problem| check_backward(bench, problem, max_rule));
+    on_all_problems(4, |bench, problem| check_backward(bench, problem, max_or_min_rule));
 }
 
 #[property]
@@ -87,23 +87,6 @@ fn norm_backward() {
 }
 
 #[property]
-fn bytes_forward() {
-    let mut bench = Bench::new(7);
-    for problem in cases::all(&mut bench.rng) {
-        let rng = &mut bench.rng;
-        let (dtype, least) = if rng.bool() { (Dtype::Uint8, 0.0) } else { (Dtype::Int8, -128.0) };
-        let x: Vec<_> = (0..problem.cells()).map(|_| least + f64::from(rng.u8(..))).collect();
-        let rule = [max_rule, max_rule, max_rule, average_rule, norm_rule][rng.usize(..5)](rng);
-        let mut expected = reference::forward(&problem.windows(), rule, &x);
-        let y_type = if matches!(rule, Rule::Max { .. }) { dtype } else { Dtype::Float32 };
-        if y_type == dtype {
-            expected.iter_mut().for_each(|cell| cell.value = cell.value.max(least));
-        }
-        assert_close(&pool(&mut bench, &problem, rule, &x, [dtype, y_type]), &expected, y_type, &(rule, problem));
-    }
-}
-
-#[property]
 fn indices_name_the_first_greatest_cell() {
     let mut bench = Bench::new(8);
     for problem in cases::all(&mut bench.rng) {
@@ -111,7 +94,8 @@ fn indices_name_the_first_greatest_cell() {
         let (relu, dtype, x) = (rng.u8(..3) == 0, float_type(rng), values(rng, problem.cells(), true));
         let ((), results) =
             bench.run(&[(&x, dtype)], &[(windows.len(), dtype), (windows.len(), Dtype::Int32)], |call, t| {
-                call.max_with_indices(&plan(&problem), relu, t[0], [t[1], t[2]]).unwrap();
+                call.max_with_indices(&plan(&problem), reduction(Rule::Max { relu }), t[0].into(), [t[1], t[2]])
+                    .unwrap();
             });
         let index = |window| exactly(winner(window, &x, relu).map_or(-1.0, |cell| problem.index_of(cell)));
         assert_close(&results[0], &reference::forward(&windows, Rule::Max { relu }, &x), dtype, &problem);
@@ -161,7 +145,7 @@ fn swapping_axes_and_counting() {
     let mut bench = Bench::new(10);
     let sides = || (1..=9).chain([15, 16, 17, 33, 70]);
     for (rows, columns) in sides().flat_map(|rows| sides().map(move |columns| (rows, columns))) {
-        for dtype in [Dtype::Uint8, Dtype::Float32, Dtype::Float64] {
+        for dtype in [Dtype::Uint8, Dtype::Int16, Dtype::Float32, Dtype::Float64] {
             let shape = [bench.rng.usize(1..4), rows, columns, [1, 1, 1, 5][bench.rng.usize(..4)]];
             let x: Vec<_> =
                 (0..shape.iter().product()).map(|_| f64::from(bench.rng.u8(..).saturating_sub(40))).collect();
@@ -217,8 +201,8 @@ fn norms_survive_extreme_scales() {
         let scaled: Vec<_> = x.iter().map(|value| value * scale).collect();
         let ((), got) =
             bench.run(&[(&scaled, dtype), (&dy, dtype)], &[(dy.len(), dtype), (x.len(), dtype)], |call, t| {
-                call.forward(&plan(&problem), reduction(rule), t[0], t[2]).unwrap();
-                call.backward(&plan(&problem), reduction(rule), t[0], t[1], t[3]).unwrap();
+                call.forward(&plan(&problem), reduction(rule), t[0].into(), t[2]).unwrap();
+                call.backward(&plan(&problem), reduction(rule), t[0].into(), t[1], t[3]).unwrap();
             });
         let y: Vec<_> = got[0].iter().map(|value| value / scale).collect();
         assert_close(&y, &reference::forward(&windows, rule, &x), dtype, &(rule, problem));

@@ -29,6 +29,7 @@ pub fn plan(problem: &Problem) -> Plan {
 pub fn reduction(rule: Rule) -> Reduction {
     match rule {
         Rule::Max { relu } => Reduction::Max { relu },
+        Rule::Min => Reduction::Min,
         Rule::Average { divisor, count_padding } => Reduction::Average { divisor, count_padding },
         Rule::Norm { p } => Reduction::Norm { p },
     }
@@ -55,8 +56,7 @@ impl Buffer {
             match dtype {
                 Dtype::Float32 => cell.copy_from_slice(&(value as f32).to_ne_bytes()),
                 Dtype::Float64 => cell.copy_from_slice(&value.to_ne_bytes()),
-                Dtype::Int32 => cell.copy_from_slice(&(value as i32).to_ne_bytes()),
-                Dtype::Uint8 | Dtype::Int8 => cell[0] = value as i32 as u8,
+                _ => cell.copy_from_slice(&(value as i64).to_le_bytes()[..dtype.bytes()]),
             }
         }
         buffer
@@ -79,6 +79,10 @@ impl Buffer {
             Dtype::Float32 => f32::from_ne_bytes(cell.try_into().unwrap()).into(),
             Dtype::Float64 => f64::from_ne_bytes(cell.try_into().unwrap()),
             Dtype::Int32 => i32::from_ne_bytes(cell.try_into().unwrap()).into(),
+            Dtype::Int64 => i64::from_ne_bytes(cell.try_into().unwrap()) as f64,
+            Dtype::Uint32 => u32::from_ne_bytes(cell.try_into().unwrap()).into(),
+            Dtype::Int16 => i16::from_ne_bytes(cell.try_into().unwrap()).into(),
+            Dtype::Uint16 => u16::from_ne_bytes(cell.try_into().unwrap()).into(),
             Dtype::Uint8 => cell[0].into(),
             Dtype::Int8 => cell[0].cast_signed().into(),
         }

@@ -3,6 +3,8 @@
 mod cases;
 mod dense;
 mod harness;
+mod integers;
+mod missing;
 mod norms;
 mod pace;
 mod reference;

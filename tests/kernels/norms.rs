@@ -39,8 +39,8 @@ fn expected(windows: &[Window], p: f64, [x, dy]: [&[f64]; 2], dtype: Dtype) -> [
 
 fn check(bench: &mut Bench, problem: &Problem, p: f64, [x, dy]: [&[f64]; 2], dtype: Dtype) {
     let ((), got) = bench.run(&[(x, dtype), (dy, dtype)], &[(dy.len(), dtype), (x.len(), dtype)], |call, t| {
-        call.forward(&plan(problem), reduction(Rule::Norm { p }), t[0], t[2]).unwrap();
-        call.backward(&plan(problem), reduction(Rule::Norm { p }), t[0], t[1], t[3]).unwrap();
+        call.forward(&plan(problem), reduction(Rule::Norm { p }), t[0].into(), t[2]).unwrap();
+        call.backward(&plan(problem), reduction(Rule::Norm { p }), t[0].into(), t[1], t[3]).unwrap();
     });
     let [y, dx] = expected(&problem.windows(), p, [x, dy], dtype);
     assert_close(&got[0], &y, dtype, &("y", p, problem));

@@ -73,6 +73,7 @@ impl Problem {
 #[derive(Clone, Copy, Debug)]
 pub enum Rule {
     Max { relu: bool },
+    Min,
     Average { divisor: Option<f64>, count_padding: bool },
     Norm { p: f64 },
 }
@@ -95,7 +96,13 @@ pub fn winner(window: &Window, x: &[f64], relu: bool) -> Option<usize> {
     first_nan.or(first_greatest).copied()
 }
 
-fn divisor_of(window: &Window, divisor: Option<f64>, count_padding: bool) -> f64 {
+pub fn least(window: &Window, x: &[f64]) -> Option<usize> {
+    let first_nan = window.cells.iter().find(|&&cell| x[cell].is_nan());
+    let least = window.cells.iter().map(|&cell| x[cell]).fold(f64::INFINITY, f64::min);
+    first_nan.or(window.cells.iter().find(|&&cell| x[cell] == least)).copied()
+}
+
+pub fn divisor_of(window: &Window, divisor: Option<f64>, count_padding: bool) -> f64 {
     divisor.unwrap_or((if count_padding { window.padded_taps } else { window.cells.len() }).max(1) as f64)
 }
 
@@ -108,6 +115,7 @@ pub fn forward(windows: &[Window], rule: Rule, x: &[f64]) -> Vec<Expected> {
         Rule::Max { relu } => {
             exactly(winner(window, x, relu).map_or(if relu { 0.0 } else { f64::NEG_INFINITY }, |cell| x[cell]))
         }
+        Rule::Min => exactly(least(window, x).map_or(f64::INFINITY, |cell| x[cell])),
         Rule::Average { divisor, count_padding } => {
             let shares = || window.cells.iter().map(|&cell| x[cell] / divisor_of(window, divisor, count_padding));
             Expected { value: shares().sum(), magnitude: shares().map(f64::abs).sum() }
@@ -126,6 +134,7 @@ pub fn backward(windows: &[Window], rule: Rule, x: &[f64], dy: &[f64]) -> Vec<Ex
     for (window, &gradient) in windows.iter().zip(dy) {
         match rule {
             Rule::Max { relu } => winner(window, x, relu).into_iter().for_each(|cell| add(cell, gradient)),
+            Rule::Min => least(window, x).into_iter().for_each(|cell| add(cell, gradient)),
             Rule::Average { divisor, count_padding } => {
                 window.cells.iter().for_each(|&cell| add(cell, gradient / divisor_of(window, divisor, count_padding)));
             }

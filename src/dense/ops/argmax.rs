@@ -19,6 +19,7 @@ use std::hint::select_unpredictable;
 pub const BUFFERS: usize = 2 * passes::BUFFERS + 6;
 
 /// Where the indices of a tile's cells come from.
+#[derive(Clone, Copy)]
 pub enum Positions<'a> {
     /// The cells lie in this region of the input.
     In(&'a Region),

@@ -10,16 +10,69 @@ use crate::simd;
 
 pub const BUFFERS: usize = passes::BUFFERS + 2;
 
-pub fn forward<T: Pooled>(pass: &Pass, divisor: &Divisor, x: &[T], y: &mut [T], mut scratch: Scratch) {
-    if !reduce(T::SUM, pass, Some(divisor), x, y, scratch.lend()) {
+#[derive(Clone, Copy)]
+pub enum Divisors<'a, T> {
+    OfWindows(&'a Divisor<'a>),
+    /// One for each result.
+    Listed(&'a [T]),
+}
+
+pub fn sum<T: Pooled>(pass: &Pass, x: &[T], sums: &mut [T], scratch: Scratch) {
+    reduce(T::SUM, pass, None, x, sums, scratch);
+}
+
+pub fn forward<T: Pooled>(pass: &Pass, divisors: Divisors<T>, x: &[T], y: &mut [T], mut scratch: Scratch) {
+    if !means(pass, divisors, x, y, scratch.lend()) {
         return;
     }
     // A sum may have overflowed where the mean fits. Scaling by a power of two is exact for the values that matter there.
     const SCALE: f64 = (1u64 << 32) as f64;
-    let (scaled, means) = (scratch.take::<T>(x.len()), scratch.take::<T>(y.len()));
+    let (scaled, of_scaled) = (scratch.take::<T>(x.len()), scratch.take::<T>(y.len()));
     map(x, scaled, |cells| T::mul(cells, T::constant(1.0 / SCALE)));
-    reduce(T::SUM, pass, Some(divisor), scaled, means, scratch);
-    update_with(y, means, |mean, scaled| simd::select(T::is_finite(mean), mean, T::mul(scaled, T::constant(SCALE))));
+    means(pass, divisors, scaled, of_scaled, scratch);
+    update_with(y, of_scaled, |mean, scaled| {
+        simd::select(T::is_finite(mean), mean, T::mul(scaled, T::constant(SCALE)))
+    });
+}
+
+/// Returns whether a mean may not be finite.
+fn means<T: Pooled>(pass: &Pass, divisors: Divisors<T>, x: &[T], y: &mut [T], scratch: Scratch) -> bool {
+    match divisors {
+        Divisors::OfWindows(divisor) => reduce(T::SUM, pass, Some(divisor), x, y, scratch),
+        Divisors::Listed(divisors) => {
+            let rang = reduce(T::SUM, pass, Some(&Divisor::fixed(1.0)), x, y, scratch);
+            update_with(y, divisors, T::div);
+            rang
+        }
+    }
+}
+
+/// For whole numbers whose sums a float64 would round. Those of their high and of their low bits are each exact.
+/// With `rounds`, the means are whole numbers too.
+pub fn of_vast_integers<T: Pooled>(
+    pass: &Pass,
+    divisors: &[T],
+    rounds: bool,
+    x: &[T],
+    y: &mut [T],
+    mut scratch: Scratch,
+) {
+    // Adding this and taking it off again leaves a multiple of 2^16.
+    let shift = T::constant((3_u128 << 67) as f64);
+    let (part, low_sums) = (scratch.take::<T>(x.len()), scratch.take::<T>(y.len()));
+    map(x, part, |cells| T::sub(T::add(cells, shift), shift));
+    sum(pass, part, y, scratch.lend());
+    update_with(part, x, |high, cells| T::sub(cells, high));
+    sum(pass, part, low_sums, scratch);
+    for ((mean, &low), &divisor) in y.iter_mut().zip(&*low_sums).zip(divisors) {
+        let (total, divisor) = ((Into::<f64>::into(*mean) as i64).wrapping_add(low.into() as i64), divisor.into());
+        let whole = divisor as i64;
+        *mean = T::nearest(match whole as f64 == divisor {
+            true if rounds => (total / whole + total % whole * 2 / whole) as f64,
+            true => (total / whole) as f64 + (total % whole) as f64 / divisor,
+            false => total as f64 / divisor,
+        });
+    }
 }
 
 /// Each cell gathers a share from every window that covers it.
@@ -34,4 +87,10 @@ pub fn backward<T: Pooled>(
     let shares = scratch.take::<T>(dy.len());
     divide(Some(dy), shares, divisor, outputs, scratch.lend());
     reduce(T::SUM, pass, None, shares, dx, scratch);
+}
+
+/// Like `backward`, with a divisor for each window. It overwrites those.
+pub fn backward_by_list<T: Pooled>(pass: &Pass, divisors: &mut [T], dy: &[T], dx: &mut [T], scratch: Scratch) {
+    update_with(divisors, dy, |divisor, gradient| T::div(gradient, divisor));
+    sum(pass, divisors, dx, scratch);
 }

@@ -10,11 +10,19 @@ use crate::simd::{self, Element, Float};
 
 pub const BUFFERS: usize = passes::BUFFERS + 2;
 
-/// `floor` is what ReLU raises a byte to, or 0.
-pub fn of_bytes(pass: &Pass, floor: u8, x: &[u8], y: &mut [u8], scratch: Scratch) {
-    reduce(&Compiled::BYTE_MAX, pass, None, x, y, scratch);
-    if floor > 0 {
-        update(y, |cells| <u8 as Element>::max(cells, floor.splat()));
+/// `zero` is what ReLU raises a cell to, if it applies.
+pub fn of_bytes(pass: &Pass, zero: Option<u8>, x: &[u8], y: &mut [u8], scratch: Scratch) {
+    of_integers(&Compiled::BYTE_MAX, pass, zero, x, y, scratch);
+}
+
+pub fn of_shorts(pass: &Pass, zero: Option<i16>, x: &[i16], y: &mut [i16], scratch: Scratch) {
+    of_integers(&Compiled::SHORT_MAX, pass, zero, x, y, scratch);
+}
+
+fn of_integers<T: Element>(max: &Compiled, pass: &Pass, zero: Option<T>, x: &[T], y: &mut [T], scratch: Scratch) {
+    reduce(max, pass, None, x, y, scratch);
+    if let Some(zero) = zero {
+        update(y, |cells| T::max(cells, zero.splat()));
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod argmax;
 pub mod average;
 pub mod max;
+pub mod missing;
 pub mod norm;
 pub mod scatter;
 mod split_sum;

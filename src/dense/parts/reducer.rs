@@ -5,7 +5,7 @@ use super::lanes::Lanes;
 use super::transpose::transpose;
 use crate::dtype::Width;
 use crate::runtime::memory::Scratch;
-use crate::simd::{self, Element, Float, Unit, Vector};
+use crate::simd::{self, Element, Float, Integer, Unit, Vector};
 use std::marker::PhantomData;
 
 /// A vector of partial results. What `side` holds is up to the reducer; if nothing, it is compiled away.
@@ -126,19 +126,19 @@ pub trait Reducer: Sized {
     }
 }
 
-pub struct ByteMax;
+pub struct IntegerMax<T>(PhantomData<T>);
 
-impl Reducer for ByteMax {
-    type Cell = u8;
+impl<T: Integer> Reducer for IntegerMax<T> {
+    type Cell = T;
 
     #[inline(always)]
     fn empty() -> Partial {
-        Partial { value: simd::zeros(), side: simd::zeros() }
+        Partial { value: T::LEAST.splat(), side: simd::zeros() }
     }
 
     #[inline(always)]
     fn combine(earlier: Partial, later: Partial) -> Partial {
-        Partial { value: <u8 as Element>::max(earlier.value, later.value), side: earlier.side }
+        Partial { value: T::max(earlier.value, later.value), side: earlier.side }
     }
 }
 

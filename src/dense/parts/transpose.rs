@@ -15,6 +15,7 @@ pub unsafe fn transpose(width: Width, from: *const u8, to: *mut u8, rows: usize,
     unsafe {
         match width {
             Width::One => of_cells::<u8, 16>(from, to, rows, columns),
+            Width::Two => of_cells::<i16, 8>(from, to, rows, columns),
             Width::Four => of_cells::<u32, 4>(from, to, rows, columns),
             Width::Eight => of_cells::<u64, 2>(from, to, rows, columns),
         }

@@ -3,7 +3,7 @@
 use super::divide::{Divide, divide_result};
 use super::select::Kernels;
 use crate::dense::parts::cursor::Cursor;
-use crate::dense::parts::reducer::{ArgMax, ByteMax, Cells, FloatMax, Partial, Reducer, Sum};
+use crate::dense::parts::reducer::{ArgMax, Cells, FloatMax, IntegerMax, Partial, Reducer, Sum};
 use crate::dense::parts::runs::inspect;
 use crate::simd::Float;
 
@@ -19,7 +19,8 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    pub const BYTE_MAX: Self = Self::new::<ByteMax>();
+    pub const BYTE_MAX: Self = Self::new::<IntegerMax<u8>>();
+    pub const SHORT_MAX: Self = Self::new::<IntegerMax<i16>>();
 
     const fn new<R: Reducer>() -> Self {
         Self { cells: Cells::of::<R>(), kernels: Kernels::new::<R>(), empty: R::empty, inspect: None, divide: None }

@@ -6,17 +6,20 @@ use crate::Error;
 use crate::dtype::Dtype;
 use crate::geometry::Region;
 use crate::runtime::memory::{Plain, Scratch};
+use std::marker::PhantomData;
 use std::ptr::{NonNull, copy_nonoverlapping};
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-pub const INPUTS: usize = 2;
-pub const OPERANDS: usize = 4;
+pub const OPERANDS: usize = 5;
+pub const MASK: usize = 4;
+pub const INPUTS: &[usize] = &[0, 1, MASK];
+pub const OUTPUTS: &[usize] = &[2, 3];
 
 /// A tensor, and the type in which the kernel sees it.
 pub type Operand = Option<(Tensor, Dtype)>;
 
 pub struct Job<'a> {
-    /// Two inputs, then two outputs.
+    /// Two inputs, then two outputs, then a mask.
     pub operands: [Operand; OPERANDS],
     pub tiles: usize,
     /// At least the cells of any region.
@@ -30,23 +33,32 @@ pub struct Job<'a> {
     pub kernel: &'a (dyn Fn(&mut Tile, Scratch) + Sync),
 }
 
-pub struct Tile {
+pub struct Tile<'a> {
     pub number: usize,
     pub regions: [Region; OPERANDS],
     /// The start and the bytes of each operand's packed cells.
     data: [(*mut u8, usize); OPERANDS],
+    memory: PhantomData<&'a [u8]>,
 }
 
-impl Tile {
+fn typed<T>((start, bytes): (*mut u8, usize)) -> (*mut T, usize) {
+    assert!(start.cast::<T>().is_aligned());
+    (start.cast(), bytes / size_of::<T>())
+}
+
+impl<'a> Tile<'a> {
+    /// The cells of the mask, if there is one.
+    pub fn mask<T: Plain>(&self) -> &'a [T] {
+        let (start, len) = typed(self.data[MASK]);
+        // SAFETY: the bytes outlive the tile, any bits make a `Plain`, and no kernel can write to them.
+        unsafe { from_raw_parts(start, len) }
+    }
+
     /// The regions, the inputs and the outputs. An absent operand is empty.
     #[allow(clippy::type_complexity)]
     pub fn parts<A: Plain, B: Plain, C: Plain, D: Plain>(
         &mut self,
     ) -> (&[Region; OPERANDS], &[A], &[B], &mut [C], &mut [D]) {
-        fn typed<T>((start, bytes): (*mut u8, usize)) -> (*mut T, usize) {
-            assert!(start.cast::<T>().is_aligned());
-            (start.cast(), bytes / size_of::<T>())
-        }
         let ((a, a_len), (b, b_len)) = (typed(self.data[0]), typed(self.data[1]));
         let ((c, c_len), (d, d_len)) = (typed(self.data[2]), typed(self.data[3]));
         // SAFETY: the bytes exist, any bits make a `Plain`, and the outputs are this tile's alone.
@@ -64,11 +76,11 @@ impl Tile {
 
 impl Job<'_> {
     /// Locates a tile, and places its hosted operands in `slot`.
-    pub(super) fn open(&self, number: usize, mut slot: Scratch) -> Tile {
+    pub(super) fn open<'a>(&self, number: usize, mut slot: Scratch<'a>) -> Tile<'a> {
         let absent = (NonNull::<u64>::dangling().as_ptr().cast(), 0);
-        let mut tile = Tile { number, regions: (self.locate)(number), data: [absent; OPERANDS] };
+        let mut tile = Tile { number, regions: (self.locate)(number), data: [absent; OPERANDS], memory: PhantomData };
         for (i, operand) in self.operands.iter().enumerate() {
-            if let Some((Tensor { place: Place::Hosted { skew, .. }, dtype }, _)) = *operand {
+            if let Some((Tensor { place: Place::Hosted { skew, .. }, dtype, .. }, _)) = *operand {
                 // Engines copy to and from shared memory byte by byte unless both addresses agree modulo 8.
                 let skew = (skew + (tile.regions[i].offset() % 8) as usize * dtype.bytes()) % 8;
                 let bytes = tile.regions[i].cells() * dtype.bytes();
@@ -79,15 +91,15 @@ impl Job<'_> {
     }
 
     /// Copies some hosted operands: inputs in, and outputs out.
-    pub(super) fn exchange(&self, host: &dyn Host, tile: &Tile, operands: std::ops::Range<usize>) -> Result<(), Error> {
+    pub(super) fn exchange(&self, host: &dyn Host, tile: &Tile, operands: &[usize]) -> Result<(), Error> {
         let mut result = Ok(());
-        for i in operands {
-            if let Some((Tensor { place: Place::Hosted { slot, .. }, dtype }, _)) = self.operands[i] {
+        for &i in operands {
+            if let Some((Tensor { place: Place::Hosted { slot, .. }, dtype, .. }, _)) = self.operands[i] {
                 // SAFETY: `open` placed these bytes in a slot that is ours for now.
                 let bytes = unsafe { from_raw_parts_mut(tile.data[i].0, tile.data[i].1) };
                 tile.regions[i].for_each_run(&mut |offset, cells| {
                     let run = &mut bytes[cells.start * dtype.bytes()..cells.end * dtype.bytes()];
-                    if i < INPUTS {
+                    if !OUTPUTS.contains(&i) {
                         host.read(slot, offset, run)
                     } else {
                         result = result.and_then(|()| host.write(slot, offset, run))
@@ -110,25 +122,26 @@ impl Job<'_> {
                 Place::Resident(_) => (scratch.take::<u8>(cells * size).as_mut_ptr(), true),
                 Place::Hosted { .. } => (tile.data[i].0, false),
             };
-            let bytes = cells * computed.bytes();
-            tile.data[i] =
-                (if computed == tensor.dtype { packed } else { scratch.take::<u8>(bytes).as_mut_ptr() }, bytes);
-            stored[i] = (is_copy || computed != tensor.dtype).then_some(packed);
+            let (bytes, is_converted) = (cells * computed.bytes(), tensor.is_converted_for(computed));
+            let is_ours = is_copy || tensor.is_hosted() || OUTPUTS.contains(&i);
+            let is_in_place = !is_converted || (is_ours && size == computed.bytes());
+            tile.data[i] = (if is_in_place { packed } else { scratch.take::<u8>(bytes).as_mut_ptr() }, bytes);
+            stored[i] = (is_copy || is_converted).then_some(packed);
         }
         let pass_on = |tile: &Tile, i: usize| stored[i].into_iter().for_each(|stored| self.pass_on(tile, i, stored));
-        (0..INPUTS).for_each(|i| pass_on(&tile, i));
+        INPUTS.iter().for_each(|&i| pass_on(&tile, i));
         (self.kernel)(&mut tile, scratch);
-        (INPUTS..OPERANDS).for_each(|i| pass_on(&tile, i));
+        OUTPUTS.iter().for_each(|&i| pass_on(&tile, i));
     }
 
     /// Moves an input from its tensor, through its packed form at `stored`, to the kernel; or an output back.
     fn pass_on(&self, tile: &Tile, i: usize, stored: *mut u8) {
         let Some((tensor, computed)) = self.operands[i] else { return };
-        let (region, size, is_input) = (&tile.regions[i], tensor.dtype.bytes(), i < INPUTS);
+        let (region, size, is_input) = (&tile.regions[i], tensor.dtype.bytes(), !OUTPUTS.contains(&i));
         // SAFETY: `compute` gave both packed forms the region's cells, and the region lies in the tensor.
         unsafe {
-            if computed != tensor.dtype && !is_input {
-                convert((tile.data[i].0, computed), (stored, tensor.dtype), region.cells());
+            if tensor.is_converted_for(computed) && !is_input {
+                convert((tile.data[i].0, computed), (stored, tensor.dtype), tensor.meaning, region.cells());
             }
             if let Place::Resident(start) = tensor.place
                 && !region.is_contiguous()
@@ -139,8 +152,8 @@ impl Job<'_> {
                     copy_nonoverlapping(from, to, cells.len() * size);
                 });
             }
-            if computed != tensor.dtype && is_input {
-                convert((stored, tensor.dtype), (tile.data[i].0, computed), region.cells());
+            if tensor.is_converted_for(computed) && is_input {
+                convert((stored, tensor.dtype), (tile.data[i].0, computed), tensor.meaning, region.cells());
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Runs a job's tiles on a pool's threads, in its working memory.
 
-use super::job::{INPUTS, Job, OPERANDS, Operand};
+use super::job::{INPUTS, Job, OUTPUTS, Operand};
 use super::pace::Pace;
 use super::tensor::Host;
 use crate::Error;
@@ -128,7 +128,7 @@ impl Runner {
         let (mut seat_bytes, mut slot_bytes, mut widest) = (Scratch::room_for(job.scratch_bytes), 0, 1);
         for &(tensor, computed) in job.operands.iter().flatten() {
             *(if tensor.is_hosted() { &mut slot_bytes } else { &mut seat_bytes }) += room(tensor.dtype);
-            seat_bytes += if computed == tensor.dtype { 0 } else { room(computed) };
+            seat_bytes += if tensor.is_converted_for(computed) { room(computed) } else { 0 };
             widest = widest.max(computed.bytes() as u64);
         }
         let seats = self.seats(job.tiles, job.tiles as u64 * job.capacity * widest, seat_bytes);
@@ -157,8 +157,8 @@ impl Runner {
                 if slot_bytes == 0 {
                     return team.for_each(tiles.len(), seats, task);
                 }
-                let stage = &|i| job.exchange(host, &open(i), 0..INPUTS).unwrap_or_default();
-                let drain = &|i| job.exchange(host, &open(i), INPUTS..OPERANDS);
+                let stage = &|i| job.exchange(host, &open(i), INPUTS).unwrap_or_default();
+                let drain = &|i| job.exchange(host, &open(i), OUTPUTS);
                 team.stream(tiles.len(), seats, task, Stream { slots: ring, stage, drain })
             };
             if is_paced && slot_bytes > 0 {

@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::dtype::Dtype;
+use crate::geometry::Region;
 
 /// Holds tensors outside wasm memory, each in a numbered slot. Only the calling thread can use it.
 pub trait Host {
@@ -23,9 +24,20 @@ pub(super) enum Place {
     },
 }
 
+/// What a kernel is to make of a tensor's cells.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Meaning {
+    Values,
+    /// In reverse order: floats are negated, and integers have their bits flipped.
+    Reversed,
+    /// Only whether each is 0.
+    Flags,
+}
+
 #[derive(Clone, Copy)]
 pub struct Tensor {
     pub(super) place: Place,
+    pub(super) meaning: Meaning,
     pub dtype: Dtype,
 }
 
@@ -37,11 +49,44 @@ impl Tensor {
     /// `start` is aligned for `dtype`, and has all the cells that the operations given this tensor expect. Nothing
     /// else writes to them meanwhile, and a result overlaps no other tensor of its operation.
     pub unsafe fn resident(start: *mut u8, dtype: Dtype) -> Self {
-        Self { place: Place::Resident(start), dtype }
+        Self { place: Place::Resident(start), meaning: Meaning::Values, dtype }
     }
 
     pub fn hosted(slot: usize, skew: usize, dtype: Dtype) -> Self {
-        Self { place: Place::Hosted { slot, skew: skew % 8 / dtype.bytes() * dtype.bytes() }, dtype }
+        Self {
+            place: Place::Hosted { slot, skew: skew % 8 / dtype.bytes() * dtype.bytes() },
+            meaning: Meaning::Values,
+            dtype,
+        }
+    }
+
+    /// Kernels then see its cells in reverse order, so that their maximum is its minimum.
+    pub(crate) fn reversed_if(self, is_reversed: bool) -> Self {
+        if is_reversed { Self { meaning: Meaning::Reversed, ..self } } else { self }
+    }
+
+    /// Kernels then see 0 just where it has 0, whatever its type.
+    pub(crate) fn as_flags(self) -> Self {
+        Self { meaning: Meaning::Flags, ..self }
+    }
+
+    /// Whether its cells must be changed for a kernel that computes in this type.
+    pub(crate) fn is_converted_for(&self, computed: Dtype) -> bool {
+        self.dtype != computed || self.meaning == Meaning::Reversed
+    }
+
+    /// Copies a region of a resident tensor into packed cells.
+    ///
+    /// # Safety
+    /// The region is of this tensor, whose cells are `T`.
+    pub(crate) unsafe fn copy_region<T>(&self, region: &Region, to: &mut [T]) {
+        debug_assert_eq!(size_of::<T>(), self.dtype.bytes());
+        let Place::Resident(start) = self.place else { unreachable!() };
+        region.for_each_run(&mut |offset, cells| {
+            let run = &mut to[cells];
+            // SAFETY: the caller's promise.
+            unsafe { run.as_mut_ptr().copy_from_nonoverlapping(start.cast::<T>().add(offset as usize), run.len()) }
+        });
     }
 
     pub fn is_hosted(&self) -> bool {
@@ -61,7 +106,9 @@ impl Tensor {
                     Dtype::Float32 => f64::from(*start.cast::<f32>().add(offset as usize)),
                     Dtype::Float64 => *start.cast::<f64>().add(offset as usize),
                     Dtype::Int32 => f64::from(*start.cast::<i32>().add(offset as usize)),
-                    Dtype::Uint8 | Dtype::Int8 => unreachable!(),
+                    Dtype::Uint8 | Dtype::Int8 | Dtype::Uint16 | Dtype::Int16 | Dtype::Uint32 | Dtype::Int64 => {
+                        unreachable!()
+                    }
                 }
             },
             (Place::Hosted { .. }, None) => unreachable!(),

@@ -1,0 +1,115 @@
+//! Missing cells. Each becomes a value that changes no result, so that the ordinary kernels serve, and where it
+//! matters the cells that are present are counted by pooling ones.
+
+mod divisors;
+mod winners;
+
+use super::average::sum;
+use crate::dense::parts::elementwise::{apply, fill, for_each_vector, map, update_with};
+use crate::dense::plan::reducers::Pooled;
+use crate::geometry::{Pass, Region, Shape};
+use crate::runtime::memory::Scratch;
+use crate::simd::{self, Float, Vector};
+pub use divisors::list_divisors;
+pub use winners::BUFFERS as WINNER_BUFFERS;
+
+/// The scratch buffers that pooling takes beside its own: the filled cells, the counts and the divisors.
+pub const FORWARD_BUFFERS: usize = 3;
+
+/// Tells which cells of a tile are missing.
+pub struct Missing<'a, T> {
+    pub shape: Shape,
+    pub ignore: Option<T>,
+    pub mask: Option<Mask<'a, T>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Mask<'a, T> {
+    /// One for each pixel, 0 where it is missing.
+    pub flags: &'a [T],
+    /// How many planes share one of the mask, and which of them all is the tile's first.
+    pub planes: usize,
+    pub first_plane: usize,
+}
+
+/// Where a method takes the cells `x`, they may be left out unless there is an `ignore`.
+impl<T: Pooled> Missing<'_, T> {
+    /// The cells, with `neutral` for each that is missing.
+    pub fn filled<'x, 's: 'x>(&self, x: &'x [T], neutral: f64, scratch: &mut Scratch<'s>) -> &'x [T] {
+        if self.ignore.is_none() && self.mask.is_none() {
+            return x;
+        }
+        let cells = scratch.take(x.len());
+        self.choose(x, [simd::splat_i32(-1), simd::zeros()], T::nearest(neutral), cells);
+        cells
+    }
+
+    /// 1 for each cell that is present, and 0 for the others.
+    fn presence<'s>(&self, x: &[T], scratch: &mut Scratch<'s>) -> &'s [T] {
+        let ones = scratch.take(self.shape.iter().product());
+        self.choose(x, [simd::zeros(), T::constant(1.0)], T::default(), ones);
+        ones
+    }
+
+    /// Writes `cell & kept | set` for each cell that is present, and `absent` for the others.
+    #[inline(never)]
+    fn choose(&self, x: &[T], [kept, set]: [Vector; 2], absent: T, to: &mut [T]) {
+        let (ignore, absents) = (self.ignore.unwrap_or(T::nearest(f64::NAN)).splat(), absent.splat());
+        // NaN equals nothing, so to find it each cell is compared with itself.
+        let finds_nan = if self.ignore.is_some() { T::is_nan(ignore) } else { simd::zeros() };
+        let x = (!x.is_empty()).then_some(x);
+        apply(x, x, to, |cells, _| {
+            let is_missing = simd::or(T::equal(cells, ignore), simd::and(T::is_nan(cells), finds_nan));
+            simd::select(is_missing, absents, simd::or(simd::and(cells, kept), set))
+        });
+        let Some(Mask { flags, planes, first_plane }) = self.mask.filter(|_| !to.is_empty()) else { return };
+        let [outer, .., inner] = self.shape;
+        let pixels = to.len() / outer / inner;
+        for (plane, to) in (first_plane % planes..).zip(to.chunks_exact_mut(pixels * inner)) {
+            let flags = &flags[plane / planes * pixels..][..pixels];
+            if inner == 1 {
+                update_with(to, flags, |cells, flags| simd::select(T::equal(flags, simd::zeros()), absents, cells));
+                continue;
+            }
+            for (pixel, _) in to.chunks_exact_mut(inner).zip(flags).filter(|(_, flag)| **flag == T::default()) {
+                fill(pixel, absent);
+            }
+        }
+    }
+
+    /// Writes how many cells each window has.
+    pub fn count(&self, pass: &Pass, x: &[T], counts: &mut [T], mut scratch: Scratch) {
+        let (None, Some(Mask { flags, planes: 1, .. }), 2..) = (self.ignore, self.mask, pass.inner) else {
+            return sum(pass, self.presence(x, &mut scratch), counts, scratch);
+        };
+        // All channels have the same.
+        let (ones, of_pixels) = (scratch.take(flags.len()), scratch.take(counts.len() / pass.inner));
+        map(flags, ones, |flags| simd::and(T::unequal(flags, simd::zeros()), T::constant(1.0)));
+        sum(&Pass { inner: 1, ..*pass }, ones, of_pixels, scratch);
+        counts.chunks_exact_mut(pass.inner).zip(of_pixels).for_each(|(pixel, count)| fill(pixel, *count));
+    }
+
+    /// Gives the `ignore` value, if there is one, to each window whose count is 0.
+    pub fn mark_empty_windows(&self, counts: &[T], y: &mut [T]) {
+        if let Some(ignore) = self.ignore {
+            update_with(y, counts, |y, counts| simd::select(T::equal(counts, simd::zeros()), ignore.splat(), y));
+        }
+    }
+
+    /// Takes the gradient from each missing cell. `owned` is where `dx` lies among the cells.
+    pub fn clear(&self, x: &[T], owned: &Region, dx: &mut [T], mut scratch: Scratch) {
+        let ones = self.presence(x, &mut scratch);
+        owned.for_each_run(&mut |offset, places| {
+            let ones = &ones[offset as usize..][..places.len()];
+            update_with(&mut dx[places], ones, |dx, ones| simd::and(dx, T::unequal(ones, simd::zeros())));
+        });
+    }
+}
+
+/// Whether a cell has this value.
+#[inline(never)]
+pub fn holds<T: Float>(cells: &[T], value: f64) -> bool {
+    let (value, mut found) = (T::nearest(value), simd::zeros());
+    for_each_vector(cells, |cells| found = simd::or(found, T::equal(cells, value.splat()))).contains(&value)
+        || simd::any(found)
+}
