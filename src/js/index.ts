@@ -2,6 +2,7 @@
 
 export { Pooling } from './api/pooling.js';
 export type { ResidentOptions, ResidentTensor } from './api/resident.js';
+export type * from './api/results.js';
 export type * from './api/types.js';
 export { outputShape } from './args/windows.js';
 export { csrFromTriplets, toCsr, toDense } from './csr/convert.js';

@@ -16,7 +16,7 @@ const max = (options, input = x) => pool.maxPool(input, { kernel, ...options });
 
 const WRONG_KINDS = [
   [() => max({}, x.data.buffer.byteLength), /^x is 64, but must be a tensor: \{ data, shape \}/],
-  [() => max({}, tensor(x.shape, Int16Array)), /^x\.data is an Int16Array, but must be one of Float32Array/],
+  [() => max({}, tensor(x.shape, BigInt64Array)), /^x\.data is a BigInt64Array, but must be one of Float32Array/],
   [() => max({}, { data: [1, '2'], shape: [1, 1, 2] }), /^x\.data\[1\] is '2', but must be a number/],
   [() => max({}, { data: x.data }), /^x\.shape is undefined, but must be an array/],
   [() => pool.maxPool(x), /^kernel is missing/],

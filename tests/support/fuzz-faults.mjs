@@ -10,7 +10,7 @@ const replace = (list, i, item) => Array.from(list, (old, j) => (j === i % list.
 const TENSOR_FAULTS = {
   notATensor: (_, { junk }) => junk,
   dataOfWrongKind: (tensor, { junk }) => ({ ...tensor, data: junk }),
-  dataOfWrongType: (tensor) => ({ ...tensor, data: new Uint16Array(tensor.data.length) }),
+  dataOfWrongType: (tensor) => ({ ...tensor, data: new BigUint64Array(tensor.data.length) }),
   dataTooLong: (tensor) => ({ ...tensor, data: new tensor.data.constructor(tensor.data.length + 1).fill(0) }),
   dataTooShort: (tensor) => tensor.data.length > 0 && { ...tensor, data: tensor.data.slice(1) },
   cellOfWrongKind: (tensor, { junk, place }) =>

@@ -1,10 +1,17 @@
 // The arguments of each pooling method: checks them all, then dispatches.
 
 import { Kind } from '#glue/enums';
-import { FLOATS, INT32, POOLABLE, readCellType, realType } from '../args/dtype.js';
+import { ALL_TYPES, FLOATS, INT32, readCellType, realType } from '../args/dtype.js';
 import { type Fields, readObject, show, wrongKind, wrongValue } from '../args/errors.js';
 import { checkSameType, type Operand, readDenseOperand, readInput, readOperand } from '../args/operand.js';
-import { REDUCTION_OPTIONS, RESULT_OPTIONS, readOptions, readReduction, WINDOW_OPTIONS } from '../args/options.js';
+import {
+  MISSING_OPTIONS,
+  REDUCTION_OPTIONS,
+  RESULT_OPTIONS,
+  readOptions,
+  readReduction,
+  WINDOW_OPTIONS,
+} from '../args/options.js';
 import { batchOf, channelsOf, checkFrame, checkIndexable, type Frame, planeCells, readShape } from '../args/shape.js';
 import { dataOf, readTensorObject } from '../args/tensor.js';
 import { readOutline, readWindows } from '../args/windows.js';
@@ -14,7 +21,7 @@ import { readOut, readStorage, Target, targetOf } from './target.js';
 
 /** The names of one kind's methods, and the options of each. */
 function family(kind: Kind, prefix: string, globalName: string, gradientOptions: string[] = []) {
-  const globalOptions = [...REDUCTION_OPTIONS[kind], ...RESULT_OPTIONS];
+  const globalOptions = [...REDUCTION_OPTIONS[kind], ...MISSING_OPTIONS, ...RESULT_OPTIONS];
   const options = [...WINDOW_OPTIONS, ...globalOptions];
   return {
     name: `${prefix}Pool`,
@@ -27,11 +34,12 @@ function family(kind: Kind, prefix: string, globalName: string, gradientOptions:
 
 const FAMILIES = {
   [Kind.Max]: family(Kind.Max, 'max', 'globalMaxPool', ['indices']),
+  [Kind.Min]: family(Kind.Min, 'min', 'globalMinPool', ['indices']),
   [Kind.Average]: family(Kind.Average, 'avg', 'globalAvgPool'),
   [Kind.Norm]: family(Kind.Norm, 'lp', ''),
 };
 
-const ANY_POOLABLE = { types: POOLABLE };
+const ANY_TYPE = { types: ALL_TYPES };
 const GLOBAL = { outputSize: 1 };
 
 /** Whether `x` is an image, or the result of pooling one. */
@@ -43,19 +51,21 @@ export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions:
   const options = isGlobal
     ? readOptions(names.globalName, givenOptions, names.globalOptions)
     : readOptions(names.name, givenOptions, names.options);
-  const x = readInput('x', given, ANY_POOLABLE, options);
+  const x = readInput('x', given, ANY_TYPE, options);
   const windows = readWindows(x, isGlobal ? GLOBAL : options);
-  const reduction = readReduction(kind, options);
-  const y = targetOf(kernels, kind === Kind.Max ? x.type : realType(x.type), windows.output, options, [x]);
+  const out = readOut('out', options.out, windows.output);
+  const reduction = readReduction(kind, options, x, x.type, out?.operand.type);
+  const type = kind === Kind.Max || kind === Kind.Min || reduction.keepsType ? x.type : realType(x.type);
+  const y = new Target(kernels, type, windows.output, readStorage(options), out, [x, reduction.mask]);
   dispatch.forward(kernels, windows, reduction, x, y);
   return y.finish(isImage(x));
 }
 
 export function poolWithIndices(kernels: Kernels, kind: Kind, given: unknown, givenOptions: unknown): unknown {
   const options = readOptions(`${FAMILIES[kind].name}WithIndices`, givenOptions, FAMILIES[kind].options);
-  const x = readInput('x', given, ANY_POOLABLE, options);
+  const x = readInput('x', given, ANY_TYPE, options);
   checkIndexable('x', x);
-  const [windows, reduction] = [readWindows(x, options), readReduction(kind, options)];
+  const [windows, reduction] = [readWindows(x, options), readReduction(kind, options, x, x.type)];
   const out: Fields | undefined =
     options.out === undefined ? undefined : readObject('out', options.out, '{ values, indices }');
   if (out && (out.values === undefined || out.indices === undefined))
@@ -66,8 +76,8 @@ export function poolWithIndices(kernels: Kernels, kind: Kind, given: unknown, gi
   const indicesOut = readOut('out.indices', out?.indices, output);
   const denseStorage = storage === 'sparse' ? 'plain' : storage;
   const targets = [
-    new Target(kernels, x.type, output, storage, valuesOut, [x]),
-    new Target(kernels, INT32, output, denseStorage, indicesOut, [x, valuesOut?.operand]),
+    new Target(kernels, x.type, output, storage, valuesOut, [x, reduction.mask]),
+    new Target(kernels, INT32, output, denseStorage, indicesOut, [x, reduction.mask, valuesOut?.operand]),
   ];
   dispatch.forwardWithIndices(kernels, windows, reduction, x, targets);
   const [values, indices] = targets.map((target) => target.finish(isImage(x)));
@@ -102,31 +112,33 @@ export function poolBackward(
   const options = readOptions(`${FAMILIES[kind].name}Backward`, givenOptions, FAMILIES[kind].backwardOptions);
   const xFields = readTensorObject('x', givenX);
   const dyFields = readTensorObject('dy', givenDy);
-  const givenIndices = options.indices;
-  const needsX = kind !== Kind.Average && givenIndices === undefined;
+  const { indices: givenIndices, ignore } = options;
+  const needsX = kind === Kind.Average ? ignore !== undefined : givenIndices === undefined;
   const xData = dataOf('x', xFields);
+  if (needsX && kind === Kind.Average && xData === undefined)
+    throw wrongKind('x.data', xData, 'given with ignore, since it says which cells are missing');
   const xType = xData === undefined && !needsX ? undefined : readCellType('x.data', xData, FLOATS);
   const plainType = xType ?? readCellType('dy.data', dataOf('dy', dyFields), FLOATS);
 
   const x = needsX ? readInput('x', xFields, { types: FLOATS, plainType }, options) : undefined;
   const windows = readWindows(x ?? readOutline(xFields, options), options);
-  const reduction = readReduction(kind, options);
   const dy = readOperand('dy', dyFields, { types: FLOATS, plainType }, windows.input.layout);
   checkSameType('dy', dy.type, xType ?? dy.type, 'x');
   checkFrame('dy', dy, windows.output);
+  const reduction = readReduction(kind, options, windows.input, dy.type);
   if (givenIndices !== undefined) checkIndexable('x', windows.input);
   const indices = givenIndices === undefined ? undefined : readIndices(givenIndices, windows.output);
 
   // An x that is not read must still not be overwritten.
   const unread = x || !xType ? undefined : ({ data: xData } as Operand);
-  const dx = targetOf(kernels, dy.type, windows.input, options, [x ?? unread, dy, indices]);
+  const dx = targetOf(kernels, dy.type, windows.input, options, [x ?? unread, dy, indices, reduction.mask]);
   withIndices(indices, windows.input, () => dispatch.backward(kernels, windows, reduction, { x, indices, dy }, dx));
   return dx.finish();
 }
 
 export function unpool(kernels: Kernels, givenValues: unknown, givenIndices: unknown, givenOptions: unknown): unknown {
   const options = readOptions('maxUnpool', givenOptions, ['shape', ...RESULT_OPTIONS]);
-  const values = readInput('values', givenValues, ANY_POOLABLE, options);
+  const values = readInput('values', givenValues, ANY_TYPE, options);
   const indices = readIndices(givenIndices, values);
   const frame = { shape: readShape('options', options.shape, values.layout, false), layout: values.layout };
   if (
@@ -146,4 +158,4 @@ export function unpool(kernels: Kernels, givenValues: unknown, givenIndices: unk
 }
 
 export const countNonZeros = (kernels: Kernels, x: unknown): number =>
-  dispatch.countNonZeros(kernels, readOperand('x', x, { types: POOLABLE, mayBeMatrix: true }));
+  dispatch.countNonZeros(kernels, readOperand('x', x, { types: ALL_TYPES, mayBeMatrix: true }));

@@ -5,29 +5,40 @@ import { type Started, start } from '../runtime/loader.js';
 import * as methods from './methods.js';
 import * as rearrange from './rearrange.js';
 import { makeResident, type ResidentArray, type ResidentOptions, type ResidentTensor } from './resident.js';
+import type {
+  Averaged,
+  Floats,
+  ImageSize,
+  Inferred,
+  Only,
+  Result,
+  ResultWithIndices,
+  SizeWithIndices,
+} from './results.js';
 import { runInScope } from './scope.js';
 import type {
   AvgOptions,
   Common,
-  FloatValues,
+  ForeignTensor,
   GlobalAvgOptions,
   GlobalMaxOptions,
+  GlobalMinOptions,
   IndicesInput,
+  Input,
   LayoutName,
   LpOptions,
   MaxBackwardOptions,
   MaxOptions,
   MaxWithIndicesOptions,
-  Only,
+  MinBackwardOptions,
+  MinOptions,
+  MinWithIndicesOptions,
   Outline,
   PoolOptions,
   Real,
-  Result,
   ResultOptions,
-  ResultWithIndices,
   RotateOptions,
   Same,
-  TensorInput,
   UnpoolOptions,
   Values,
 } from './types.js';
@@ -77,7 +88,7 @@ export class Pooling {
   }
 
   /** Makes a dense tensor in wasm memory, which calls read and write without a copy. */
-  tensor<O extends ResidentOptions>(options: O): ResidentTensor<ResidentArray<O>> {
+  tensor<O extends ResidentOptions | Values | ForeignTensor>(options: O): ResidentTensor<ResidentArray<O>> {
     return makeResident(usable(this), options) as never;
   }
 
@@ -90,72 +101,108 @@ export class Pooling {
   }
 
   /** The greatest cell of each window. Padding never wins, and a NaN always does. */
-  maxPool<D extends Values, const O extends object>(
-    x: TensorInput<D>,
+  maxPool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
     options: Only<O, MaxOptions>,
-  ): Result<Same<D>, O> {
+  ): Result<Same<D>, O> & ImageSize<X, O> {
     return methods.pool(usable(this), Kind.Max, x, options) as never;
   }
 
+  /** The least cell of each window. Padding never wins, and a NaN always does. */
+  minPool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
+    options: Only<O, MinOptions>,
+  ): Result<Same<D>, O> & ImageSize<X, O> {
+    return methods.pool(usable(this), Kind.Min, x, options) as never;
+  }
+
   /** The mean of each window. */
-  avgPool<D extends Values, const O extends object>(
-    x: TensorInput<D>,
+  avgPool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
     options: Only<O, AvgOptions>,
-  ): Result<Real<D>, O> {
+  ): Averaged<D, O> & ImageSize<X, O> {
     return methods.pool(usable(this), Kind.Average, x, options) as never;
   }
 
   /** The norm (Σ|x|^p)^(1/p) of each window. */
-  lpPool<D extends Values, const O extends object>(x: TensorInput<D>, options: Only<O, LpOptions>): Result<Real<D>, O> {
+  lpPool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
+    options: Only<O, LpOptions>,
+  ): Result<Real<D>, O> & ImageSize<X, O> {
     return methods.pool(usable(this), Kind.Norm, x, options) as never;
   }
 
   /** `maxPool` with `outputSize: 1`. */
-  globalMaxPool<D extends Values, const O extends object>(
-    x: TensorInput<D>,
+  globalMaxPool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
     options?: Only<O, GlobalMaxOptions>,
-  ): Result<Same<D>, O> {
+  ): Result<Same<D>, O> & ImageSize<X, O> {
     return methods.pool(usable(this), Kind.Max, x, options, true) as never;
   }
 
+  /** `minPool` with `outputSize: 1`. */
+  globalMinPool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
+    options?: Only<O, GlobalMinOptions>,
+  ): Result<Same<D>, O> & ImageSize<X, O> {
+    return methods.pool(usable(this), Kind.Min, x, options, true) as never;
+  }
+
   /** `avgPool` with `outputSize: 1`. */
-  globalAvgPool<D extends Values, const O extends object>(
-    x: TensorInput<D>,
+  globalAvgPool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
     options?: Only<O, GlobalAvgOptions>,
-  ): Result<Real<D>, O> {
+  ): Averaged<D, O> & ImageSize<X, O> {
     return methods.pool(usable(this), Kind.Average, x, options, true) as never;
   }
 
   /** `maxPool`, and the flat spatial position of each window's first greatest cell, or -1 if it has none. */
-  maxPoolWithIndices<D extends Values, const O extends object>(
-    x: TensorInput<D>,
+  maxPoolWithIndices<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
     options: Only<O, MaxWithIndicesOptions>,
-  ): ResultWithIndices<Same<D>, O> {
+  ): ResultWithIndices<Same<D>, O> & SizeWithIndices<X, O> {
     return methods.poolWithIndices(usable(this), Kind.Max, x, options) as never;
   }
 
+  /** `minPool`, and the flat spatial position of each window's first least cell, or -1 if it has none. */
+  minPoolWithIndices<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
+    options: Only<O, MinWithIndicesOptions>,
+  ): ResultWithIndices<Same<D>, O> & SizeWithIndices<X, O> {
+    return methods.poolWithIndices(usable(this), Kind.Min, x, options) as never;
+  }
+
   /** The gradient of `maxPool` by `x`. Given `options.indices`, `x` needs only its shape and layout. */
-  maxPoolBackward<G extends FloatValues, const O extends object, D extends FloatValues = G>(
-    x: TensorInput<D> | Outline,
-    dy: TensorInput<G>,
+  maxPoolBackward<G extends Values, const O extends object, D extends Values = G>(
+    x: (Input<D> & Floats<D>) | Outline,
+    dy: Input<G> & Floats<G>,
     options: Only<O, MaxBackwardOptions>,
   ): Result<Common<D, G>, O> {
     return methods.poolBackward(usable(this), Kind.Max, x, dy, options) as never;
   }
 
-  /** The gradient of `avgPool` by `x`, which needs only its shape and layout. */
-  avgPoolBackward<G extends FloatValues, const O extends object, D extends FloatValues = G>(
-    x: TensorInput<D> | Outline,
-    dy: TensorInput<G>,
+  /** The gradient of `minPool` by `x`. Given `options.indices`, `x` needs only its shape and layout. */
+  minPoolBackward<G extends Values, const O extends object, D extends Values = G>(
+    x: (Input<D> & Floats<D>) | Outline,
+    dy: Input<G> & Floats<G>,
+    options: Only<O, MinBackwardOptions>,
+  ): Result<Common<D, G>, O> {
+    return methods.poolBackward(usable(this), Kind.Min, x, dy, options) as never;
+  }
+
+  /** The gradient of `avgPool` by `x`, which needs only its shape and layout unless there is an `ignore`. */
+  avgPoolBackward<G extends Values, const O extends object, D extends Values = G>(
+    x: (Input<D> & Floats<D>) | Outline,
+    dy: Input<G> & Floats<G>,
     options: Only<O, AvgOptions>,
   ): Result<Common<D, G>, O> {
     return methods.poolBackward(usable(this), Kind.Average, x, dy, options) as never;
   }
 
   /** The gradient of `lpPool` by `x`; 0 at every cell that is 0. */
-  lpPoolBackward<G extends FloatValues, const O extends object, D extends FloatValues = G>(
-    x: TensorInput<D>,
-    dy: TensorInput<G>,
+  lpPoolBackward<G extends Values, const O extends object, D extends Values = G>(
+    x: Input<D> & Floats<D>,
+    dy: Input<G> & Floats<G>,
     options: Only<O, LpOptions>,
   ): Result<Common<D, G>, O> {
     return methods.poolBackward(usable(this), Kind.Norm, x, dy, options) as never;
@@ -163,24 +210,24 @@ export class Pooling {
 
   /** Zeros of `options.shape`, with each value at its index. Of two at one index the later stays; -1 is skipped. */
   maxUnpool<D extends Values, const O extends object>(
-    values: TensorInput<D>,
-    indices: IndicesInput,
+    values: Input<D>,
+    indices: IndicesInput | Int32Array,
     options: Only<O, UnpoolOptions>,
   ): Result<Same<D>, O> {
     return methods.unpool(usable(this), values, indices, options) as never;
   }
 
   /** The reshape in a convolution's backward pass: `[N, K, P, Q]` becomes the matrix `[N·P·Q, K]`, or its transpose. */
-  rotate180<D extends Values | Int32Array, const O extends object>(
-    x: TensorInput<D>,
+  rotate180<D extends Values, const O extends object>(
+    x: Input<D>,
     options?: Only<O, RotateOptions>,
   ): Result<Same<D>, O> {
     return rearrange.rotate180(usable(this), x, options) as never;
   }
 
   /** A copy of the tensor in that layout. */
-  toLayout<D extends Values | Int32Array, const O extends object>(
-    x: TensorInput<D>,
+  toLayout<D extends Values, const O extends object>(
+    x: Input<D>,
     layout: LayoutName,
     options?: Only<O, ResultOptions>,
   ): Result<Same<D>, O> {
@@ -188,7 +235,7 @@ export class Pooling {
   }
 
   /** How many cells are not zero. NaN counts. */
-  countNonZeros(x: TensorInput): number {
+  countNonZeros(x: Input): number {
     return methods.countNonZeros(usable(this), x);
   }
 

@@ -14,7 +14,7 @@ export type ResidentOptions = Outline & {
   /** Defaults to the type of `data`, or to float32. */
   readonly dtype?: Dtype | undefined;
   /** Copied in. Without it the tensor is zero-filled. */
-  readonly data?: Values | Int32Array | undefined;
+  readonly data?: Values | undefined;
 };
 
 interface Arrays {
@@ -22,8 +22,16 @@ interface Arrays {
   float64: Float64Array;
   uint8: Uint8Array;
   int8: Int8Array;
+  uint16: Uint16Array;
+  int16: Int16Array;
+  uint32: Uint32Array;
   int32: Int32Array;
 }
+
+/** The type of a view of wasm memory that holds cells like those of `D`. */
+export type ViewOf<D> = D extends Uint8ClampedArray
+  ? Uint8ClampedArray
+  : { [Name in Dtype]: Same<D> extends Arrays[Name] ? Arrays[Name] : never }[Dtype];
 
 /** The array type of the tensor that these options make. */
 export type ResidentArray<O> = O extends { dtype: infer D extends Dtype }
@@ -32,7 +40,9 @@ export type ResidentArray<O> = O extends { dtype: infer D extends Dtype }
     ? D extends TypedArray
       ? D
       : Same<D>
-    : Float32Array;
+    : O extends Values
+      ? ViewOf<O>
+      : Float32Array;
 
 let unreferenced: FinalizationRegistry<() => void> | undefined;
 

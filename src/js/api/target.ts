@@ -155,5 +155,4 @@ export const targetOf = (
   frame: Frame,
   options: Fields,
   inputs: readonly (Operand | undefined)[],
-  out = readOut('out', options.out, frame),
-): Target => new Target(kernels, type, frame, readStorage(options), out, inputs);
+): Target => new Target(kernels, type, frame, readStorage(options), readOut('out', options.out, frame), inputs);

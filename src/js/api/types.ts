@@ -1,3 +1,5 @@
+// The public types of tensors and options. results.ts has what depends on a call's arguments.
+
 /**
  * The order of a tensor's axes. `NCHW` and `NHWC` have batch and channels, at any rank. The others leave out one or
  * both, and name every axis.
@@ -17,14 +19,15 @@ export type LayoutName =
   | 'channels_last'
   | (string & {});
 
-export type Dtype = 'float32' | 'float64' | 'uint8' | 'int8' | 'int32';
+export type Dtype = 'float32' | 'float64' | 'uint8' | 'int8' | 'uint16' | 'int16' | 'uint32' | 'int32';
 export type FloatArray = Float32Array | Float64Array;
 export type ByteArray = Uint8Array | Uint8ClampedArray | Int8Array;
-export type TypedArray = FloatArray | ByteArray | Int32Array;
+export type IntegerArray = ByteArray | Uint16Array | Int16Array | Uint32Array | Int32Array;
+export type TypedArray = FloatArray | IntegerArray;
 /** Values that can be pooled. A plain array is float64, or takes the type of the call's other tensor. */
-export type Values = FloatArray | ByteArray | readonly number[];
+export type Values = TypedArray | readonly number[];
 export type FloatValues = FloatArray | readonly number[];
-export type IndexArray = Int32Array | Uint32Array | BigInt64Array | readonly number[];
+export type IndexArray = IntegerArray | BigInt64Array | BigUint64Array | readonly number[];
 
 /** The array type of a result that keeps the type of `D`. */
 export type Same<D> = D extends Float32Array
@@ -35,12 +38,20 @@ export type Same<D> = D extends Float32Array
       ? Uint8Array<ArrayBuffer>
       : D extends Int8Array
         ? Int8Array<ArrayBuffer>
-        : D extends Int32Array
-          ? Int32Array<ArrayBuffer>
-          : Float64Array<ArrayBuffer>;
+        : D extends Uint16Array
+          ? Uint16Array<ArrayBuffer>
+          : D extends Int16Array
+            ? Int16Array<ArrayBuffer>
+            : D extends Uint32Array
+              ? Uint32Array<ArrayBuffer>
+              : D extends Int32Array
+                ? Int32Array<ArrayBuffer>
+                : Float64Array<ArrayBuffer>;
 
-/** The array type of an average or norm of `D`: bytes give float32. */
-export type Real<D> = D extends ByteArray ? Float32Array<ArrayBuffer> : Same<D>;
+/** The array type of an average or norm of `D`: integers of 8 and 16 bits give float32, and those of 32 float64. */
+export type Real<D> = D extends Float32Array | ByteArray | Uint16Array | Int16Array
+  ? Float32Array<ArrayBuffer>
+  : Float64Array<ArrayBuffer>;
 
 /** The array type of a gradient: a plain array takes the type of the other tensor. */
 export type Common<A, B> = A extends FloatArray ? Same<A> : Same<B>;
@@ -51,7 +62,7 @@ export type Outline =
   | { readonly dims: readonly number[]; readonly layout?: LayoutName | undefined }
   | { readonly width: number; readonly height: number };
 
-/** A row-major tensor, or an image like `ImageData`, which is `[1, height, width, 4]` in NHWC. */
+/** A row-major tensor, or an image like `ImageData`, which is `[1, height, width, channels]` in NHWC. */
 export type DenseInput<D = Values> = Outline & { readonly data: D };
 
 /** A sparse tensor, named as in SciPy. A row is one item of `shape[0]`; a column is the flat position in the rest. */
@@ -59,6 +70,25 @@ export type CsrInput<D = Values> = DenseInput<D> & { readonly indices: IndexArra
 
 /** A dense, CSR or resident tensor. */
 export type TensorInput<D = Values> = DenseInput<D> | CsrInput<D>;
+
+/** A tensor that names its type at run time, as those of ONNX Runtime and Transformers.js do. It is checked then. */
+export interface ForeignTensor {
+  readonly dims: readonly number[];
+  readonly type: string;
+  readonly data: ArrayLike<unknown>;
+}
+
+/** Whatever can be pooled. A bare array is one signal. */
+export type Input<D = Values> = TensorInput<D> | D | ForeignTensor;
+
+/** Where it is 0 or false, the cells of all channels are missing. */
+export type MaskInput =
+  | DenseInput<ArrayLike<number | bigint | boolean>>
+  | TypedArray
+  | BigInt64Array
+  | BigUint64Array
+  | readonly (number | bigint | boolean)[]
+  | ForeignTensor;
 
 /** A dense result, which the caller owns. */
 export interface DenseTensor<D = TypedArray> {
@@ -95,7 +125,7 @@ export interface WindowOptions {
   outputSize?: PerAxis | undefined;
 }
 
-/** How the result is stored. */
+/** How `x` is read and the result is stored. */
 export interface ResultOptions {
   /** A dense or resident tensor to overwrite and return. */
   out?: DenseInput<TypedArray> | undefined;
@@ -107,22 +137,35 @@ export interface ResultOptions {
   layout?: LayoutName | undefined;
 }
 
-export interface GlobalMaxOptions extends ResultOptions {
+/** Which cells are in no window. */
+export interface MissingOptions {
+  /** Cells with this value are missing, and a window with no other cell gives it. NaN matches NaN. */
+  ignore?: number | undefined;
+  /** Of the shape of `x` less its channels. */
+  mask?: MaskInput | undefined;
+}
+
+export interface GlobalMinOptions extends MissingOptions, ResultOptions {}
+
+export interface GlobalMaxOptions extends MissingOptions, ResultOptions {
   /** Pool `max(x, 0)`. */
   relu?: boolean | undefined;
 }
 
-export interface GlobalAvgOptions extends ResultOptions {
+export interface GlobalAvgOptions extends MissingOptions, ResultOptions {
   /** Count padding in the divisor. */
   countIncludePad?: boolean | undefined;
   /** Divide by this instead of the number of taps; 1 gives sum pooling. */
   divisor?: number | undefined;
+  /** Give the type of `x`. Integers are rounded to the nearest, and stop at the ends of their range. */
+  keepType?: boolean | undefined;
 }
 
 export interface MaxOptions extends WindowOptions, GlobalMaxOptions {}
+export interface MinOptions extends WindowOptions, GlobalMinOptions {}
 export interface AvgOptions extends WindowOptions, GlobalAvgOptions {}
 
-export interface LpOptions extends WindowOptions, ResultOptions {
+export interface LpOptions extends WindowOptions, MissingOptions, ResultOptions {
   /** The order of the norm: any finite number above 0. Defaults to 2. */
   p?: number | undefined;
 }
@@ -139,6 +182,9 @@ export interface MaxWithIndicesOptions extends Omit<MaxOptions, 'out'> {
   out?: { values: DenseInput<TypedArray>; indices: DenseInput<Int32Array> } | undefined;
 }
 
+export interface MinBackwardOptions extends Omit<MaxBackwardOptions, 'relu'> {}
+export interface MinWithIndicesOptions extends Omit<MaxWithIndicesOptions, 'relu'> {}
+
 export interface UnpoolOptions extends ResultOptions {
   /** The shape of the result, in the layout of `values`. */
   shape: readonly number[];
@@ -148,20 +194,6 @@ export interface RotateOptions extends ResultOptions {
   /** Give `[K, N·P·Q]` instead of `[N·P·Q, K]`. */
   transpose?: boolean | undefined;
 }
-
-/** Options `O`, of which any that `Known` does not have is a type error. */
-export type Only<O, Known> = O & Known & { [Name in Exclude<keyof O, keyof Known>]: undefined };
-
-/** What a call with options `O` returns: its `out`, or else a fresh CSR or dense tensor of `D`. */
-export type Result<D, O> = O extends { out: infer Out extends object }
-  ? Out
-  : O extends { sparse: true }
-    ? CsrTensor<D>
-    : DenseTensor<D>;
-
-export type ResultWithIndices<D, O> = O extends { out: infer Out extends object }
-  ? Out
-  : { values: Result<D, O>; indices: DenseTensor<Int32Array<ArrayBuffer>> };
 
 /** Bytes, or a `WebAssembly.Module`, which has no members and which Node's types do not declare. */
 type WasmBuild = ArrayBuffer | ArrayBufferView | object;

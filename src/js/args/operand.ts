@@ -2,7 +2,7 @@
 
 import type { Layout, TypedArray } from '../api/types.js';
 import { type Csr, checkLength, readCsr } from '../csr/arrays.js';
-import { type CellType, FLOAT64, newArray, readCellType } from './dtype.js';
+import { type CellType, FLOAT64, isFloat, newArray, readCellType } from './dtype.js';
 import { type Fields, show, withArticle, wrongKind, wrongValue } from './errors.js';
 import {
   checkHasRows,
@@ -40,7 +40,7 @@ export interface Expectation {
 /** A copy of a plain array. Only floats may round. */
 export function fromPlainArray(name: string, values: readonly unknown[], type: CellType): TypedArray {
   const data = newArray(type, values.length);
-  const mayRound = type.dtype.startsWith('float');
+  const mayRound = isFloat(type);
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
     if (typeof value !== 'number') throw wrongKind(`${name}[${i}]`, value, 'a number');

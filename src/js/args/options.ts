@@ -1,15 +1,29 @@
 // Which options each method takes, and what to say about any other.
 import { Kind } from '#glue/enums';
+import { type CellType, isFloat } from './dtype.js';
 import { type Fields, readFlag, readObject, show, wrongKind, wrongValue } from './errors.js';
+import { readIgnore, readMask } from './missing.js';
+import type { Operand } from './operand.js';
+import type { Frame } from './shape.js';
 
 export const WINDOW_OPTIONS = ['kernel', 'stride', 'dilation', 'padding', 'ceilMode', 'outputSize'];
 /** Every method that returns a tensor takes these. */
 export const RESULT_OPTIONS = ['layout', 'out', 'sparse', 'resident'];
+export const MISSING_OPTIONS = ['ignore', 'mask'];
 export const REDUCTION_OPTIONS: Record<Kind, string[]> = {
   [Kind.Max]: ['relu'],
-  [Kind.Average]: ['countIncludePad', 'divisor'],
+  [Kind.Min]: [],
+  [Kind.Average]: ['countIncludePad', 'divisor', 'keepType'],
   [Kind.Norm]: ['p'],
 };
+
+export const anyPoolingOption = () => [
+  ...WINDOW_OPTIONS,
+  ...MISSING_OPTIONS,
+  ...RESULT_OPTIONS,
+  ...Object.values(REDUCTION_OPTIONS).flat(),
+  'indices',
+];
 
 /** What other libraries call our options, in lower case and without underscores. */
 const OTHER_NAMES: [RegExp, string][] = [
@@ -22,6 +36,9 @@ const OTHER_NAMES: [RegExp, string][] = [
   [/^outp?u?t?(size|shape)/, 'outputSize'],
   [/includep|countp/, 'countIncludePad'],
   [/^div/, 'divisor'],
+  [/mask|valid/, 'mask'],
+  [/nodata|missing|nan|fill/, 'ignore'],
+  [/type$/, 'keepType'],
   [/norm/, 'p'],
   [/^(activ|fused)/, 'relu'],
   [/^(output|dst|result)/, 'out'],
@@ -40,7 +57,7 @@ function suggest(name: string, allowed: readonly string[]): string | undefined {
 }
 
 function unknownOption(method: string, name: string, allowed: readonly string[]): TypeError {
-  const suggestion = WINDOW_OPTIONS.includes(name) ? undefined : suggest(name, allowed);
+  const suggestion = anyPoolingOption().includes(name) ? undefined : suggest(name, allowed);
   const hint = `${suggestion ? `Did you mean '${suggestion}'? ` : ''}It takes ${allowed.join(', ')}`;
   return new TypeError(`${method} has no option ${show(name)}. ${hint}`);
 }
@@ -62,6 +79,11 @@ export interface Reduction {
   readonly countIncludePad: boolean;
   readonly divisor: number;
   readonly p: number;
+  /** Whether an average of integers is rounded to their type. */
+  readonly keepsType: boolean;
+  /** As a cell of x holds it. */
+  readonly ignore: number | undefined;
+  readonly mask: Operand | undefined;
 }
 
 function readNumber(name: string, value: unknown, isValid: (value: number) => boolean, expected: string): number {
@@ -70,8 +92,10 @@ function readNumber(name: string, value: unknown, isValid: (value: number) => bo
   return value;
 }
 
-/** `options` has none that belongs to another kind. */
-export function readReduction(kind: Kind, { relu, countIncludePad, divisor, p = 2 }: Fields): Reduction {
+/** `options` has none that belongs to another kind. `type` is that of the cells of `x`, and `outType` that of `out`. */
+export function readReduction(kind: Kind, options: Fields, x: Frame, type: CellType, outType?: CellType): Reduction {
+  const { relu, countIncludePad, divisor, p = 2, keepType, ignore, mask } = options;
+  const keepsType = readFlag('keepType', keepType) || outType?.dtype === type.dtype;
   return {
     kind,
     relu: readFlag('relu', relu),
@@ -81,5 +105,8 @@ export function readReduction(kind: Kind, { relu, countIncludePad, divisor, p = 
         ? 0
         : readNumber('divisor', divisor, (value) => value !== 0, 'a finite number other than 0'),
     p: kind === Kind.Norm ? readNumber('p', p, (value) => value > 0, 'a finite number above 0') : 0,
+    keepsType: keepsType && kind === Kind.Average && !isFloat(type),
+    ignore: readIgnore(ignore, type),
+    mask: readMask(mask, x),
   };
 }

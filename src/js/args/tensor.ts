@@ -1,6 +1,7 @@
 // The forms that a tensor argument takes: an object, a bare array or a resident tensor.
 
 import type { Layout, TypedArray } from '../api/types.js';
+import { halfFloats } from './dtype.js';
 import { type Fields, wrongKind } from './errors.js';
 
 /** What lies behind a resident tensor. */
@@ -35,5 +36,12 @@ export function readTensorObject(name: string, value: unknown): Fields {
   return (blockOf(value) ?? value) as Fields;
 }
 
-export const dataOf = (name: string, tensor: Fields): unknown =>
-  tensor instanceof Block ? tensor.view(name) : tensor.data;
+export function dataOf(name: string, tensor: Fields): unknown {
+  if (tensor instanceof Block) return tensor.view(name);
+  const { data } = tensor;
+  // Other libraries keep the bits of half floats in 16-bit integers.
+  if ((data as TypedArray | undefined)?.BYTES_PER_ELEMENT === 2)
+    for (const type of [tensor.type, tensor.dtype])
+      if (typeof type === 'string' && /float16|^b?fp?16|half/i.test(type)) throw halfFloats(`${name}.data`);
+  return data;
+}

@@ -12,7 +12,7 @@ import {
   wrongValue,
 } from './errors.js';
 import { endOfSpatial, firstSpatial } from './layout.js';
-import { REDUCTION_OPTIONS, RESULT_OPTIONS, readOptions, WINDOW_OPTIONS } from './options.js';
+import { anyPoolingOption, readOptions, WINDOW_OPTIONS } from './options.js';
 import { checkLayoutOption, checkLimits, type Frame, readFrame, readLayoutOption, sameShape } from './shape.js';
 import { readTensorObject } from './tensor.js';
 
@@ -169,8 +169,7 @@ export function readWindows({ shape, layout }: Frame, given: Fields): Windows {
 
 /** The shape that pooling `x` with these options gives. `x` needs only its shape and layout. */
 export function outputShape(x: Outline | Values, options: MaxBackwardOptions | AvgOptions | LpOptions): number[] {
-  const anyMethod = [...WINDOW_OPTIONS, ...Object.values(REDUCTION_OPTIONS).flat(), ...RESULT_OPTIONS, 'indices'];
-  const fields = readOptions('outputShape', options, anyMethod);
+  const fields = readOptions('outputShape', options, anyPoolingOption());
   return readWindows(readOutline(readTensorObject('x', x), fields), fields).output.shape.slice();
 }
 

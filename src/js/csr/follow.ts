@@ -1,6 +1,7 @@
 // Runs a call on the kernels that follow a CSR tensor's entries, where that is the better way.
 // Each function says whether it did. The engine already has the call's windows and reduction.
 
+import { Kind } from '#glue/enums';
 import type { Target } from '../api/target.js';
 import { type CellType, FLOAT32, FLOAT64, INT32, newArray, newIndexArray } from '../args/dtype.js';
 import { firstSpatial } from '../args/layout.js';
@@ -59,8 +60,9 @@ function run(
   }
 }
 
-/** These kernels take a row of the CSR arrays to be whole planes. */
-const canFollow = ({ input }: Windows): boolean => firstSpatial(input.layout) > 0;
+/** These kernels take a row of the CSR arrays to be whole planes, and know neither min, missing cells nor rounding. */
+const canFollow = ({ input }: Windows, { kind, keepsType, ignore, mask }: Reduction): boolean =>
+  firstSpatial(input.layout) > 0 && kind !== Kind.Min && !keepsType && ignore === undefined && !mask;
 
 export const followForward = (
   kernels: Kernels,
@@ -70,7 +72,7 @@ export const followForward = (
   y: Target,
 ): boolean =>
   x.csr !== undefined &&
-  canFollow(windows) &&
+  canFollow(windows, reduction) &&
   forwardFollowsEntries(x.csr.data.length, windows, reduction, y.isSparse) &&
   run(kernels, [x], y, (engine) => engine.sparseForward());
 
@@ -82,7 +84,7 @@ export function followBackward(
   dx: Target,
 ): boolean {
   // A dense dy is worth compressing when it is tiny beside a sparse dx, as after global pooling.
-  if ((!dy.csr && !dx.isSparse) || !canFollow(windows)) return false;
+  if ((!dy.csr && !dx.isSparse) || !canFollow(windows, reduction)) return false;
   const search = x && { x, isResident: kernels.heap.holds(x.data) };
   if (!backwardFollowsEntries((dy.csr ?? dy).data.length, windows, reduction, search, dx.isSparse)) return false;
   const csr = dy.csr ?? compress(dy.data, dy.type, dy.shape[0], product(dy.shape, 1));

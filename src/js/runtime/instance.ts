@@ -4,7 +4,7 @@ import type createGlue from '#glue/caller';
 import { Failure } from '#glue/enums';
 import { reasonOf } from '../args/errors.js';
 import type { Reduction } from '../args/options.js';
-import { innerOf, outerOf } from '../args/shape.js';
+import { batchOf, innerOf, outerOf } from '../args/shape.js';
 import type { Windows } from '../args/windows.js';
 import { Heap } from './heap.js';
 import { Host, type Hosted } from './host.js';
@@ -114,13 +114,16 @@ export class Kernels {
     this.glue.release(address, bytes);
   }
 
-  setWindows(windows: Windows, { kind, relu, countIncludePad, divisor, p }: Reduction): void {
+  setWindows(windows: Windows, { kind, relu, countIncludePad, divisor, p, ignore, mask }: Reduction): void {
     this.enter();
     const { engine } = this;
     engine.setReduction(kind, relu, countIncludePad, divisor, p);
+    const { input, axes } = windows;
+    // Where channels come first, they are the planes that share one of the mask.
+    engine.setMissing(ignore !== undefined, ignore ?? 0, mask ? outerOf(input) / batchOf(input) : 0);
+    if (mask) this.setTensor(4, mask);
     if (windows === this.#windows) return;
     this.#windows = undefined;
-    const { input, axes } = windows;
     engine.setPlanes(outerOf(input), innerOf(input));
     for (let i = 0; i < axes.length; i++) {
       const { size, outputs, kernel, stride, dilation, padStart, padEnd } = axes[i];
@@ -129,7 +132,7 @@ export class Kernels {
     this.#windows = windows;
   }
 
-  /** Slots 0 and 1 are inputs, and 2 and 3 outputs. A view of wasm memory is used in place. */
+  /** Slots 0 and 1 are inputs, 2 and 3 outputs, and 4 a mask. A view of wasm memory is used in place. */
   setTensor(slot: number, tensor: Hosted): void {
     const { type, block } = tensor;
     // A getter of a later argument may have disposed of a resident tensor, or made memory grow.
