@@ -4,7 +4,6 @@
 
 #[cfg(target_arch = "wasm32")]
 mod bindings;
-mod careful;
 mod dense;
 pub mod dtype;
 pub mod geometry;

@@ -15,8 +15,8 @@ use crate::operations::{Call, Input, MaskTensor, OnCollision, Planes};
 use crate::reduction::{Kind, Reduction};
 use crate::runtime::memory::Allocation;
 use crate::runtime::staging::{Runner, Tensor};
-use crate::sparse::{Csr, OwnedCsr};
 use host::JsHost;
+use sparse::CsrHost;
 use wasm_bindgen::prelude::*;
 
 #[cfg(target_feature = "atomics")]
@@ -40,7 +40,7 @@ pub unsafe fn release(address: usize, bytes: usize) {
 #[wasm_bindgen]
 pub struct Engine {
     runner: Runner,
-    host: JsHost,
+    host: CsrHost,
     plan: Plan,
     reduction: Reduction,
     ignore: Option<f64>,
@@ -48,8 +48,6 @@ pub struct Engine {
     mask_planes: usize,
     /// Two inputs, then two outputs, then a mask.
     tensors: [Tensor; 5],
-    sparse_inputs: [Option<Csr<'static>>; 2],
-    sparse_result: Option<OwnedCsr>,
 }
 
 #[wasm_bindgen]
@@ -63,14 +61,12 @@ impl Engine {
         }
         Self {
             runner: Runner::new(threads),
-            host,
+            host: CsrHost::new(host),
             plan: Plan { outer: 1, axes: [Axis::identity(1); 3], inner: 1 },
             reduction: Reduction::Max { relu: false },
             tensors: [Tensor::hosted(0, 0, Dtype::Float32); 5],
             ignore: None,
             mask_planes: 0,
-            sparse_inputs: [None; 2],
-            sparse_result: None,
         }
     }
 

@@ -1,52 +1,137 @@
-//! The calls that follow the entries of a CSR tensor.
+//! The CSR tensors of a call: the kernels that follow their entries, and their way to and from the dense kernels.
+//! src/js/csr/transfer.ts is the other side.
 
 use super::Engine;
+use super::host::JsHost;
 use crate::Error;
+use crate::dtype::Dtype;
+use crate::geometry::Direction;
+use crate::operations::Call;
 use crate::reduction::Reduction;
-use crate::sparse::{Csr, OwnedCsr, Winners};
-use std::slice::from_raw_parts;
+use crate::runtime::staging::Host;
+use crate::sparse::{Arrays, Compressor, Csr, Figure, OwnedCsr, Rule, Winners};
+use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
+
+/// The slot of the one result that can be CSR.
+const RESULT: usize = 2;
+
+struct Input {
+    owned: OwnedCsr,
+    dtype: Dtype,
+    width: usize,
+}
+
+/// Expands the CSR inputs of the dense kernels and compresses their CSR result. JavaScript has the other tensors.
+pub struct CsrHost {
+    js: JsHost,
+    inputs: [Option<Input>; 2],
+    compressor: RefCell<Option<Compressor>>,
+    /// What following the entries gave.
+    result: Option<OwnedCsr>,
+}
+
+impl CsrHost {
+    pub fn new(js: JsHost) -> Self {
+        Self { js, inputs: [None, None], compressor: RefCell::new(None), result: None }
+    }
+
+    #[inline(never)]
+    fn input(&self, slot: usize) -> Option<Csr<'_>> {
+        let Input { owned, dtype, width } = self.inputs.get(slot)?.as_ref()?;
+        // SAFETY: the promise of `newSparse`.
+        Some(unsafe { owned.arrays.as_csr(*dtype, *width) })
+    }
+}
+
+impl Host for CsrHost {
+    fn read(&self, slot: usize, offset: u64, to: &mut [u8]) {
+        match self.input(slot) {
+            Some(csr) => csr.expand(offset, to),
+            None => self.js.read(slot, offset, to),
+        }
+    }
+
+    fn write(&self, slot: usize, offset: u64, from: &[u8]) -> Result<(), Error> {
+        match &mut *self.compressor.borrow_mut() {
+            Some(compressor) if slot == RESULT => compressor.append(offset, from, &|arrays| {
+                // SAFETY: these are the bytes of `arrays`, which has no padding.
+                self.js.write(slot, 0, unsafe {
+                    std::slice::from_raw_parts((&raw const *arrays).cast(), size_of::<Arrays>())
+                })
+            }),
+            _ => self.js.write(slot, offset, from),
+        }
+    }
+
+    fn cell(&self, slot: usize, offset: u64) -> f64 {
+        self.js.cell(slot, offset)
+    }
+
+    fn now(&self) -> f64 {
+        self.js.now()
+    }
+}
 
 #[wasm_bindgen]
 impl Engine {
-    /// The values, the columns and the row starts lie one after another at `address`.
-    ///
-    /// # Safety
-    /// They are there, aligned, and stay there until `clearSparse`.
-    #[wasm_bindgen(js_name = setSparse)]
-    pub unsafe fn set_sparse(&mut self, slot: usize, is_float32: bool, address: usize, rows: usize, entries: usize) {
-        // SAFETY: the caller's promise.
-        self.sparse_inputs[slot] = Some(unsafe {
-            let indices = (address as *const f64).add(entries).cast::<u32>();
-            Csr {
-                values: from_raw_parts(address as *const f64, entries),
-                indices: from_raw_parts(indices, entries),
-                indptr: from_raw_parts(indices.add(entries), rows + 1),
-                is_float32,
-            }
-        });
+    #[wasm_bindgen(js_name = windowFigure)]
+    pub fn window_figure(&self, figure: Figure) -> f64 {
+        figure.of(&self.plan)
     }
 
-    #[wasm_bindgen(js_name = sparseForward)]
-    pub fn sparse_forward(&mut self) -> Result<(), Error> {
-        self.sparse_result = Some(self.runner.sparse_forward(&self.plan, self.reduction, self.sparse_input(0))?);
+    /// Makes room for a CSR input, and returns the address of its `Arrays`.
+    ///
+    /// # Safety
+    /// The caller writes them, within that room and with ascending rows that exist. It runs an operation only after
+    /// `isCanonical` has said yes.
+    #[wasm_bindgen(js_name = newSparse)]
+    pub unsafe fn new_sparse(
+        &mut self,
+        slot: usize,
+        dtype: Dtype,
+        width: usize,
+        stretches: usize,
+        entries: usize,
+    ) -> Result<usize, Error> {
+        self.host.inputs[slot] = None;
+        let room = || OwnedCsr::with_room([stretches as u64, entries as u64], dtype);
+        let owned = room().or_else(|_| {
+            self.runner.release_workspace();
+            room()
+        })?;
+        Ok(&raw mut self.host.inputs[slot].insert(Input { owned, dtype, width }).owned.arrays as usize)
+    }
+
+    #[wasm_bindgen(js_name = isCanonical)]
+    pub fn is_canonical(&self, slot: usize) -> bool {
+        self.host.input(slot).is_some_and(|csr| csr.is_canonical())
+    }
+
+    /// Makes the result of the dense kernels CSR. Whenever it has more than `entries`, the host is written their `Arrays`.
+    #[wasm_bindgen(js_name = compressResult)]
+    pub fn compress_result(&mut self, dtype: Dtype, width: usize, entries: usize) -> Result<(), Error> {
+        *self.host.compressor.get_mut() = Some(Compressor::new(dtype, width, entries)?);
         Ok(())
     }
 
-    /// For max, slot 0 has x, or the saved indices if `has_indices`.
-    #[wasm_bindgen(js_name = sparseBackward)]
-    pub fn sparse_backward(&mut self, has_indices: bool) -> Result<(), Error> {
-        let (plan, reduction, dy) = (self.plan, self.reduction, self.sparse_input(1));
-        let winners = match self.sparse_inputs[0] {
-            Some(x) => Winners::InSparse(x),
-            None if has_indices => Winners::Saved(self.tensors[0]),
-            None => Winners::InDense(self.tensors[0]),
-        };
-        self.sparse_result = Some(match reduction {
-            Reduction::Max { relu } => self.call().sparse_max_backward(&plan, relu, winners, dy)?,
-            Reduction::Average { .. } => self.runner.sparse_average_backward(&plan, reduction, dy)?,
-            Reduction::Min | Reduction::Norm { .. } => unreachable!("these gradients are expanded"),
-        });
+    /// Pools slot 0, or takes the gradient for the dy in slot 1. Slot 0 then has x, or the saved indices if
+    /// `has_indices`. `rows` is as in `Rule`.
+    #[wasm_bindgen(js_name = sparsePool)]
+    pub fn sparse_pool(&mut self, result: Dtype, rows: usize, has_indices: bool) -> Result<(), Error> {
+        let Self { runner, host, plan, reduction, ignore, tensors, .. } = self;
+        let rule = &Rule { plan, rows, reduction: *reduction, ignore: *ignore, result };
+        host.result = Some(match (&host.input(0), &host.input(1), *reduction) {
+            (x, Some(dy), Reduction::Max { .. } | Reduction::Min) => {
+                let dense = if has_indices { Winners::Saved(tensors[0]) } else { Winners::InDense(tensors[0]) };
+                Call { runner, host }.sparse_winner_backward(rule, x.as_ref().map_or(dense, Winners::InSparse), dy)
+            }
+            (Some(x), Some(dy), Reduction::Average { .. } | Reduction::Norm { .. }) => {
+                runner.sparse_shared_backward(rule, x, dy)
+            }
+            (None, Some(dy), _) => runner.sparse_pool(rule, Direction::Backward, dy),
+            (x, None, _) => runner.sparse_pool(rule, Direction::Forward, x.as_ref().unwrap_throw()),
+        }?);
         Ok(())
     }
 
@@ -59,26 +144,20 @@ impl Engine {
         inner: usize,
         dst_rows: usize,
     ) -> Result<(), Error> {
-        self.sparse_result =
-            Some(self.runner.sparse_swap_axes([batch, rows, columns, inner], self.sparse_input(0), dst_rows)?);
+        let x = self.host.input(0).unwrap_throw();
+        self.host.result = Some(self.runner.sparse_swap_axes([batch, rows, columns, inner], &x, dst_rows)?);
         Ok(())
     }
 
-    /// The address of the result's row starts (0), columns (1) or values (2), in the type that `setSparse` named.
+    /// The address of the result's `Arrays`: all of it, or what the compressor has left.
     #[wasm_bindgen(js_name = sparseResult)]
-    pub fn sparse_result(&self, array: usize) -> usize {
-        let OwnedCsr { indptr, indices, values, .. } = self.sparse_result.as_ref().unwrap_throw();
-        [indptr.as_ptr() as usize, indices.start() as usize, values.start() as usize][array]
+    pub fn sparse_result(&mut self) -> usize {
+        let compressed = self.host.compressor.get_mut().as_ref().map(|compressor| &compressor.result);
+        &raw const compressed.or(self.host.result.as_ref()).unwrap_throw().arrays as usize
     }
 
     #[wasm_bindgen(js_name = clearSparse)]
     pub fn clear_sparse(&mut self) {
-        (self.sparse_inputs, self.sparse_result) = Default::default();
-    }
-}
-
-impl Engine {
-    fn sparse_input(&self, slot: usize) -> Csr<'static> {
-        self.sparse_inputs[slot].unwrap_throw()
+        (self.host.inputs, self.host.compressor, self.host.result) = Default::default();
     }
 }

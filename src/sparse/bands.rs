@@ -1,111 +1,145 @@
-//! Sparse pooling forward, and the gradient of an average, on threads.
+//! Cuts the result of sparse pooling, or of an average's gradient, into bands, and runs them on threads.
 //!
-//! The destinations of a CSR row are cut into bands of whole lines, with about equally many entries each.
+//! A *line* is one place on the first pooled axis, in one plane. Entries are in the order of their lines, so a band
+//! of whole lines of the result has one range of entries. Bands have about equally many, however far apart they lie.
 
-use super::sort::counts_to_starts;
-use super::spread::Spread;
-use super::{Csr, Divided, OwnedCsr};
+use super::axes::{Axes, Way};
+use super::fold::Folder;
+use super::result::{Arrays, Count, SLACK, rows_of};
+use super::send::{EXACT_BELOW, most_within};
+use super::{Csr, Divided, OwnedCsr, Rule};
 use crate::Error;
-use crate::geometry::{Direction, Plan};
-use crate::reduction::Reduction;
-use crate::runtime::memory::{with_room, zeroed};
+use crate::geometry::Direction;
+use crate::runtime::memory::with_room;
 use crate::runtime::staging::Runner;
 use std::ops::Range;
 
-/// What moving one contribution costs, as bytes of a dense kernel.
-const BYTES_PER_CONTRIBUTION: u64 = 256;
+/// What one item costs, as bytes of a dense kernel.
+const BYTES_PER_ITEM: u64 = 64;
 
-struct Band {
-    row: usize,
-    entries: Range<usize>,
-    columns: Range<usize>,
-    /// Where its results go before they are packed.
-    room: Range<usize>,
+/// More than this many of anything cannot be allocated.
+const TOO_MANY: u64 = 1 << 30;
+
+pub struct Band {
+    pub entries: Range<usize>,
+    /// Its positions in the result.
+    pub cells: Range<u64>,
+    /// The most destinations that an entry has in it.
+    pub fan: usize,
+}
+
+impl Band {
+    pub fn span(&self) -> u64 {
+        self.cells.end - self.cells.start
+    }
+
+    pub fn most_items(&self) -> u64 {
+        self.entries.len() as u64 * self.fan as u64
+    }
+
+    /// The most stretches and entries that writing its results takes.
+    fn room(&self, width: usize) -> [u64; 2] {
+        let (results, rows) = (self.span().min(self.most_items()), rows_of(&self.cells, width));
+        [results.min(rows.end - rows.start), results + SLACK as u64]
+    }
 }
 
 impl Runner {
-    /// Max pooling must have no window without a cell, unless with ReLU: that gives a result where there is no entry.
-    pub fn sparse_forward(&mut self, plan: &Plan, reduction: Reduction, x: Csr) -> Result<OwnedCsr, Error> {
-        Spread::new(x, plan, Direction::Forward, reduction)?.run_in_bands(self)
-    }
+    /// Pools `src`, or takes it as the dy of an average without missing cells.
+    ///
+    /// A window with no cell must give 0, since no entry leads to it.
+    pub fn sparse_pool(&mut self, rule: &Rule, direction: Direction, src: &Csr) -> Result<OwnedCsr, Error> {
+        let (forward, backward) = (&rule.axes(Direction::Forward), &rule.axes(Direction::Backward));
+        let (axes, back) = if direction == Direction::Forward { (forward, backward) } else { (backward, forward) };
+        let (folder, width) = (Folder { rule, src, axes, outputs: backward }, axes.rows().dst_pitch);
 
-    pub fn sparse_average_backward(&mut self, plan: &Plan, average: Reduction, dy: Csr) -> Result<OwnedCsr, Error> {
-        Spread::new(dy, plan, Direction::Backward, average)?.run_in_bands(self)
+        let (mut count, mut room, mut items, mut scratch_bytes) = (0, [0, 0], 0, 0);
+        cut(src, [axes, back], self.tuning.band_entries, &mut |band| {
+            let [stretches, entries] = band.room(width);
+            (count, room, items) = (count + 1, [room[0] + stretches, room[1] + entries], items + band.most_items());
+            if room[1] >= TOO_MANY {
+                return Err(Error::OutOfMemory);
+            }
+            scratch_bytes = Folder::scratch_bytes(&band).max(scratch_bytes);
+            Ok(())
+        })?;
+        let (mut result, mut bands) = (OwnedCsr::with_room(room, rule.result)?, with_room::<(Band, Arrays)>(count)?);
+        let mut next = result.arrays;
+        cut(src, [axes, back], self.tuning.band_entries, &mut |band| {
+            let [stretches, entries] = band.room(width).map(|count| count as usize);
+            bands.push((band, next));
+            next = next.at(Count { stretches, entries }, rule.result);
+            Ok(())
+        })?;
+
+        let seats = self.seats(bands.len(), items.saturating_mul(BYTES_PER_ITEM), scratch_bytes);
+        let divided = Divided(&raw mut *bands);
+        // SAFETY: each task has its own band, with room of its own.
+        self.run_tasks(bands.len(), seats, scratch_bytes, &|i, scratch| unsafe {
+            let (band, room) = &mut divided.part(i..i + 1)[0];
+            folder.run(band, room, scratch);
+        })?;
+        for (_, written) in &bands {
+            // SAFETY: the bands before it fit their own room.
+            unsafe { result.arrays.append(written, rule.result) };
+        }
+        Ok(result)
     }
 }
 
-impl Spread<'_> {
-    fn run_in_bands(&self, runner: &mut Runner) -> Result<OwnedCsr, Error> {
-        let bands = self.cut_bands((runner.tuning.band_entries / self.routes.fan.len()).max(1))?;
-        let room = bands.last().map_or(0, |band| band.room.end) as u64;
-        let mut result = OwnedCsr::with_room(self.src.rows(), room, self.src.is_float32)?;
-        let (mut counts, start) = (zeroed(bands.len() as u64)?, result.results());
+/// The lines that a line of the source leads to.
+#[inline(never)]
+fn lines_from(way: &Way, line: u64) -> Range<u64> {
+    let (size, lines) = (way.src_size as u64, way.dst_size as u64);
+    let (plane, bounds) = (line / size * lines, way.bounds((line % size) as usize));
+    plane + bounds.start as u64..plane + bounds.end as u64
+}
 
-        let scratch_bytes = self.scratch_bytes(bands.iter().fold(0, |most, band| band.entries.len().max(most)));
-        let seats = runner.seats(bands.len(), room * BYTES_PER_CONTRIBUTION, scratch_bytes);
-        let band_counts = Divided(&raw mut *counts);
-        runner.run_tasks(bands.len(), seats, scratch_bytes, &|i, scratch| {
-            let Band { entries, columns, room, .. } = &bands[i];
-            // SAFETY: each band has its own room and count.
-            unsafe {
-                band_counts.part(i..i + 1)[0] =
-                    self.run(entries.clone(), columns.clone(), start.skip(room.start), scratch);
-            }
-        })?;
+/// Visits bands of about `items_each`, in order. `back` leads from the result to the source.
+#[inline(never)]
+fn cut(
+    src: &Csr,
+    [axes, back]: [&Axes; 2],
+    items_each: usize,
+    visit: &mut dyn FnMut(Band) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let ways = axes.ways();
+    let lead = ways.iter().position(|way| !way.is_identity).unwrap_or(ways.len() - 1);
+    let (way, back) = (&ways[lead], &back.ways()[lead]);
+    let (src_line, dst_line) = (way.src_pitch as u64, way.dst_pitch as u64);
+    let all_lines = ways[0].dst_size as u64 * ways[0].dst_pitch as u64 / dst_line;
+    let fan_in_line: u64 = ways[lead + 1..].iter().map(|way| way.most as u64).product();
 
-        let mut packed = start;
-        for (band, count) in bands.iter().zip(counts) {
-            // SAFETY: the band wrote these, and the bands before it fit their own room.
-            unsafe { packed.append(start.skip(band.room.start), count) };
-            result.indptr[band.row] += count as u32;
+    // With fewer lines than a step, a band would read entries that only pass over it.
+    let lines_each = items_each as u64 / fan_in_line;
+    let entries_each = (lines_each / way.most as u64) as usize;
+    let most_lines = if entries_each == 0 { lines_each.max(1) * way.step as u64 } else { u64::MAX };
+    let most_lines = most_lines.min(EXACT_BELOW / dst_line);
+
+    let line_of = |entry: usize| src.position(entry) / src_line;
+    let (mut next, mut done) = (0, 0);
+    while next < src.entries() && done < all_lines {
+        let line = line_of(next);
+        let reached = lines_from(way, line);
+        let start = reached.start.max(done);
+        if start >= reached.end {
+            next = src.seek((line + 1) * src_line);
+            continue;
         }
-        counts_to_starts(&mut result.indptr);
-        Ok(result)
-    }
+        let last = (next + entries_each).min(src.entries() - 1);
+        let lines = (lines_from(way, line_of(last)).end - start).max(way.step as u64).min(most_lines);
+        done = all_lines.min(start + lines);
 
-    fn cut_bands(&self, entries_each: usize) -> Result<Vec<Band>, Error> {
-        // A line is one position of the first axis that has several, in one plane.
-        let lead = (1..3).find(|&i| self.routes.src_shape[i].max(self.routes.dst_shape[i]) > 1).unwrap_or(3);
-        let (axis, src_len, dst_len) =
-            (&self.routes.plan.axes[lead - 1], self.routes.src_shape[lead], self.routes.dst_shape[lead]);
-        let [src_line, dst_line] =
-            [self.routes.src_shape, self.routes.dst_shape].map(|shape| shape[lead + 1..].iter().product::<usize>());
-        let reach = |position: usize, forward: bool| {
-            if forward { axis.outputs_over(position..position + 1) } else { axis.cells_under(position..position + 1) }
-        };
-        let is_forward = self.routes.direction == Direction::Forward;
-        let destinations = |entry: usize| {
-            let line = self.src.indices[entry] as usize / src_line;
-            let (plane, reached) = (line / src_len * dst_len, reach(line % src_len, is_forward));
-            plane + reached.start..plane + reached.end
-        };
-        let source_columns = |line: usize| {
-            let (plane, reached) = (line / dst_len * src_len, reach(line % dst_len, !is_forward));
-            (plane + reached.start) * src_line..(plane + reached.end) * src_line
-        };
-
-        let most_bands = (0..self.src.rows()).map(|row| self.src.row(row).len().div_ceil(entries_each) as u64).sum();
-        let mut bands: Vec<Band> = with_room(most_bands)?;
-        let mut room = 0_usize;
-        for row in 0..self.src.rows() {
-            let all = self.src.row(row);
-            let mut done = 0;
-            for first in all.clone().step_by(entries_each) {
-                let lines =
-                    destinations(first).start.max(done)..destinations(all.end.min(first + entries_each) - 1).end;
-                if lines.is_empty() {
-                    continue;
-                }
-                done = lines.end;
-                let start = self.src.seek(all.clone(), source_columns(lines.start).start);
-                let entries = start..self.src.seek(start..all.end, source_columns(lines.end - 1).end);
-                let columns = lines.start * dst_line..lines.end * dst_line;
-                let results = self.most_items(entries.len()).min(columns.len() as u64) as usize + 1;
-                let end = room.checked_add(results).ok_or(Error::OutOfMemory)?;
-                bands.push(Band { row, entries, columns, room: room..end });
-                room = end;
-            }
+        let cells = start * dst_line..done * dst_line;
+        let entries = next..src.seek(lines_from(back, done - 1).end * src_line);
+        let fan = fan_in_line * most_within(way, &(start..done)) as u64;
+        if fan >= TOO_MANY {
+            return Err(Error::OutOfMemory);
         }
-        Ok(bands)
+        if !entries.is_empty() {
+            visit(Band { entries, cells, fan: fan as usize })?;
+        }
+        next = src.seek(lines_from(back, done).start * src_line);
     }
+    Ok(())
 }

@@ -1,12 +1,17 @@
-//! The gradient of max pooling for a sparse dy: only windows with an entry are searched.
+//! The gradients that depend on x, for a sparse dy: only windows with an entry are looked at.
 
-use super::relocate::{NOWHERE, Place, gather_places, place_entries};
-use super::{Csr, OwnedCsr};
+use super::axes::Axes;
+use super::join::{Join, Side, State};
+use super::relocate::{Destination, NOWHERE, Places, visit_entries};
+use super::values::{Values, add_exactly, exact_sum};
+use super::{Csr, Divided, OwnedCsr, Rule, norm};
 use crate::Error;
-use crate::geometry::{Direction, Pass, Plan, Region, Window};
+use crate::dtype::Dtype;
+use crate::geometry::Direction;
 use crate::operations::Call;
+use crate::reduction::Reduction;
 use crate::runtime::memory::zeroed;
-use crate::runtime::staging::{Host, Tensor};
+use crate::runtime::staging::{Host, Runner, Tensor};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -14,96 +19,167 @@ use std::sync::atomic::Ordering::Relaxed;
 #[derive(Clone, Copy)]
 pub enum Winners<'a> {
     InDense(Tensor),
-    InSparse(Csr<'a>),
+    InSparse(&'a Csr<'a>),
     Saved(Tensor),
 }
 
-/// The first greatest of the cells offered so far, NaN being greatest.
-#[derive(Default)]
-struct Best(Option<(usize, f64)>);
+/// Whether a later cell takes the lead. NaN is greatest.
+fn beats(value: f64, best: f64) -> bool {
+    !best.is_nan() && (value > best || value.is_nan())
+}
 
-impl Best {
-    fn offer(&mut self, column: usize, value: f64) {
-        if self.0.is_none_or(|(_, best)| !best.is_nan() && (value > best || value.is_nan())) {
-            self.0 = Some((column, value));
+/// Visits the cells of an output's window in their order, until `visit` returns false.
+#[inline(never)]
+fn for_each_tap(outputs: &Axes, output: u64, visit: &mut dyn FnMut(u64) -> bool) {
+    let Some(spans) = outputs.destinations(output) else { return };
+    let ways = outputs.ways();
+    let mut cell: u64 = ways.iter().zip(&spans).map(|(way, span)| span.first as u64 * way.dst_pitch as u64).sum();
+    let mut left = spans.map(|span| span.count);
+    'taps: while visit(cell) {
+        for (i, way) in ways.iter().enumerate().rev() {
+            let step = way.step as u64 * way.dst_pitch as u64;
+            left[i] -= 1;
+            if left[i] > 0 {
+                cell += step;
+                continue 'taps;
+            }
+            left[i] = spans[i].count;
+            cell -= step * (left[i] - 1) as u64;
         }
+        return;
     }
 }
 
-impl Call<'_> {
-    pub fn sparse_max_backward(
-        &mut self,
-        plan: &Plan,
-        relu: bool,
-        winners: Winners,
-        dy: Csr,
-    ) -> Result<OwnedCsr, Error> {
-        let of_row = &Plan { outer: plan.outer / dy.rows(), ..*plan };
-        let (cells, outputs) = (Region::whole(of_row.in_shape()), Region::whole(of_row.out_shape()));
-        let pass = Pass::new(of_row, Direction::Forward, &cells, &outputs);
-        let (x_width, y_width) = (cells.cells() as u64, outputs.cells() as u64);
-        let (x_plane, y_plane) = (cells.cells() / of_row.outer, outputs.cells() / of_row.outer);
-        let has_bad_index = AtomicBool::new(false);
+fn destination(rule: &Rule, outputs: &Axes) -> Destination {
+    Destination { rows: outputs.rows().dst_size, width: outputs.rows().dst_pitch, dtype: rule.result }
+}
 
-        let place = |host: Option<&dyn Host>, row: usize, column: usize| -> Place {
-            let mut best = Best::default();
+impl Call<'_> {
+    /// The gradient of max or min.
+    pub fn sparse_winner_backward(&mut self, rule: &Rule, winners: Winners, dy: &Csr) -> Result<OwnedCsr, Error> {
+        let (cells, outputs) = (&rule.axes(Direction::Forward), &rule.axes(Direction::Backward));
+        let (sign, relu, inner) = (rule.sign(), rule.reduction.has_relu(), rule.plan.inner as u64);
+        let [x_plane, y_plane] = [rule.plan.product(|axis| axis.in_size), rule.plan.product(|axis| axis.out_size)];
+
+        // For each window, its best entry's value times the sign, and that entry's number plus 1.
+        let mut leads = Vec::new();
+        if let Winners::InSparse(x) = winners {
+            let join = Join([(x, cells), (dy, outputs)]);
+            leads = join.states(Side::Dy)?;
+            join.run(self.runner, Side::Dy, &mut leads, &|[best, number, _], entry, _| {
+                let value = x.values.get(entry);
+                if !rule.is_missing(value) && (*number == 0.0 || beats(sign * value, *best)) {
+                    (*best, *number) = (sign * value, (entry + 1) as f64);
+                }
+            })?;
+        }
+
+        let (places, has_bad_index) = (Places::new(dy)?, AtomicBool::new(false));
+        let place = |host: Option<&dyn Host>, entry: usize, output: u64| {
+            let (mut winner, mut best) = (NOWHERE, 0.0);
             match winners {
-                Winners::InSparse(x) => search_entries(&x, row, &pass.window(column), &mut best),
-                Winners::InDense(x) => pass.window(column).for_each(&mut |cell| {
+                Winners::InSparse(x) => {
+                    let [value, number, _] = leads[entry];
+                    if number > 0.0 {
+                        (winner, best) = (x.position(number as usize - 1), value);
+                    }
+                    if best <= 0.0 && !relu && !rule.absent_is_missing() {
+                        // The first zero wins, and only entries come before it.
+                        for_each_tap(outputs, output, &mut |cell| {
+                            let at = x.seek(cell);
+                            let is_zero = at == x.entries() || x.position(at) != cell || x.values.get(at) == 0.0;
+                            winner = if is_zero { cell } else { winner };
+                            !is_zero
+                        });
+                    }
+                }
+                Winners::InDense(x) => for_each_tap(outputs, output, &mut |cell| {
                     // SAFETY: x has the plan's input cells.
-                    best.offer(cell, unsafe { x.cell(host, row as u64 * x_width + cell as u64) });
+                    let value = unsafe { x.cell(host, cell) };
+                    if !rule.is_missing(value) && (winner == NOWHERE || beats(sign * value, best)) {
+                        (winner, best) = (cell, sign * value);
+                    }
+                    true
                 }),
                 Winners::Saved(indices) => {
                     // SAFETY: the indices have the plan's output cells.
-                    let index = unsafe { indices.cell(host, row as u64 * y_width + column as u64) };
-                    if (0.0..(x_plane / plan.inner) as f64).contains(&index) {
-                        best.offer(column / y_plane * x_plane + index as usize * plan.inner + column % plan.inner, 1.0);
+                    let index = unsafe { indices.cell(host, output) };
+                    if (0.0..x_plane).contains(&index) {
+                        let plane = output / inner / y_plane as u64;
+                        (winner, best) = ((plane * x_plane as u64 + index as u64) * inner + output % inner, 1.0);
                     } else if index != -1.0 {
                         has_bad_index.store(true, Relaxed);
                     }
                 }
             }
-            best.0.filter(|&(_, value)| !(relu && value <= 0.0)).map_or(NOWHERE, |(cell, _)| [row as u32, cell as u32])
+            // SAFETY: each entry is visited once.
+            unsafe { places.set(entry, if relu && best <= 0.0 { NOWHERE } else { winner }) };
         };
-
-        let places = match winners {
+        match winners {
             Winners::InDense(tensor) | Winners::Saved(tensor) if tensor.is_hosted() => {
-                let mut places = zeroed(dy.indices.len() as u64)?;
-                place_entries(&dy, 0..dy.indices.len(), &mut places, &|row, column| {
-                    place(Some(self.host), row, column)
-                });
-                places
+                visit_entries(dy, 0..dy.entries(), &|entry, output| place(Some(self.host), entry, output));
             }
-            _ => self.runner.place_all(&dy, &|row, column| place(None, row, column))?,
-        };
+            _ => self.runner.visit_all(dy, &|entry, output| place(None, entry, output))?,
+        }
         if has_bad_index.into_inner() {
             return Err(Error::BadIndex);
         }
-        gather_places(&dy, &places, dy.rows())
+        places.gather(dy.values, destination(rule, outputs))
     }
 }
 
-/// Offers a window's entries, and the first cell of each gap between them as a 0. The taps and the entries each skip
-/// ahead to the other, so the cost follows whichever are fewer.
-fn search_entries(x: &Csr, row: usize, window: &Window, best: &mut Best) {
-    let (taps, all) = (window.cells(), x.row(row));
-    if taps == 0 {
-        return;
-    }
-    let mut entry = x.seek(all.clone(), window.offset(0));
-    let end = x.seek(entry..all.end, window.offset(taps - 1) + 1);
-    let mut tap = 0;
-    while tap < taps {
-        let cell = window.offset(tap);
-        entry = x.seek(entry..end, cell);
-        let next_column = if entry < end { x.indices[entry] as usize } else { return best.offer(cell, 0.0) };
-        best.offer(cell, if next_column == cell { x.values[entry] } else { 0.0 });
+impl Runner {
+    /// The gradient of a norm, or of an average whose absent cells are missing. Only the entries of x have one.
+    pub fn sparse_shared_backward(&mut self, rule: &Rule, x: &Csr, dy: &Csr) -> Result<OwnedCsr, Error> {
+        let (cells, outputs) = (&rule.axes(Direction::Forward), &rule.axes(Direction::Backward));
+        let join = Join([(x, cells), (dy, outputs)]);
+        let live_value = |entry: usize| Some(x.values.get(entry)).filter(|&value| !rule.is_missing(value));
 
-        let mut past = taps;
-        tap += 1;
-        while next_column != cell && tap < past {
-            let middle = tap.midpoint(past);
-            if window.offset(middle) < next_column { tap = middle + 1 } else { past = middle }
+        // For each window, the scale and the sum of its norm, or else the divisor of its average.
+        let mut windows = join.states(Side::Dy)?;
+        let mut of_norm = None;
+        match rule.reduction {
+            Reduction::Norm { p } => {
+                of_norm = Some(p);
+                join.run(self, Side::Dy, &mut windows, &|[scale, ..], entry, _| {
+                    *scale = live_value(entry).map(f64::abs).filter(|&value| beats(value, *scale)).unwrap_or(*scale);
+                })?;
+                join.run(self, Side::Dy, &mut windows, &|[scale, sum, lost], entry, _| {
+                    add_exactly(sum, lost, live_value(entry).map_or(0.0, |value| norm::term(p, *scale, value)));
+                })?;
+            }
+            Reduction::Average { divisor: Some(divisor), .. } => windows.fill([divisor; 3]),
+            Reduction::Average { divisor: None, count_padding } => {
+                dy.for_each_row(0..if count_padding { dy.entries() } else { 0 }, &mut |row, entries| {
+                    for entry in entries {
+                        let [padding, taps, _]: &mut State = &mut windows[entry];
+                        for (count, is_padded) in [(&mut *padding, true), (&mut *taps, false)] {
+                            outputs.count_taps(row, &dy.columns[entry..=entry], is_padded, std::slice::from_mut(count));
+                        }
+                        *padding -= *taps;
+                    }
+                });
+                join.run(self, Side::Dy, &mut windows, &|[divisor, ..], _, _| *divisor += 1.0)?;
+            }
+            Reduction::Max { .. } | Reduction::Min => unreachable!("a winner takes all"),
         }
+
+        let mut sums = join.states(Side::X)?;
+        join.run(self, Side::X, &mut sums, &|[total, lost, _], entry, window| {
+            let ([scale, sum, sum_lost], gradient) = (windows[window], dy.values.get(window));
+            if let Some(value) = live_value(entry) {
+                let slope = |p| norm::slope(p, scale, exact_sum(sum, sum_lost), value);
+                add_exactly(total, lost, of_norm.map_or(gradient / scale, |p| gradient * slope(p)));
+            }
+        })?;
+        let (places, mut totals) = (Places::new(x)?, zeroed::<u8>(8 * x.entries() as u64)?);
+        let divided = Divided(&raw mut *totals);
+        // SAFETY: each entry is visited once.
+        self.visit_all(x, &|entry, cell| unsafe {
+            places.set(entry, cell);
+            let total = exact_sum(sums[entry][0], sums[entry][1]);
+            divided.part(8 * entry..8 * entry + 8).copy_from_slice(&total.to_ne_bytes());
+        })?;
+        places.gather(Values { bytes: &totals, dtype: Dtype::Float64 }, destination(rule, outputs))
     }
 }

@@ -1,90 +1,115 @@
 //! Operations that move each entry to one place.
 
-use super::sort::{counts_to_starts, item, key, number, sort};
+use super::fold::fold_sum;
+use super::rank::{self, rank};
+use super::result::SLACK;
+use super::values::{Values, exact_sum};
 use super::{Csr, Divided, OwnedCsr};
 use crate::Error;
-use crate::runtime::memory::zeroed;
+use crate::dtype::Dtype;
+use crate::runtime::memory::{Allocation, Scratch, zeroed};
 use crate::runtime::staging::Runner;
 use std::ops::Range;
 
-/// A row and a column of the result.
-pub type Place = [u32; 2];
+/// The place of an entry that has no part in the result.
+pub const NOWHERE: u64 = u64::MAX;
 
-/// For an entry that has no part in the result.
-pub const NOWHERE: Place = [u32::MAX; 2];
-
-/// What placing one entry costs, as bytes of a dense kernel.
+/// What visiting one entry costs, as bytes of a dense kernel.
 const BYTES_PER_ENTRY: u64 = 256;
 
-/// Writes where `entries` go, from the row and column of each.
-pub fn place_entries(src: &Csr, entries: Range<usize>, places: &mut [Place], place: &dyn Fn(usize, usize) -> Place) {
-    let mut row = src.indptr.partition_point(|&start| start as usize <= entries.start) - 1;
-    for (entry, to) in entries.zip(places) {
-        while src.indptr[row + 1] as usize <= entry {
-            row += 1;
+/// Takes the number and the position of an entry.
+pub type Visit<'a> = dyn Fn(usize, u64) + 'a;
+
+/// Visits those of `entries` that are not zero.
+#[inline(never)]
+pub fn visit_entries(src: &Csr, entries: Range<usize>, visit: &Visit) {
+    src.for_each_row(entries, &mut |row, entries| {
+        for entry in entries.filter(|&entry| src.values.get(entry) != 0.0) {
+            visit(entry, row as u64 * src.width as u64 + u64::from(src.columns[entry]));
         }
-        *to = if src.values[entry] == 0.0 { NOWHERE } else { place(row, src.indices[entry] as usize) };
-    }
+    });
+}
+
+/// The result that entries are moved into.
+#[derive(Clone, Copy)]
+pub struct Destination {
+    pub rows: usize,
+    pub width: usize,
+    pub dtype: Dtype,
 }
 
 impl Runner {
-    /// `place_entries` for all entries, on threads.
-    pub(super) fn place_all(
-        &mut self,
-        src: &Csr,
-        place: &(dyn Fn(usize, usize) -> Place + Sync),
-    ) -> Result<Vec<Place>, Error> {
-        let (entries, each) = (src.indices.len(), self.tuning.band_entries);
-        let mut places = zeroed(entries as u64)?;
-        let divided = Divided(&raw mut *places);
+    /// `visit_entries` for all entries, on threads.
+    pub(super) fn visit_all(&mut self, src: &Csr, visit: &(dyn Fn(usize, u64) + Sync)) -> Result<(), Error> {
+        let (entries, each) = (src.entries(), self.tuning.band_entries);
         let seats = self.seats(entries.div_ceil(each), entries as u64 * BYTES_PER_ENTRY, 0);
-        self.run_tasks(entries.div_ceil(each), seats, 0, &|band, _| {
-            let band = band * each..entries.min((band + 1) * each);
-            // SAFETY: bands do not overlap.
-            place_entries(src, band.clone(), unsafe { divided.part(band) }, place);
-        })?;
-        Ok(places)
+        self.run_tasks(entries.div_ceil(each), seats, 0, &|task, _| {
+            visit_entries(src, task * each..entries.min((task + 1) * each), visit);
+        })
     }
 
     /// Turns `[batch, rows, columns, inner]` into `[batch, columns, rows, inner]`, as a CSR tensor of `dst_rows`.
-    pub fn sparse_swap_axes(&mut self, shape: [usize; 4], x: Csr, dst_rows: usize) -> Result<OwnedCsr, Error> {
+    pub fn sparse_swap_axes(&mut self, shape: [usize; 4], x: &Csr, dst_rows: usize) -> Result<OwnedCsr, Error> {
         let [batch, rows, columns, inner] = shape.map(|size| size as u64);
-        let cells = batch * rows * columns * inner;
-        let (src_width, dst_width) = (cells / x.rows() as u64, cells / dst_rows as u64);
-        let places = self.place_all(&x, &|csr_row, csr_column| {
-            let cell = csr_row as u64 * src_width + csr_column as u64;
+        let places = Places::new(x)?;
+        self.visit_all(x, &|entry, cell| {
             let (run, line) = (cell / inner, cell / inner / columns);
             let moved = ((line / rows * columns + run % columns) * rows + line % rows) * inner + cell % inner;
-            [(moved / dst_width) as u32, (moved % dst_width) as u32]
+            // SAFETY: each entry is visited once.
+            unsafe { places.set(entry, moved) };
         })?;
-        gather_places(&x, &places, dst_rows)
+        let width = (batch * rows * columns * inner / dst_rows as u64) as usize;
+        places.gather(x.values, Destination { rows: dst_rows, width, dtype: x.values.dtype })
     }
 }
 
-/// A counting sort by row, then a sort of each row that needs one. Entries that meet add up, in their order.
-pub fn gather_places(src: &Csr, places: &[Place], rows: usize) -> Result<OwnedCsr, Error> {
-    let placed = || places.iter().enumerate().filter(|(_, place)| **place != NOWHERE);
-    let total = placed().count() as u64;
-    let mut result = OwnedCsr::with_room(rows, total + 1, src.is_float32)?;
-    let (first, indptr) = (result.results(), &mut result.indptr);
-    placed().for_each(|(_, place)| indptr[place[0] as usize] += 1);
-    counts_to_starts(indptr);
-    let (mut items, mut spare) = (zeroed(total)?, zeroed(total)?);
-    for (entry, &[row, column]) in placed() {
-        items[indptr[row as usize] as usize] = item(column as usize, entry);
-        indptr[row as usize] += 1;
+/// For each entry of a tensor, its position in the result. It is `NOWHERE` until it is set.
+pub struct Places {
+    places: Vec<u64>,
+    divided: Divided<u64>,
+}
+
+impl Places {
+    pub fn new(src: &Csr) -> Result<Self, Error> {
+        let mut places = zeroed(src.entries() as u64)?;
+        places.fill(NOWHERE);
+        Ok(Self { divided: Divided(&raw mut *places), places })
     }
 
-    let (mut start, mut next) = (0, first);
-    for bound in indptr {
-        // Placing has moved each row's start to its end.
-        let end = std::mem::replace(bound, next.since(first) as u32) as usize;
-        for group in sort(&mut items[start..end], &mut spare).chunk_by(|&a, &b| key(a) == key(b)) {
-            let sum = group.iter().fold(0.0, |sum, &item| src.round(sum + src.values[number(item)]));
-            // SAFETY: there is room for one more result than there are items.
-            unsafe { next.push(key(group[0]), src.stored(sum)) };
-        }
-        start = end;
+    /// # Safety
+    /// Nothing else sets this entry meanwhile.
+    pub unsafe fn set(&self, entry: usize, place: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { self.divided.part(entry..entry + 1)[0] = place };
     }
-    Ok(result)
+
+    /// The tensor that has each value at its place. Those that meet add up, in their order.
+    #[inline(never)]
+    pub fn gather(
+        mut self,
+        values: Values,
+        Destination { rows, width, dtype }: Destination,
+    ) -> Result<OwnedCsr, Error> {
+        let (cells, count) = (rows as u64 * width as u64, self.places.len());
+        self.places.iter_mut().for_each(|place| *place = cells.min(*place));
+        let bytes = 5 * Scratch::room_for(8 * count as u64) + rank::scratch_bytes(0);
+        let memory = Allocation::new(bytes)?;
+        // SAFETY: the memory is ours alone.
+        let mut scratch = unsafe { Scratch::new(memory.start(), memory.bytes()) };
+        let (slots, keys) = (scratch.take(count), scratch.take(count));
+        let distinct = rank(&self.places, cells, slots, keys, scratch.lend());
+
+        let [terms, totals, lost] = [count, distinct, distinct].map(|count| scratch.take::<f64>(count));
+        values.widen(0, terms);
+        totals.fill(0.0);
+        lost.fill(0.0);
+        fold_sum(slots, terms, totals, Some(lost));
+        totals.iter_mut().zip(lost).for_each(|(total, lost)| *total = exact_sum(*total, *lost));
+
+        let keys = keys[..distinct].strip_suffix(&[cells]).unwrap_or(&keys[..distinct]);
+        let mut result = OwnedCsr::with_room([distinct.min(rows) as u64, (distinct + SLACK) as u64], dtype)?;
+        // SAFETY: the room was just made.
+        unsafe { result.arrays.write((dtype, width), (0, keys), totals, &mut |_, _, _, _| {}) };
+        Ok(result)
+    }
 }

@@ -2,60 +2,76 @@ use crate::cases::{self, average_rule, max_rule, norm_rule};
 use crate::harness::{Bench, assert_close, float_type, plan, property, reduction};
 use crate::reference::{self, Problem, Rule, winner};
 use fastrand::Rng;
+use std::cell::RefCell;
 use wasm_pooling::dtype::Dtype;
-use wasm_pooling::sparse::{Csr, OwnedCsr, Winners};
+use wasm_pooling::geometry::{Direction, Plan};
+use wasm_pooling::sparse::{self, Arrays, Compressor, Csr, OwnedCsr, Stretch, Values, Winners};
 
 fn sparse_values(rng: &mut Rng, len: usize) -> Vec<f64> {
     let density = [0.0, 0.01, 0.1, 0.5, 1.0][rng.usize(..5)];
     cases::values(rng, len, true).into_iter().map(|value| if rng.f64() < density { value } else { 0.0 }).collect()
 }
 
-#[derive(Default)]
-struct Arrays {
-    indptr: Vec<u32>,
-    indices: Vec<u32>,
-    values: Vec<f64>,
+fn bytes_of(value: f64, dtype: Dtype) -> Vec<u8> {
+    match dtype {
+        Dtype::Float32 => (value as f32).to_le_bytes().into(),
+        Dtype::Float64 => value.to_le_bytes().into(),
+        integer => (value as i64).to_le_bytes()[..integer.bytes()].into(),
+    }
 }
 
-/// With some zeros stored.
-fn compress(cells: &[f64], rows: usize) -> Arrays {
-    let mut csr = Arrays { indptr: vec![0], ..Arrays::default() };
-    for row in cells.chunks(cells.len() / rows) {
-        for (column, &value) in row.iter().enumerate().filter(|&(column, &value)| value != 0.0 || column % 13 == 5) {
-            csr.indices.push(column as u32);
-            csr.values.push(value);
+struct Stored {
+    stretches: Vec<Stretch>,
+    columns: Vec<u32>,
+    bytes: Vec<u8>,
+    dtype: Dtype,
+    width: usize,
+}
+
+impl Stored {
+    /// With some zeros stored.
+    fn new(cells: &[f64], rows: usize, dtype: Dtype) -> Self {
+        let mut csr = Self { stretches: vec![], columns: vec![], bytes: vec![], dtype, width: cells.len() / rows };
+        for (row, cells) in cells.chunks(csr.width).enumerate() {
+            let before = csr.columns.len();
+            for (column, &value) in cells.iter().enumerate().filter(|&(i, &value)| value != 0.0 || (row + i) % 13 == 5)
+            {
+                csr.columns.push(column as u32);
+                csr.bytes.extend(bytes_of(value, dtype));
+            }
+            if csr.columns.len() > before {
+                csr.stretches.push(Stretch { row: row as u32, end: csr.columns.len() as u32 });
+            }
         }
-        csr.indptr.push(csr.indices.len() as u32);
+        assert!(csr.view().is_canonical());
+        csr
     }
-    csr
-}
 
-fn view(csr: &Arrays, dtype: Dtype) -> Csr<'_> {
-    Csr { indptr: &csr.indptr, indices: &csr.indices, values: &csr.values, is_float32: dtype == Dtype::Float32 }
-}
-
-fn read(result: OwnedCsr, dtype: Dtype) -> Arrays {
-    let (entries, indices, values) = (0..*result.indptr.last().unwrap() as usize, &result.indices, &result.values);
-    // SAFETY: a result has as many columns, and values of its type, as its last row start says.
-    let (indices, values) = unsafe {
-        let value = |i| match dtype {
-            Dtype::Float32 => f64::from(*values.start().cast::<f32>().add(i)),
-            _ => *values.start().cast::<f64>().add(i),
-        };
-        entries.map(|i| (*indices.start().cast::<u32>().add(i), value(i))).unzip()
-    };
-    Arrays { indptr: result.indptr, indices, values }
-}
-
-fn expand(result: OwnedCsr, dtype: Dtype, len: usize) -> Vec<f64> {
-    let csr = read(result, dtype);
-    let (mut cells, width) = (vec![0.0; len], len / (csr.indptr.len() - 1));
-    assert!(!csr.values.contains(&0.0), "stores a zero");
-    for (row, bounds) in csr.indptr.windows(2).enumerate() {
-        let entries = bounds[0] as usize..bounds[1] as usize;
-        assert!(csr.indices[entries.clone()].is_sorted_by(|a, b| a < b), "is not sorted");
-        entries.for_each(|entry| cells[row * width..][..width][csr.indices[entry] as usize] = csr.values[entry]);
+    fn view(&self) -> Csr<'_> {
+        let values = Values { bytes: &self.bytes, dtype: self.dtype };
+        Csr { stretches: &self.stretches, columns: &self.columns, values, width: self.width }
     }
+}
+
+/// The position and the value of each entry.
+fn entries_of(arrays: &Arrays, dtype: Dtype, width: usize) -> Vec<(usize, f64)> {
+    // SAFETY: the kernels wrote these arrays, in this type.
+    let csr = unsafe { arrays.as_csr(dtype, width) };
+    let mut entries = vec![];
+    for &Stretch { row, end } in csr.stretches {
+        for entry in entries.len()..end as usize {
+            assert!((csr.columns[entry] as usize) < width && csr.values.get(entry) != 0.0);
+            entries.push((row as usize * width + csr.columns[entry] as usize, csr.values.get(entry)));
+        }
+    }
+    assert_eq!(entries.len(), csr.columns.len());
+    entries
+}
+
+fn expand(result: OwnedCsr, dtype: Dtype, rows: usize, len: usize) -> Vec<f64> {
+    let (entries, mut cells) = (entries_of(&result.arrays, dtype, len / rows), vec![0.0; len]);
+    assert!(entries.is_sorted_by(|a, b| a.0 < b.0), "is not sorted");
+    entries.into_iter().for_each(|(position, value)| cells[position] = value);
     cells
 }
 
@@ -63,10 +79,23 @@ fn some_divisor_of(rng: &mut Rng, number: usize) -> usize {
     rng.choice((1..=number).filter(|&divisor| number.is_multiple_of(divisor)).collect::<Vec<_>>()).unwrap()
 }
 
-/// A problem, the rows of its CSR tensors, and their type.
-fn random_problem(rng: &mut Rng) -> (Problem, usize, Dtype) {
-    let problem = cases::random(rng);
-    (problem, some_divisor_of(rng, problem.outer), float_type(rng))
+/// A problem, the CSR rows of its input and of its output, and its type. Half the time the rows are a spatial axis.
+fn random_problem(rng: &mut Rng) -> (Problem, [usize; 2], Dtype) {
+    let mut problem = cases::random(rng);
+    let mut rows = [some_divisor_of(rng, problem.outer); 2];
+    if rng.bool() {
+        problem.outer = 1;
+        rows = plan(&problem)
+            .axes
+            .iter()
+            .find(|axis| !axis.is_identity() || axis.in_size > 1)
+            .map_or([1; 2], |axis| [axis.in_size, axis.out_size]);
+    }
+    (problem, rows, float_type(rng))
+}
+
+fn sparse_rule(plan: &Plan, rows: [usize; 2], rule: Rule, result: Dtype) -> sparse::Rule<'_> {
+    sparse::Rule { plan, rows: rows[0].max(rows[1]), reduction: reduction(rule), ignore: None, result }
 }
 
 #[property]
@@ -75,18 +104,15 @@ fn forward_equals_dense() {
     for _ in 0..1500 {
         let rng = &mut bench.rng;
         let (problem, rows, dtype) = random_problem(rng);
-        let (windows, x) = (problem.windows(), sparse_values(rng, problem.cells()));
+        let (windows, x, plan) = (problem.windows(), sparse_values(rng, problem.cells()), plan(&problem));
         let rule = match [max_rule, average_rule, norm_rule][rng.usize(..3)](rng) {
             Rule::Max { .. } if windows.iter().any(|window| window.cells.is_empty()) => Rule::Max { relu: true },
             rule => rule,
         };
-        let csr = compress(&x, rows);
+        let csr = Stored::new(&x, rows[0], dtype);
         let (y, _) = bench.run(&[], &[], |call, _| {
-            expand(
-                call.runner.sparse_forward(&plan(&problem), reduction(rule), view(&csr, dtype)).unwrap(),
-                dtype,
-                windows.len(),
-            )
+            let y = call.runner.sparse_pool(&sparse_rule(&plan, rows, rule, dtype), Direction::Forward, &csr.view());
+            expand(y.unwrap(), dtype, rows[1], windows.len())
         });
         assert_close(&y, &reference::forward(&windows, rule, &x), dtype, &(rule, problem));
     }
@@ -98,21 +124,26 @@ fn backward_equals_dense() {
     for _ in 0..1500 {
         let rng = &mut bench.rng;
         let (problem, rows, dtype) = random_problem(rng);
-        let (windows, source) = (problem.windows(), rng.usize(..4));
+        let (windows, source, plan) = (problem.windows(), rng.usize(..5), plan(&problem));
         let (x, dy) = (sparse_values(rng, problem.cells()), sparse_values(rng, windows.len()));
-        let rule = if source == 3 { average_rule(rng) } else { max_rule(rng) };
+        let rule = [max_rule, max_rule, max_rule, average_rule, norm_rule][source](rng);
+        let finite =
+            |values: Vec<f64>| values.into_iter().map(|value| if value.is_finite() { value } else { 1.0 }).collect();
+        let [x, dy] = if source == 4 { [x, dy].map(finite) } else { [x, dy] };
         let relu = reduction(rule).has_relu();
         let index = |window| winner(window, &x, relu).map_or(-1.0, |cell| problem.index_of(cell));
         let indices: Vec<_> = windows.iter().map(index).collect();
-        let (sparse_x, sparse_dy, plan) = (compress(&x, rows), compress(&dy, rows), plan(&problem));
+        let stored = [Stored::new(&x, rows[0], dtype), Stored::new(&dy, rows[1], dtype)];
+        let ([sparse_x, sparse_dy], sparse_rule) =
+            (&stored.each_ref().map(Stored::view), &sparse_rule(&plan, rows, rule, dtype));
 
         let (dx, _) = bench.run(&[(&x, dtype), (&indices, Dtype::Int32)], &[], |call, t| {
-            let winners = [Winners::InDense(t[0]), Winners::Saved(t[1]), Winners::InSparse(view(&sparse_x, dtype))];
-            let dx = match winners.get(source) {
-                Some(&winners) => call.sparse_max_backward(&plan, relu, winners, view(&sparse_dy, dtype)),
-                None => call.runner.sparse_average_backward(&plan, reduction(rule), view(&sparse_dy, dtype)),
+            let dx = match [Winners::InDense(t[0]), Winners::Saved(t[1]), Winners::InSparse(sparse_x)].get(source) {
+                Some(&winners) => call.sparse_winner_backward(sparse_rule, winners, sparse_dy),
+                None if source == 3 => call.runner.sparse_pool(sparse_rule, Direction::Backward, sparse_dy),
+                None => call.runner.sparse_shared_backward(sparse_rule, sparse_x, sparse_dy),
             };
-            expand(dx.unwrap(), dtype, x.len())
+            expand(dx.unwrap(), dtype, rows[0], x.len())
         });
         assert_close(&dx, &reference::backward(&windows, rule, &x, &dy), dtype, &(source, rule, problem));
     }
@@ -125,14 +156,60 @@ fn swapping_axes_equals_dense() {
         let rng = &mut bench.rng;
         let shape = [4, 30, 30, 4].map(|most| rng.usize(1..most));
         let x = sparse_values(rng, shape.iter().product());
-        let (csr, dst_rows) = (compress(&x, some_divisor_of(rng, x.len())), some_divisor_of(rng, x.len()));
+        let (csr, rows) =
+            (Stored::new(&x, some_divisor_of(rng, x.len()), Dtype::Float32), some_divisor_of(rng, x.len()));
         let (y, _) = bench.run(&[], &[], |call, _| {
-            expand(
-                call.runner.sparse_swap_axes(shape, view(&csr, Dtype::Float32), dst_rows).unwrap(),
-                Dtype::Float32,
-                x.len(),
-            )
+            expand(call.runner.sparse_swap_axes(shape, &csr.view(), rows).unwrap(), Dtype::Float32, rows, x.len())
         });
         assert_close(&y, &reference::swap_axes(shape, &x), Dtype::Float32, &shape);
+    }
+}
+
+#[property]
+fn runs_in_any_order_are_expanded_and_compressed_again() {
+    let mut rng = Rng::with_seed(24);
+    for dtype in [Dtype::Float32, Dtype::Float64, Dtype::Int8, Dtype::Int16, Dtype::Int32].repeat(60) {
+        let (len, density) = (rng.usize(1..3000), rng.f64());
+        // The least integer has the bits of a float's -0.
+        let choices = [-0.0, 1.0, -3.0, -(2.0_f64.powi(8 * dtype.bytes() as i32 - 1))];
+        let cells: Vec<_> = (0..len).map(|_| if rng.f64() < density { choices[rng.usize(..4)] } else { 0.0 }).collect();
+        let csr = Stored::new(&cells, some_divisor_of(&mut rng, len), dtype);
+        let run = rng.usize(1..=len);
+        let mut starts: Vec<_> = (0..len).step_by(run).collect();
+        if rng.bool() {
+            rng.shuffle(&mut starts);
+        }
+
+        let (mut compressor, entries) =
+            (Compressor::new(dtype, csr.width, rng.usize(..len)).unwrap(), RefCell::new(vec![]));
+        let collect = |arrays: &Arrays| {
+            entries.borrow_mut().extend(entries_of(arrays, dtype, csr.width));
+            Ok(())
+        };
+        for start in starts {
+            let mut bytes = vec![77; run.min(len - start) * dtype.bytes()];
+            csr.view().expand(start as u64, &mut bytes);
+            compressor.append(start as u64, &bytes, &collect).unwrap();
+        }
+        collect(&compressor.result.arrays).unwrap();
+        let mut entries = entries.into_inner();
+        entries.sort_by_key(|entry| entry.0);
+        assert_eq!(entries, cells.into_iter().enumerate().filter(|cell| cell.1 != 0.0).collect::<Vec<_>>());
+    }
+}
+
+#[property]
+fn any_one_fault_in_the_arrays_is_found() {
+    let mut rng = Rng::with_seed(25);
+    for _ in 0..2000 {
+        let mut csr = Stored::new(&[1.0; 60], some_divisor_of(&mut rng, 30), Dtype::Float32);
+        let (entry, width) = (rng.usize(..60), csr.width as u32);
+        // Every column is taken, so any other makes a duplicate or lies outside.
+        match rng.usize(..3) {
+            0 => csr.columns[entry] = (csr.columns[entry] + rng.u32(1..=width)) % (width + 1),
+            1 => csr.columns[entry] = [u32::MAX, 1 << 31, (1 << 31) - 1][rng.usize(..3)],
+            _ => csr.stretches[entry / csr.width].end ^= 1 << rng.u32(..32),
+        }
+        assert!(!csr.view().is_canonical());
     }
 }

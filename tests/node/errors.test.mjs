@@ -38,7 +38,7 @@ const WRONG_KINDS = [
   [() => pool.maxPoolBackward(x, tensor(dy.shape, Float64Array), { kernel }), /^dy\.data .* must be float32, like x/],
   [() => pool.maxPoolBackward(tensor(x.shape, Uint8Array), dy, { kernel }), /^x\.data is a Uint8Array, but must be/],
   [() => pool.maxPoolBackward({ shape: x.shape }, dy, { kernel }), /^x\.data is undefined, but must be/],
-  [() => max({}, { ...csr, indptr: undefined }), /^x\.indptr is undefined, but must be one of Int32Array/],
+  [() => max({}, { ...csr, indptr: undefined }), /^x\.indptr is undefined, but must be an Int32Array, another integer/],
   [() => pool.tensor({ shape: x.shape, type: 'float64' }), /^tensor has no option 'type'/],
   [() => new Pooling(), /await Pooling\.create\(\)/],
 ];

@@ -1,20 +1,26 @@
 // CSR is storage, never meaning.
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { csrFromTriplets, toCsr, toDense } from 'wasm-pooling';
+import { shortNames } from '../../scripts/lib/glue.mjs';
+import { root } from '../../scripts/lib/shell.mjs';
 import { assertCanonicalCsr, assertMatches, assertSameBits } from '../support/compare.mjs';
 import * as reference from '../support/reference.mjs';
 import * as tensors from '../support/tensors.mjs';
 
 const { BYTE_TYPES, convertTensors, csrOf, everyCall, FLOAT_TYPES, LAYOUTS, randomTensor, withOptions } = tensors;
 
-/** A pool that notes which wasm exports it calls, the only sign of which strategy a call took. */
+const exportNames = shortNames(join(root, 'build'), 'single').exports;
+const FOLLOWING = ['engine_sparsePool', 'engine_sparseSwapAxes'].map((name) => exportNames.get(name));
+
+/** A pool that notes its calls of the exports that follow entries, the only sign of which strategy a call took. */
 async function watchedPool(t) {
   const called = new Set();
   const { get } = Object.getOwnPropertyDescriptor(WebAssembly.Instance.prototype, 'exports');
   const watch = ([name, item]) => [
     name,
-    name.startsWith('engine_') ? (...args) => called.add(name) && item(...args) : item,
+    FOLLOWING.includes(name) ? (...args) => called.add(name) && item(...args) : item,
   ];
   const getter = t.mock.getter(WebAssembly.Instance.prototype, 'exports', function () {
     return Object.fromEntries(Object.entries(get.call(this)).map(watch));
@@ -40,14 +46,15 @@ for (const [name, shape, window, Type] of GEOMETRIES)
       for (const density of DENSITIES)
         for (const [method, ...args] of everyCall(shape, window, { Type, layout, density, special: 0.02 })) {
           const expected = reference.call(method, args);
-          const csr = convertTensors(args, (tensor) => csrOf(tensor, { isMessy: true }));
+          const [csr, messy] = [false, true].map((isMessy) =>
+            convertTensors(args, (dense) => csrOf(dense, { isMessy })),
+          );
           const only = (place) => args.map((dense, i) => (i === place ? csr[i] : dense));
-          for (const stored of method.endsWith('Backward') ? [csr, only(0), only(1)] : [csr])
+          for (const stored of method.endsWith('Backward') ? [csr, messy, only(0), only(1)] : [csr, messy])
             for (const sparse of [false, true]) {
               called.clear();
               assertMatches(pool[method](...withOptions(stored, { sparse })), expected, `${method} at ${density}`);
-              const followsEntries = [...called].some((each) => /sparse(Forward|Backward|SwapAxes)/.test(each));
-              if (density > 0) strategies.add(`${method} ${followsEntries ? 'follows entries' : 'expands'}`);
+              if (density > 0) strategies.add(`${method} ${called.size > 0 ? 'follows entries' : 'expands'}`);
             }
         }
       for (const method of [...WITH_TWO_STRATEGIES.split(' '), 'rotate180', 'toLayout'])

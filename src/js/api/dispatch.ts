@@ -4,9 +4,9 @@ import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
 import { innerOf, outerOf, planeCells } from '../args/shape.js';
 import type { Windows } from '../args/windows.js';
-import { asDenseInput } from '../csr/expanded.js';
+import { canonical } from '../csr/arrays.js';
+import { runCompressing, setDenseInputs } from '../csr/expanded.js';
 import { followBackward, followForward, followSwap } from '../csr/follow.js';
-import { checkExpandable } from '../csr/strategy.js';
 import type { Engine, Kernels } from '../runtime/instance.js';
 import type { Target } from './target.js';
 
@@ -20,15 +20,9 @@ function runDense(
   operation: (engine: Engine) => void,
 ): void {
   try {
-    for (let slot = 0; slot < inputs.length; slot++) {
-      const input = inputs[slot];
-      if (input) kernels.setTensor(slot, asDenseInput(kernels.heap, input));
-    }
-    for (let i = 0; i < targets.length; i++) {
-      if (targets[i].isSparse) checkExpandable('the output', targets[i].frame);
-      kernels.setTensor(2 + i, targets[i].open());
-    }
-    kernels.run(operation);
+    setDenseInputs(kernels, inputs);
+    for (let i = 0; i < targets.length; i++) kernels.setTensor(2 + i, targets[i].open());
+    runCompressing(kernels, targets[0], operation);
   } catch (error) {
     for (const target of targets) target.discard();
     throw error;
@@ -93,7 +87,7 @@ export function swapAxes(kernels: Kernels, swap: Swap, x: Operand, y: Target): v
 
 export function countNonZeros(kernels: Kernels, x: Operand): number {
   // Duplicates have been added up, so the entries of a CSR tensor count as cells do.
-  const { data } = x.csr ?? x;
+  const { data } = x.csr ? canonical(x.csr) : x;
   let count = 0;
   kernels.enter();
   if (data.length > 0)

@@ -5,9 +5,8 @@ import { type Fields, readFlag } from '../args/errors.js';
 import { checkSameType, type Operand, readDenseOperand } from '../args/operand.js';
 import { checkFrame, checkHasRows, denseCells, type Frame, isBareMatrix, product } from '../args/shape.js';
 import { Block } from '../args/tensor.js';
-import type { Csr } from '../csr/arrays.js';
-import { CsrBuilder, expand } from '../csr/cells.js';
 import { csrTensor } from '../csr/convert.js';
+import { Collector } from '../csr/transfer.js';
 import { overlaps } from '../runtime/heap.js';
 import type { Hosted } from '../runtime/host.js';
 import type { Kernels } from '../runtime/instance.js';
@@ -60,10 +59,10 @@ function checkApart({ name, operand }: Out, other: Operand): void {
 export class Target {
   readonly cells: number;
   readonly isSparse: boolean;
+  /** Puts the result together, if it is CSR. */
+  readonly collector: Collector | undefined;
   #data: TypedArray | undefined;
   #block: ResidentBlock | undefined;
-  #builder: CsrBuilder | undefined;
-  #csr: Csr | undefined;
 
   /** `out` must not overlap `others`. */
   constructor(
@@ -76,6 +75,7 @@ export class Target {
   ) {
     this.isSparse = storage === 'sparse';
     if (this.isSparse) checkHasRows('the output', frame);
+    this.collector = this.isSparse ? new Collector(type, frame.shape[0], product(frame.shape, 1)) : undefined;
     this.cells = this.isSparse ? product(frame.shape) : denseCells('the output', frame.shape);
     if (!out) return;
     if (storage !== 'plain')
@@ -94,22 +94,17 @@ export class Target {
 
   /** What dense kernels write to. Making it may grow wasm memory. */
   open(): Hosted {
-    const { type, frame, out } = this;
-    if (this.isSparse) {
-      this.#builder = new CsrBuilder(type, frame.shape[0], product(frame.shape, 1));
-      return { type, builder: this.#builder };
-    }
+    const { type, frame, out, collector } = this;
+    if (collector) return { type, collector };
     if (this.storage === 'resident') this.#block = new ResidentBlock(this.kernels, type, frame.shape, frame.layout);
     this.#data = out ? this.#cellsOf(out) : (this.#block?.view('the result') ?? newArray(type, this.cells));
     return { type, data: this.#data, block: out?.operand.block ?? this.#block };
   }
 
-  /** Takes the result of a sparse kernel. */
-  accept(csr: Csr): void {
-    this.#csr = csr;
-    if (this.isSparse) return;
+  /** The cells of a dense result, all zero. */
+  openZeros(): TypedArray {
     const cells = this.open().data as TypedArray;
-    expand(csr, 0, this.out || this.#block ? cells.fill(0) : cells);
+    return this.out || this.#block ? cells.fill(0) : cells;
   }
 
   /** Frees what was made for a call that has failed. */
@@ -121,8 +116,8 @@ export class Target {
   finish(isImage = false): unknown {
     if (this.out) return this.#finishOut(this.out);
     const { shape, layout } = this.frame;
-    if (!this.#csr && !this.#builder && !this.#data) this.open();
-    if (this.isSparse) return csrTensor(this.#csr ?? (this.#builder as CsrBuilder).finish(), this.frame);
+    if (this.collector) return csrTensor(this.collector.result, this.frame);
+    if (!this.#data) this.open();
     if (this.#block) return new ResidentTensor(this.#block);
     const plain = { data: this.#data, shape: shape.slice(), layout };
     return isImage ? { ...plain, width: shape[2], height: shape[1] } : plain;

@@ -1,7 +1,7 @@
 // Checks a tensor argument, whatever its kind.
 
 import type { Layout, TypedArray } from '../api/types.js';
-import { type Csr, checkLength, readCsr } from '../csr/arrays.js';
+import { checkLength, type GivenCsr, readCsr } from '../csr/arrays.js';
 import { type CellType, FLOAT64, isFloat, newArray, readCellType } from './dtype.js';
 import { type Fields, show, withArticle, wrongKind, wrongValue } from './errors.js';
 import {
@@ -21,7 +21,7 @@ import { Block, blockOf, blockOfView, dataOf, readTensorObject } from './tensor.
 export interface Operand extends Frame {
   readonly type: CellType;
   readonly data: TypedArray;
-  readonly csr: Csr | undefined;
+  readonly csr: GivenCsr | undefined;
   /** Of the resident tensor that `data` shows, which a getter of a later argument may dispose of. */
   readonly block: Block | undefined;
   /** The fields that the caller passed. */

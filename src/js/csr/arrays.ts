@@ -1,39 +1,41 @@
 // Checks CSR arrays, and brings them into the one form that the rest of the package reads.
 
 import type { TypedArray } from '../api/types.js';
-import { type CellType, newArray, newIndexArray } from '../args/dtype.js';
+import { type CellType, newIndexArray } from '../args/dtype.js';
 import { typedArrayName, wrongKind, wrongValue } from '../args/errors.js';
+import { type Csr, fromEntries } from './entries.js';
 
-/** Columns ascend within each row. Zeros may be stored. */
-export interface Csr {
-  readonly data: TypedArray;
-  readonly indices: Int32Array;
-  readonly indptr: Int32Array;
-  /** The columns of a row. */
-  readonly width: number;
+/** A CSR argument. Reading all of its arrays is left to `canonical`, or to wasm, which does it faster. */
+export interface GivenCsr {
+  readonly name: string;
+  /** As the caller passed them. */
+  readonly fields: { readonly indices?: unknown; readonly indptr?: unknown };
+  readonly type: CellType;
+  readonly rows: number;
+  /** It may be malformed, or out of order. */
+  readonly unchecked: Csr;
 }
-
-const INDEX_ARRAYS = ['Int32Array', 'Uint32Array', 'BigInt64Array'];
 
 /** Positions as an Int32Array, shared if possible. One that 32 bits cannot hold is made negative, for the caller to refuse. */
 export function readPositions(name: string, given: unknown): Int32Array {
-  const kind = typedArrayName(given);
-  if (!INDEX_ARRAYS.includes(kind ?? '') && !Array.isArray(given))
-    throw wrongKind(name, given, `one of ${INDEX_ARRAYS.join(', ')} or an array of integers`);
+  const kind = typedArrayName(given) ?? '';
+  if (!/int/i.test(kind) && !Array.isArray(given))
+    throw wrongKind(name, given, 'an Int32Array, another integer typed array or an array of integers');
   const { buffer, byteOffset, length } = given as Int32Array;
-  if (kind && kind !== 'BigInt64Array' && length > 0) return new Int32Array(buffer, byteOffset, length);
+  if (kind.includes('32') && length > 0) return new Int32Array(buffer, byteOffset, length);
 
   const positions = newIndexArray(length);
-  if (kind && length > 0) {
+  if (length === 0) return positions;
+  if (kind.includes('64')) {
     const halves = new Int32Array(buffer, byteOffset, 2 * length);
     for (let i = 0; i < length; i++) positions[i] = halves[2 * i + 1] === 0 ? halves[2 * i] : -1;
-    return positions;
-  }
-  for (let i = 0; i < length; i++) {
-    const position = (given as unknown[])[i];
-    if (typeof position !== 'number') throw wrongKind(`${name}[${i}]`, position, 'an integer');
-    positions[i] = (position | 0) === position ? position : -1;
-  }
+  } else if (kind) positions.set(given as TypedArray);
+  else
+    for (let i = 0; i < length; i++) {
+      const position = (given as unknown[])[i];
+      if (typeof position !== 'number') throw wrongKind(`${name}[${i}]`, position, 'an integer');
+      positions[i] = (position | 0) === position ? position : -1;
+    }
   return positions;
 }
 
@@ -62,77 +64,55 @@ export function checkPositions(name: string, given: unknown, positions: Int32Arr
 
 export function readCsr(
   name: string,
-  given: { indices?: unknown; indptr?: unknown },
+  { indices, indptr }: GivenCsr['fields'],
   data: TypedArray,
   type: CellType,
   rows: number,
   width: number,
-): Csr {
-  const indices = readPositions(`${name}.indices`, given.indices);
-  const indptr = readPositions(`${name}.indptr`, given.indptr);
+): GivenCsr {
+  const unchecked = {
+    data,
+    indices: readPositions(`${name}.indices`, indices),
+    indptr: readPositions(`${name}.indptr`, indptr),
+    width,
+  };
+  const given = { name, fields: { indices, indptr }, type, rows, unchecked };
+  // No kernel runs for a tensor without cells.
+  if (rows * width === 0) canonical(given);
+  else checkEnds(given);
+  return given;
+}
+
+/** Checks what needs no loop. */
+export function checkEnds({ name, fields, rows, unchecked: { data, indices, indptr } }: GivenCsr): void {
   checkLength(`${name}.indptr`, indptr.length, rows + 1, 'one more than the rows');
   checkLength(`${name}.indices`, indices.length, data.length, `the length of ${name}.data`);
-  if (indptr[0] !== 0) throw badPosition(`${name}.indptr`, given.indptr, 0, '0');
+  if (indptr[0] !== 0) throw badPosition(`${name}.indptr`, fields.indptr, 0, '0');
   if (indptr[rows] !== data.length)
-    throw badPosition(`${name}.indptr`, given.indptr, rows, `${data.length}, the length of ${name}.data`);
+    throw badPosition(`${name}.indptr`, fields.indptr, rows, `${data.length}, the length of ${name}.data`);
+}
 
+/** Checks the arrays, and returns them, or a sorted copy if they need one. */
+export function canonical(given: GivenCsr): Csr {
+  checkEnds(given);
+  const { name, fields, type, rows, unchecked } = given;
+  const { indices, indptr, width } = unchecked;
   let isCanonical = true;
   for (let row = 0; row < rows; row++) {
-    const [start, end] = [indptr[row], indptr[row + 1]];
-    if (end < start || end > data.length)
-      throw badPosition(`${name}.indptr`, given.indptr, row + 1, `an integer from ${start} to ${data.length}`);
+    const start = indptr[row];
+    const end = indptr[row + 1];
+    if (end < start || end > indices.length)
+      throw badPosition(`${name}.indptr`, fields.indptr, row + 1, `an integer from ${start} to ${indices.length}`);
     isCanonical &&= start === end || (ascendsUntil(indices, start, end) === end && indices[end - 1] < width);
   }
-  if (isCanonical) return { data, indices, indptr, width };
-  checkPositions(`${name}.indices`, given.indices, indices, width, 'column');
-  return sortedCopy({ data, indices, indptr, width }, type);
+  if (isCanonical) return unchecked;
+  checkPositions(`${name}.indices`, fields.indices, indices, width, 'column');
+  return sortedCopy(unchecked, type);
 }
 
 /** A fresh, canonical tensor from checked arrays in any order. */
 export function sortedCopy({ data, indices, indptr, width }: Csr, type: CellType): Csr {
   const [rowOf, rows] = [newIndexArray(data.length), indptr.length - 1];
-  for (let row = 0; row < rows; row++) rowOf.fill(row, indptr[row], indptr[row + 1]);
+  for (let row = 0, entry = 0; row < rows; row++) while (entry < indptr[row + 1]) rowOf[entry++] = row;
   return fromEntries(rowOf, indices, data, type, rows, width);
-}
-
-const DIGIT_BITS = 11;
-
-/** A stable counting sort of `order` by some bits of each item's key. `starts` has room for every digit, and one more. */
-function sortByDigit(order: Int32Array, keys: Int32Array, shift: number, mask: number, starts: Int32Array): Int32Array {
-  const sorted = newIndexArray(order.length);
-  for (let i = 0; i < keys.length; i++) starts[((keys[i] >> shift) & mask) + 1]++;
-  for (let i = 1; i < starts.length; i++) starts[i] += starts[i - 1];
-  for (let i = 0; i < order.length; i++) sorted[starts[(keys[order[i]] >> shift) & mask]++] = order[i];
-  return sorted;
-}
-
-/** Sorts checked entries, adds up duplicates in the arithmetic of their type, and drops zeros. */
-export function fromEntries(
-  rowOf: Int32Array,
-  columnOf: Int32Array,
-  values: TypedArray,
-  type: CellType,
-  rows: number,
-  width: number,
-): Csr {
-  let order: Int32Array = newIndexArray(values.length).map((_, i) => i);
-  for (let shift = 0; 2 ** shift < width; shift += DIGIT_BITS)
-    order = sortByDigit(order, columnOf, shift, 2 ** DIGIT_BITS - 1, newIndexArray(2 ** DIGIT_BITS + 1));
-  const indptr = newIndexArray(rows + 1);
-  order = sortByDigit(order, rowOf, 0, -1, indptr);
-
-  const [data, indices] = [newArray(type, values.length), newIndexArray(values.length)];
-  let count = 0;
-  for (let row = 0, i = 0; row <= rows; row++) {
-    // Sorting has moved each row's start to its end.
-    const end = indptr[row];
-    indptr[row] = count;
-    while (i < end) {
-      indices[count] = columnOf[order[i]];
-      do data[count] += values[order[i++]];
-      while (i < end && columnOf[order[i]] === indices[count]);
-      if (data[count] !== 0) count++;
-    }
-  }
-  return { data: data.slice(0, count), indices: indices.slice(0, count), indptr, width };
 }

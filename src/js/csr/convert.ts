@@ -5,8 +5,9 @@ import { ALL_TYPES, FLOAT64, newArray, readCellType } from '../args/dtype.js';
 import { readObject } from '../args/errors.js';
 import { fromPlainArray, type Operand, readOperand } from '../args/operand.js';
 import { checkHasRows, denseCells, type Frame, product, readFrame } from '../args/shape.js';
-import { type Csr, checkLength, checkPositions, fromEntries, readPositions, sortedCopy } from './arrays.js';
+import { canonical, checkLength, checkPositions, readPositions, sortedCopy } from './arrays.js';
 import { compress, expand } from './cells.js';
+import { type Csr, fromEntries } from './entries.js';
 
 const ANY_TENSOR = { types: ALL_TYPES, mayBeMatrix: true };
 
@@ -16,7 +17,7 @@ export const csrTensor = ({ data, indices, indptr }: Csr, { shape, layout }: Fra
 /** A fresh, dense copy of a tensor's cells. */
 export function denseCopy({ data, csr, type, shape }: Operand): TypedArray {
   const cells = newArray(type, denseCells('the result', shape));
-  if (csr) expand(csr, 0, cells);
+  if (csr) expand(canonical(csr), 0, cells);
   else if (cells.length > 0) cells.set(data);
   return cells;
 }
@@ -27,7 +28,7 @@ export function toCsr<D extends Values>(dense: TensorInput<D>): CsrTensor<Same<D
   checkHasRows('dense', tensor);
   const { csr, type, shape } = tensor;
   if (!csr) return csrTensor(compress(tensor.data, type, shape[0], product(shape, 1)), tensor) as CsrTensor<Same<D>>;
-  return csrTensor(sortedCopy(csr, type), tensor) as CsrTensor<Same<D>>;
+  return csrTensor(sortedCopy(canonical(csr), type), tensor) as CsrTensor<Same<D>>;
 }
 
 /** The dense form of a tensor. Duplicate entries add up. */

@@ -2,91 +2,121 @@
 //
 // Costs are rough nanoseconds on one thread. They ignore the thread count, because the two kinds of kernel round
 // differently, and results must have the same bits for any number of threads.
-import { Kind } from '#glue/enums';
-import { show } from '../args/errors.js';
+import { Figure, Kind } from '#glue/enums';
+import type { Target } from '../api/target.js';
+import { MAX_INT, show } from '../args/errors.js';
 import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
-import { type Frame, product } from '../args/shape.js';
-import type { Axis, Windows } from '../args/windows.js';
+import { type Frame, planeCells, product } from '../args/shape.js';
+import type { Windows } from '../args/windows.js';
+import type { Engine } from '../runtime/instance.js';
 
 const COST = {
-  /** Copying an entry into wasm and working out where it goes. */
-  entry: 7,
-  /** Sorting and merging one contribution to one result. */
-  contribution: 7,
+  /** Working out where an entry goes, and what each dilated axis adds to that. */
+  entry: 4,
+  dilated: 25,
+  /** Folding one entry into one result, and writing a result. */
+  item: 3,
+  result: 5,
   /** Moving an entry to a place that may be anywhere in the result. */
   move: 35,
-  /** Looking at one tap in search of a winner. */
-  tap: { resident: 4, plain: 10, csr: 25 },
-  /** Staging and pooling one cell. */
+  /** Looking for entries in one line of a window. */
+  search: 25,
+  /** Looking at one tap of a dense tensor in search of a winner. */
+  tap: { resident: 6, plain: 12 },
+  /** Expanding and pooling one cell, and looking for the winner among cells. */
   cell: 0.25,
-  /** Looking for the winner among cells, for each one. */
   winnerCell: 0.6,
-  /** Writing one cell of a dense result, and searching one for a CSR result. */
-  result: { dense: 0.2, csr: 2 },
+  /** Writing one cell of a dense result, or searching one for a CSR result. */
+  resultCell: 0.6,
 };
 
-/** The most results that the sparse kernels let one entry have a part in. */
-const MAX_FAN_OUT = 2 ** 20;
+/** Following is never chosen past this cost, and expanding more cells than this would take as long. */
+const MOST_COST = 3e10;
+const MOST_EXPANDED_CELLS = 2 ** 34;
+/** The most windows wholly in the padding that are visited for a CSR result. */
+const MOST_EMPTY_WINDOWS = 2 ** 28;
 
-/** Expanding more cells than this would take minutes. */
-const MAX_EXPANDED_CELLS = 2 ** 34;
+const isExpandable = (frame: Frame): boolean =>
+  product(frame.shape) <= MOST_EXPANDED_CELLS && (frame.layout !== 'HW' || planeCells(frame) <= MAX_INT);
 
-export function checkExpandable(name: string, { shape }: Frame): void {
-  if (product(shape) > MAX_EXPANDED_CELLS)
+export function checkExpandable(name: string, frame: Frame): void {
+  if (!isExpandable(frame))
     throw new RangeError(
-      `${name} is too large: this call visits each cell of its shape ${show(shape)}, and the limit for that is ${MAX_EXPANDED_CELLS} cells`,
+      `${name} is too large: this call visits each cell of its shape ${show(frame.shape)}, and the limit for that is ${MOST_EXPANDED_CELLS} cells, or ${MAX_INT} in a plane`,
     );
 }
 
-/** About the cells of a window. */
-const tapsOn = ({ size, outputs, kernel, dilation }: Axis): number =>
-  kernel ? Math.min(kernel, Math.ceil(size / dilation)) : Math.ceil(size / outputs) + 1;
-
-/** At least the windows that hold any one cell. */
-const mostCoverOn = ({ size, outputs, kernel, stride, dilation }: Axis): number =>
-  Math.min(outputs, kernel ? Math.ceil(kernel / (dilation > 1 ? 1 : stride)) : Math.ceil(outputs / size) + 1);
-
-function mayHaveEmptyWindow({ size, outputs, kernel, stride, dilation, padStart }: Axis): boolean {
-  if (kernel === 0) return false;
-  const skipsInput = kernel > 1 && dilation > size && padStart > 0;
-  return skipsInput || padStart > (kernel - 1) * dilation || (outputs - 1) * stride - padStart >= size;
+/** Whether following, at `cost`, beats expanding, at `cellCost` for each cell of the input. */
+function isCheaper(cost: number, { input, output }: Windows, cellCost: number, result: Target): boolean {
+  const expanding = product(input.shape) * cellCost + result.cells * COST.resultCell;
+  return cost < (isExpandable(input) && isExpandable(output) ? expanding : MOST_COST);
 }
 
-const resultCost = ({ shape }: Frame, isSparse: boolean): number =>
-  product(shape) * COST.result[isSparse ? 'csr' : 'dense'];
+/** What the band kernels cost for `entries` that each have at most `fan` of `cells` destinations, and `meanFan`. */
+function bandCost(engine: Engine, entries: number, fan: number, meanFan: number, cells: number): number {
+  const perEntry = COST.entry + engine.windowFigure(Figure.Dilated) * COST.dilated + ((fan + meanFan) / 2) * COST.item;
+  return entries * perEntry + Math.min(entries * meanFan, cells) * COST.result;
+}
+
+/** About how many windows hold a cell. */
+const overlapOf = (engine: Engine, { input }: Windows): number =>
+  (engine.windowFigure(Figure.Taps) * engine.windowFigure(Figure.Reached)) / planeCells(input);
 
 export function forwardFollowsEntries(
-  entries: number,
-  { input, output, axes }: Windows,
-  reduction: Reduction,
-  isSparse: boolean,
+  engine: Engine,
+  windows: Windows,
+  { kind, relu, ignore, mask }: Reduction,
+  x: Operand,
+  y: Target,
 ): boolean {
-  // The maximum of no cell is -Infinity, which no entry would lead to.
-  if (reduction.kind === Kind.Max && !reduction.relu && axes.some(mayHaveEmptyWindow)) return false;
-  const mostCover = product(axes.map(mostCoverOn));
-  if (mostCover > MAX_FAN_OUT) return false;
-  const meanCover = product(axes.map((axis) => (tapsOn(axis) * axis.outputs) / axis.size));
-  const perEntry = COST.entry + mostCover + meanCover * COST.contribution;
-  return entries * perEntry < product(input.shape) * COST.cell + resultCost(output, isSparse);
+  // No entry leads to a window with no cell, so it must give 0.
+  const hasWinner = kind !== Kind.Average && kind !== Kind.Norm;
+  const isZeroIfEmpty =
+    ignore === undefined ? relu || !hasWinner || (kind === Kind.Max && y.type.dtype.startsWith('u')) : ignore === 0;
+  if (!mask && (isZeroIfEmpty || !engine.windowFigure(Figure.MayBeEmpty))) {
+    const [fan, overlap] = [engine.windowFigure(Figure.Cover), overlapOf(engine, windows)];
+    if (isCheaper(bandCost(engine, x.data.length, fan, overlap, y.cells), windows, COST.cell, y)) return true;
+  }
+  const empty = y.cells * (1 - engine.windowFigure(Figure.Reached) / planeCells(y.frame));
+  if (y.isSparse && empty > MOST_EMPTY_WINDOWS)
+    throw new RangeError(
+      `padding is too large for a sparse result: this call visits each window that lies wholly in it, and the limit for that is ${MOST_EMPTY_WINDOWS} windows`,
+    );
+  return false;
 }
 
-/** `search` is where the winners of max pooling must be looked for, if anywhere. */
+/** `search` has the x that the gradient depends on, if it does. */
 export function backwardFollowsEntries(
-  entries: number,
-  { input, axes }: Windows,
-  { kind }: Reduction,
+  engine: Engine,
+  windows: Windows,
+  { kind, ignore, mask }: Reduction,
   search: { x: Operand; isResident: boolean } | undefined,
-  isSparse: boolean,
+  dy: Operand,
+  dx: Target,
 ): boolean {
-  if (kind === Kind.Norm) return false;
-  const [taps, cells] = [product(axes.map(tapsOn)), product(input.shape)];
-  if (kind === Kind.Average && taps > MAX_FAN_OUT) return false;
-  let perEntry = COST.entry + (kind === Kind.Average ? taps * (1 + COST.contribution) : COST.move);
-  if (search?.x.csr) perEntry += (3 + (taps * search.x.csr.data.length) / cells) * COST.tap.csr;
-  else if (search) perEntry += taps * COST.tap[search.isResident ? 'resident' : 'plain'];
-  return entries * perEntry < cells * (search ? COST.winnerCell : COST.cell) + resultCost(input, isSparse);
+  const [entries, taps] = [dy.data.length, engine.windowFigure(Figure.Taps)];
+  const hasWinner = kind !== Kind.Average && kind !== Kind.Norm;
+  if (mask && (search || !hasWinner)) return false;
+  if (!search) {
+    const cost = hasWinner ? entries * COST.move : bandCost(engine, entries, taps, taps, dx.cells);
+    return isCheaper(cost, windows, COST.cell, dx);
+  }
+  const { x, isResident } = search;
+  // An absent cell has a share of an average, unless it is missing.
+  if (!hasWinner && (!x.csr || (kind === Kind.Average && ignore !== 0))) return false;
+  let cost = entries * taps * COST.tap[isResident ? 'resident' : 'plain'];
+  if (x.csr) {
+    const [stored, lines] = [x.data.length, taps / engine.windowFigure(Figure.TapsInLine)];
+    const searches = Math.min(
+      entries * (4 + Math.min(lines, stored)),
+      stored * (4 + engine.windowFigure(Figure.Cover)),
+    );
+    const pairs = (entries * taps * stored) / dx.cells;
+    cost = (searches + pairs) * COST.search * (hasWinner ? 1 : 3);
+  }
+  return isCheaper(cost + entries * COST.move, windows, COST.winnerCell, dx);
 }
 
-export const transposeFollowsEntries = (entries: number, result: Frame, isSparse: boolean): boolean =>
-  isSparse || entries * (COST.entry + COST.move) < product(result.shape) * (COST.cell + COST.result.dense);
+export const transposeFollowsEntries = (entries: number, result: Target): boolean =>
+  entries * COST.move < result.cells * (COST.cell + COST.resultCell) || !isExpandable(result.frame);

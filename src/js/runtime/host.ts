@@ -3,8 +3,9 @@
 import type { TypedArray } from '../api/types.js';
 import type { CellType } from '../args/dtype.js';
 import type { Block } from '../args/tensor.js';
-import type { Csr } from '../csr/arrays.js';
-import { type CsrBuilder, expand } from '../csr/cells.js';
+import { expand } from '../csr/cells.js';
+import type { Csr } from '../csr/entries.js';
+import type { Collector } from '../csr/transfer.js';
 import type { Heap } from './heap.js';
 
 export interface Hosted {
@@ -13,7 +14,7 @@ export interface Hosted {
   /** Of the resident tensor that `data` showed when it was read. */
   readonly block?: Block | undefined;
   readonly csr?: Csr | undefined;
-  readonly builder?: CsrBuilder;
+  readonly collector?: Collector;
 }
 
 /** The kernels call these methods, which must not throw: workers would be left running. */
@@ -37,10 +38,9 @@ export class Host {
 
   write(slot: number, offset: number, address: number, bytes: number): boolean {
     try {
-      const { type, data, builder } = this.slots[slot] as Required<Hosted>;
-      const cells = this.heap.view(type, address, bytes / type.bytes);
-      if (builder) builder.append(offset, cells);
-      else data.set(cells, offset);
+      const { type, data, collector } = this.slots[slot] as Required<Hosted>;
+      if (collector) collector.take(this.heap, address);
+      else data.set(this.heap.view(type, address, bytes / type.bytes), offset);
     } catch (error) {
       this.failure = error;
     }

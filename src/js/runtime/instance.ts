@@ -32,6 +32,8 @@ export class Kernels {
   #windows: Windows | undefined;
   #terminateWorkers: (() => void) | undefined;
   disposed = false;
+  /** Whether the current call has put CSR tensors into wasm memory. */
+  holdsCsr = false;
   /** What the live resident tensors hold. */
   residentBytes = 0;
   /** The resident tensors that the innermost `pool.scope` has made, if one is running. */
@@ -168,5 +170,7 @@ export class Kernels {
   /** Lets go of everything that the current call has set. */
   endCall(): void {
     this.#host.clear();
+    if (this.holdsCsr && this.isUsable) this.engine.clearSparse();
+    this.holdsCsr = false;
   }
 }

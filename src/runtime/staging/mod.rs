@@ -9,7 +9,9 @@ mod pace;
 mod runner;
 mod tensor;
 
+pub(crate) use convert::convert;
 pub use job::{Job, Operand, Tile};
 pub use pace::Pace;
 pub use runner::{Runner, Tuning};
+pub(crate) use tensor::Meaning;
 pub use tensor::{Host, Tensor};

@@ -26,7 +26,7 @@ pub(super) enum Place {
 
 /// What a kernel is to make of a tensor's cells.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Meaning {
+pub enum Meaning {
     Values,
     /// In reverse order: floats are negated, and integers have their bits flipped.
     Reversed,

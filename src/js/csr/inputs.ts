@@ -1,0 +1,49 @@
+// Hands a call's inputs to the engine, whatever their kind.
+
+import type { Operand } from '../args/operand.js';
+import type { Heap } from '../runtime/heap.js';
+import type { Kernels } from '../runtime/instance.js';
+import { canonical, checkEnds, type GivenCsr } from './arrays.js';
+import type { Csr } from './entries.js';
+import { mostStretches, writeArrays } from './transfer.js';
+
+/** CSR arrays are read after wasm memory may have grown, which would detach views of it. */
+function outsideHeap(heap: Heap, given: GivenCsr): GivenCsr {
+  const { data, indices, indptr } = given.unchecked;
+  if (![data, indices, indptr].some((array) => heap.holds(array))) return given;
+  const csr = canonical(given);
+  const unchecked = { ...csr, data: csr.data.slice(), indices: csr.indices.slice(), indptr: csr.indptr.slice() };
+  return { ...given, unchecked };
+}
+
+/** Copies a tensor into wasm memory, where it is checked. JavaScript reads it only to sort it, or to name a fault. */
+function upload(kernels: Kernels, slot: number, given: GivenCsr): void {
+  const { type } = given;
+  const isAccepted = (csr: Csr) => {
+    const room = kernels.run((engine) =>
+      engine.newSparse(slot, type.code, csr.width, mostStretches(csr), csr.data.length),
+    );
+    return writeArrays(kernels.heap, room, type, csr) && kernels.engine.isCanonical(slot);
+  };
+  checkEnds(given);
+  kernels.holdsCsr = true;
+  if (!isAccepted(given.unchecked) && !isAccepted(canonical(given)))
+    throw new TypeError(`the arrays of ${given.name} changed during the call`);
+}
+
+/** Sets each input in the slot of its number. CSR of over `mostBytes` stays in JavaScript, which expands it. */
+export function setInputs(kernels: Kernels, inputs: readonly (Operand | undefined)[], mostBytes: number): void {
+  // Every view is dealt with before the first upload can grow memory.
+  const tensors: GivenCsr[] = [];
+  for (let slot = 0; slot < inputs.length; slot++) {
+    const input = inputs[slot];
+    if (input?.csr) tensors[slot] = outsideHeap(kernels.heap, input.csr);
+    else if (input) kernels.setTensor(slot, input as Operand & { csr: undefined });
+  }
+  tensors.forEach((given, slot) => {
+    const { type, unchecked } = given;
+    const fits = unchecked.data.length * (4 + type.bytes) + 8 * mostStretches(unchecked) <= mostBytes;
+    if (fits) upload(kernels, slot, given);
+    kernels.setTensor(slot, fits ? { type } : { type, csr: canonical(given) });
+  });
+}

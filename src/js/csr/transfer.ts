@@ -1,0 +1,140 @@
+// Moves CSR tensors into wasm memory and out of it. src/bindings/sparse.rs is the other side.
+//
+// There, a tensor lists *stretches* in place of `indptr`: a row and the end of its entries, for each row that has any.
+
+import type { TypedArray } from '../api/types.js';
+import { type CellType, INT32, newArray, newIndexArray } from '../args/dtype.js';
+import { MAX_INT } from '../args/errors.js';
+import type { Heap } from '../runtime/heap.js';
+import { type Csr, closeEmptyRows } from './entries.js';
+
+interface Arrays {
+  readonly stretches: Int32Array;
+  readonly indices: Int32Array;
+  readonly data: TypedArray;
+}
+
+/** `Arrays` of src/sparse/result.rs: three addresses, then the numbers of stretches and of entries. */
+const headerAt = ({ buffer }: Heap, address: number) => new Uint32Array(buffer, address, 5);
+
+export function arraysAt(heap: Heap, address: number, type: CellType): Arrays {
+  const header = headerAt(heap, address);
+  return {
+    stretches: heap.view(INT32, header[0], 2 * header[3]) as Int32Array,
+    indices: heap.view(INT32, header[1], header[4]) as Int32Array,
+    data: heap.view(type, header[2], header[4]),
+  };
+}
+
+/** No more rows than this have entries, unless `indptr` is malformed. */
+export const mostStretches = ({ indptr, data }: Csr): number => Math.min(indptr.length - 1, data.length);
+
+/** Copies a tensor into the room that was made for it, and says whether it fitted. It may be malformed. */
+export function writeArrays(heap: Heap, address: number, type: CellType, csr: Csr): boolean {
+  const [header, { indptr }] = [headerAt(heap, address), csr];
+  header.set([mostStretches(csr), csr.data.length], 3);
+  const { stretches, indices, data } = arraysAt(heap, address, type);
+  let next = 0;
+  for (let row = 1, start = 0; row < indptr.length; row++) {
+    const end = indptr[row];
+    if (end === start) continue;
+    if (next === stretches.length) return false;
+    stretches[next++] = row - 1;
+    stretches[next++] = start = end;
+  }
+  header[3] = next / 2;
+  indices.set(csr.indices);
+  data.set(csr.data);
+  return true;
+}
+
+/** Writes the entries into `cells`, which are zero. */
+export function scatterArrays({ stretches, indices, data }: Arrays, width: number, cells: TypedArray): void {
+  for (let i = 0, entry = 0; i < stretches.length; i += 2)
+    for (const first = (stretches[i] * width) | 0, end = stretches[i + 1]; entry < end; entry++)
+      cells[first + indices[entry]] = data[entry];
+}
+
+/** Some entries of one row, of one of a collector's pieces. */
+interface Stretch {
+  readonly piece: Arrays;
+  readonly row: number;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Puts a CSR result together from the pieces that the kernels hand over, whose stretches may come in any order. */
+export class Collector {
+  readonly #pieces: Arrays[] = [];
+  #entries = 0;
+  #csr: Csr | undefined;
+
+  constructor(
+    readonly type: CellType,
+    readonly rows: number,
+    readonly width: number,
+  ) {}
+
+  /** Keeps a copy of the piece at `address`. */
+  take(heap: Heap, address: number): void {
+    const { stretches, indices, data } = this.#add(heap, address);
+    this.#pieces.push({ stretches: stretches.slice(), indices: indices.slice(), data: data.slice() });
+  }
+
+  #add(heap: Heap, address: number): Arrays {
+    const piece = arraysAt(heap, address, this.type);
+    this.#entries += piece.data.length;
+    if (this.#entries > MAX_INT) throw new RangeError(`the result is too large: the limit is ${MAX_INT} entries`);
+    return piece;
+  }
+
+  takeLast(heap: Heap, address: number): void {
+    const pieces = [...this.#pieces.splice(0), this.#add(heap, address)];
+    const { data, indices, indptr } = this.result;
+    let count = 0;
+    const copy = (piece: Arrays, start: number, end: number) => {
+      data.set(piece.data.subarray(start, end), count);
+      indices.set(piece.indices.subarray(start, end), count);
+      count += end - start;
+    };
+    if (isInOrder(pieces))
+      for (const piece of pieces) {
+        const { stretches } = piece;
+        for (let i = 0; i < stretches.length; i += 2) indptr[stretches[i] + 1] = count + stretches[i + 1];
+        copy(piece, 0, piece.data.length);
+      }
+    else
+      for (const { piece, row, start, end } of sortedStretches(pieces)) {
+        copy(piece, start, end);
+        indptr[row + 1] = count;
+      }
+    closeEmptyRows(indptr);
+  }
+
+  /** It has no entries unless the last piece was taken. */
+  get result(): Csr {
+    const { type, rows, width } = this;
+    const [entries, indptr] = [this.#entries, this.#csr?.indptr ?? newIndexArray(rows + 1)];
+    this.#csr ??= { data: newArray(type, entries), indices: newIndexArray(entries), indptr, width };
+    return this.#csr;
+  }
+}
+
+function isInOrder(pieces: readonly Arrays[]): boolean {
+  let [row, column] = [0, 0];
+  for (const { stretches, indices } of pieces)
+    for (let i = 0, start = 0; i < stretches.length; start = stretches[i + 1], i += 2) {
+      if ((stretches[i] - row || indices[start] - column) < 0) return false;
+      row = stretches[i];
+      column = indices[start];
+    }
+  return true;
+}
+
+function sortedStretches(pieces: readonly Arrays[]): Stretch[] {
+  const all: Stretch[] = [];
+  for (const piece of pieces)
+    for (let i = 0, { stretches } = piece; i < stretches.length; i += 2)
+      all.push({ piece, row: stretches[i], start: i && stretches[i - 1], end: stretches[i + 1] });
+  return all.sort((a, b) => a.row - b.row || a.piece.indices[a.start] - b.piece.indices[b.start]);
+}
