@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { SETS } from '../www/bench/sets.mjs';
 import { hasOwnFailure } from '../www/bench/tables.mjs';
+import { cliffsText } from './lib/bench-cliffs-text.mjs';
 import { writeDocs } from './lib/bench-docs.mjs';
 import { terminalText } from './lib/bench-text.mjs';
 import { earningsText, raceText } from './lib/bench-tools-text.mjs';
@@ -19,9 +20,11 @@ const USAGE = `Usage: npm run bench -- [options]
                    --only cnn,wide    --only "backward vgg nhwc"    --sweep --only "max k3 c17"
                    Sets: ${SET_NAMES.join(', ')}
   --quick          Few short batches, for tuning
-  --sweep          Hunt for cliffs among small windows and odd shapes, worst rows first
+  --sweep          Every small window on odd shapes, against the peers, worst rows first
   --against DIR    Race dist/ against the dist folder of another build, with no peers. --only "cnn 1t" keeps one thread
   --kernels        Show what each kernel earns, by switching it off in a development build
+  --cliffs         Search random calls for those that cost most a cell, and print them as a program.
+                   --only takes the traits that it prints, as in "lpPool dilated"; --seed N gives other calls
   --browser NAME   chromium (the default) or firefox
   --no-build       Use dist/ as it is
   --json FILE      Save the report
@@ -30,10 +33,19 @@ const USAGE = `Usage: npm run bench -- [options]
 
 function readFlags() {
   const [text, flag] = /** @type {const} */ ([{ type: 'string' }, { type: 'boolean' }]);
-  const options = { only: text, browser: text, json: text, report: text, against: text };
+  const options = { only: text, browser: text, json: text, report: text, against: text, seed: text };
   try {
     return parseArgs({
-      options: { ...options, quick: flag, sweep: flag, kernels: flag, docs: flag, 'no-build': flag, help: flag },
+      options: {
+        ...options,
+        quick: flag,
+        sweep: flag,
+        kernels: flag,
+        cliffs: flag,
+        docs: flag,
+        'no-build': flag,
+        help: flag,
+      },
     }).values;
   } catch (error) {
     throw new StepError(`${/** @type {Error} */ (error).message}\n\n${USAGE}`);
@@ -47,9 +59,14 @@ function readFlags() {
  * @param {Tool} tool @param {Flags} flags
  * @param {() => Promise<Record<string, string>>} [extraFiles] What the tool needs in the site, and where each is now.
  */
-async function measure(tool, { only, quick, sweep, json, browser = 'chromium', 'no-build': noBuild }, extraFiles) {
+async function measure(
+  tool,
+  { only, quick, sweep, seed = '1', json, browser = 'chromium', 'no-build': noBuild },
+  extraFiles,
+) {
   if (browser !== 'chromium' && browser !== 'firefox')
     throw new StepError(`--browser is "${browser}", but must be chromium or firefox.`);
+  if (!/^\d+$/.test(seed)) throw new StepError(`--seed is "${seed}", but must be a whole number.`);
   installDependencies();
   if (!noBuild) await (await import('./lib/package.mjs')).buildPackage();
   const { buildSite } = await import('./lib/site.mjs');
@@ -62,8 +79,8 @@ async function measure(tool, { only, quick, sweep, json, browser = 'chromium', '
       cpSync(path, join(site, name), { recursive: true });
     announce(`Measuring in ${browser}`);
     const terms = only?.split(',');
-    const report = await runInBrowser(site, browser, tool, { only: terms, quick, sweep });
-    if (report.rows.length === 0 && !terms?.includes('download'))
+    const report = await runInBrowser(site, browser, tool, { only: terms, quick, sweep, seed: Number(seed) });
+    if (report.rows.length === 0 && !('failures' in report ? report.failures.length : terms?.includes('download')))
       throw new StepError(`No row matches "${only}".\n\n${USAGE}`);
     if (json) writeFileSync(json, `${JSON.stringify(report)}\n`);
     return report;
@@ -101,9 +118,17 @@ async function weighKernels(flags) {
   console.log(earningsText(await measure('weighKernels', flags, switches)));
 }
 
+/** @param {Flags} flags */
+async function searchCliffs(flags) {
+  const search = await measure('searchCliffs', flags);
+  console.log(cliffsText(search));
+  if (search.failures.length > 0) throw new StepError('Some calls failed: see the last of those above.');
+}
+
 await main(async () => {
   const flags = readFlags();
   if (flags.help) return console.log(USAGE);
   if (flags.against) return race(flags.against, flags);
+  if (flags.cliffs) return searchCliffs(flags);
   return flags.kernels ? weighKernels(flags) : benchmark(flags);
 });

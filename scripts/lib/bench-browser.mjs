@@ -16,7 +16,7 @@ function showProgress(line) {
  * @param {string} site
  * @param {'chromium' | 'firefox'} browserName
  * @param {Tool} tool
- * @param {import('../../www/bench/run').RunOptions} options
+ * @param {import('../../www/bench/run').RunOptions & { seed?: number }} options
  * @returns {Promise<Awaited<ReturnType<Tools[Tool]>> & { browser: string, machine: string }>}
  */
 export async function runInBrowser(site, browserName, tool, options) {
