@@ -38,12 +38,12 @@ export function setInputs(kernels: Kernels, inputs: readonly (Operand | undefine
   for (let slot = 0; slot < inputs.length; slot++) {
     const input = inputs[slot];
     if (input?.csr) tensors[slot] = outsideHeap(kernels.heap, input.csr);
-    else if (input) kernels.setTensor(slot, input as Operand & { csr: undefined });
+    else if (input) kernels.setTensor(slot, input);
   }
   tensors.forEach((given, slot) => {
     const { type, unchecked } = given;
     const fits = unchecked.data.length * (4 + type.bytes) + 8 * mostStretches(unchecked) <= mostBytes;
     if (fits) upload(kernels, slot, given);
-    kernels.setTensor(slot, fits ? { type } : { type, csr: canonical(given) });
+    kernels.setTensor(slot, fits ? { type } : { type, entries: canonical(given) });
   });
 }

@@ -13,7 +13,8 @@ export interface Hosted {
   readonly data?: TypedArray;
   /** Of the resident tensor that `data` showed when it was read. */
   readonly block?: Block | undefined;
-  readonly csr?: Csr | undefined;
+  /** A CSR tensor that is too large to be copied into wasm memory. */
+  readonly entries?: Csr;
   readonly collector?: Collector;
 }
 
@@ -27,9 +28,9 @@ export class Host {
 
   read(slot: number, offset: number, address: number, bytes: number): void {
     try {
-      const { type, data, csr } = this.slots[slot] as Required<Hosted>;
+      const { type, data, entries } = this.slots[slot] as Required<Hosted>;
       const cells = this.heap.view(type, address, bytes / type.bytes);
-      if (csr) expand(csr, offset, cells.fill(0));
+      if (entries) expand(entries, offset, cells.fill(0));
       else cells.set(new type.Class(data.buffer, data.byteOffset + offset * type.bytes, cells.length));
     } catch (error) {
       this.failure = error;

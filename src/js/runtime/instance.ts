@@ -138,7 +138,7 @@ export class Kernels {
   setTensor(slot: number, tensor: Hosted): void {
     const { type, block } = tensor;
     // A getter of a later argument may have disposed of a resident tensor, or made memory grow.
-    const data = tensor.csr ? undefined : block ? block.view('a tensor of this call') : tensor.data;
+    const data = block ? block.view('a tensor of this call') : tensor.data;
     if (data && block?.kernels === this) {
       this.engine.setTensor(slot, type.code, true, block.address);
       return;
