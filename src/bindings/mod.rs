@@ -166,7 +166,11 @@ impl Engine {
         adds: bool,
     ) -> Result<(), Error> {
         let [indices, values, result, ..] = self.tensors;
-        let mode = if adds { OnCollision::Add } else { OnCollision::KeepLater };
+        let mode = if adds {
+            OnCollision::for_gradient(self.plan.axes.each_ref(), values.dtype.width())
+        } else {
+            OnCollision::KeepLater
+        };
         self.call().scatter(Planes { outer, pooled, positions, inner }, mode, values, indices, result)
     }
 

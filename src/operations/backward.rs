@@ -133,7 +133,8 @@ impl Call<'_> {
             // No tile should hold a vast window, so the winners are found first.
             let (values, indices) = (Intermediate::new(plan, computed)?, Intermediate::new(plan, Dtype::Int32)?);
             self.max_with_indices(plan, reduction, x, [values.tensor(), indices.tensor()])?;
-            return self.scatter(Planes::of(plan), OnCollision::Add, dy, indices.tensor(), dx);
+            let mode = OnCollision::for_gradient(plan.axes.each_ref(), computed.width());
+            return self.scatter(Planes::of(plan), mode, dy, indices.tensor(), dx);
         }
         let (input, relu) = (x.reversed_if(reduction.is_reversed()), reduction.has_relu());
         self.run_windows(WindowJob {

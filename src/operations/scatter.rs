@@ -5,7 +5,7 @@
 
 use super::{Call, OnCollision, with_float};
 use crate::Error;
-use crate::dense::ops::scatter::{index_bounds, scatter};
+use crate::dense::ops::scatter::{index_bounds, scatter, scratch_bytes};
 use crate::dtype::Dtype;
 use crate::geometry::{Budget, Dimension, Grid, Plan, Region};
 use crate::runtime::memory::with_room;
@@ -68,7 +68,7 @@ impl Call<'_> {
     ) -> Result<(), Error> {
         let computed = values.dtype.as_float();
         let tile_cells = (self.runner.tuning.tile_bytes / computed.bytes()).max(1);
-        let reach = self.measure_reach(planes, indices, tile_cells.div_ceil(8))?;
+        let reach = self.measure_reach(planes, indices, tile_cells.div_ceil(32))?;
         let is_in_strips = reach.per_plane() > 1;
 
         // Tiles narrower than a strip's reach would all read the same strips.
@@ -93,17 +93,17 @@ impl Call<'_> {
             operands: [Some((values, computed)), Some((indices, Dtype::Int32)), Some((result, computed)), None, None],
             tiles: tiles.tiles(),
             capacity: capacity.unwrap_or(0) as u64,
-            scratch_bytes: 0,
+            scratch_bytes: scratch_bytes(mode, tiles.chunk[3], planes.inner),
             is_light: false,
             locate: &locate,
-            kernel: &|tile, _| {
+            kernel: &|tile, mut scratch| {
                 with_float!(computed, T => {
                     let ([from, _, to, ..], values, indices, result, _) = tile.parts::<T, i32, T, u8>();
-                    result.fill(0.0);
                     let from_cells = from.size[3] * planes.inner;
                     for (plane, result) in result.chunks_exact_mut(to.size[3] * planes.inner).enumerate() {
                         let cells = plane * from_cells..(plane + 1) * from_cells;
-                        scatter(&values[cells.clone()], &indices[cells], planes.inner, to.range(3), mode, result);
+                        let from = (&values[cells.clone()], &indices[cells]);
+                        scatter(from, planes.inner, to.range(3), mode, result, scratch.lend());
                     }
                 })
             },

@@ -109,7 +109,6 @@ pub trait Float: Element + Into<f64> + std::ops::AddAssign {
     fn nearest(value: f64) -> Self;
     /// A label is an `i32` that rides in the low bits of a cell, so that it takes the same shuffles as its value.
     fn from_label(label: i32) -> Self;
-    fn label(self) -> i32;
     fn add(a: Vector, b: Vector) -> Vector;
     fn sub(a: Vector, b: Vector) -> Vector;
     /// Keeps `a` on a tie, and when either is NaN.
@@ -151,10 +150,6 @@ macro_rules! float {
             #[inline(always)]
             fn from_label(label: i32) -> Self {
                 Self::from_bits(<$bits>::from(label.cast_unsigned()))
-            }
-            #[inline(always)]
-            fn label(self) -> i32 {
-                self.to_bits() as i32
             }
             $(
                 #[inline(always)]

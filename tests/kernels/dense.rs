@@ -114,7 +114,8 @@ fn scatter_follows_any_indices_and_refuses_bad_ones() {
             positions: rng.usize(1..500),
             inner: rng.usize(1..6),
         };
-        let (mode, dtype) = (if rng.bool() { OnCollision::Add } else { OnCollision::KeepLater }, float_type(rng));
+        let (mode, dtype) =
+            ([OnCollision::Add, OnCollision::AddFew, OnCollision::KeepLater][rng.usize(..3)], float_type(rng));
         let (plane, spread) = (planes.pooled * planes.inner, [3, 40, planes.positions][rng.usize(..3)]);
         let cells = values(rng, planes.outer * plane, true);
         let mut expected = vec![Expected::default(); planes.outer * planes.positions * planes.inner];
@@ -123,7 +124,7 @@ fn scatter_follows_any_indices_and_refuses_bad_ones() {
             let index = (i % plane * planes.positions / plane + rng.usize(..spread)) % planes.positions;
             let cell = &mut expected[(i / plane * planes.positions + index) * planes.inner + i % planes.inner];
             let sum = Expected { value: cell.value + value, magnitude: cell.magnitude + value.abs() };
-            (*cell, indices[i]) = (if mode == OnCollision::Add { sum } else { exactly(value) }, index as f64);
+            (*cell, indices[i]) = (if mode != OnCollision::KeepLater { sum } else { exactly(value) }, index as f64);
         }
         let is_bad = rng.u8(..5) == 0;
         if is_bad {

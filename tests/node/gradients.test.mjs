@@ -34,3 +34,25 @@ for (const Type of FLOAT_TYPES)
     }
     assert.ok(pool.memoryBytes - before <= 64 * MIB, `${pool.memoryBytes - before} bytes`);
   });
+
+for (const Type of FLOAT_TYPES)
+  test(`the gradient of a cell that wins every window does not drift: ${Type.name}`, async () => {
+    const [pool, tolerance] = [await testPool(), Type === Float32Array ? 1e-5 : 1e-12];
+    for (const [layout, shape, kernel, centre] of [
+      ['NCHW', [1, 1, 13, 13], 13, 84],
+      ['NCHW', [1, 1, 511, 511], 511, (511 * 511 - 1) / 2],
+      ['NHWC', [1, 61, 61, 5], 61, (5 * (61 * 61 - 1)) / 2],
+      ['NCW', [1, 1, 200_001], 200_001, 100_000],
+    ]) {
+      const x = { ...tensor(shape, (i) => Number(i === centre), Type), layout };
+      const window = { kernel, stride: 1, padding: 'same' };
+      const windows = kernel ** (shape.length - 2);
+      for (const options of [window, { ...window, indices: pool.maxPoolWithIndices(x, window).indices }]) {
+        const dy = tensor(shape, () => 0.1, Type);
+        const error = pool.maxPoolBackward(x, dy, options).data[centre] / (windows * dy.data[0]) - 1;
+        assert.ok(Math.abs(error) <= tolerance, `[${shape}] is off by ${error}`);
+        dy.data[0] = Infinity;
+        assert.equal(pool.maxPoolBackward(x, dy, options).data[centre], Infinity);
+      }
+    }
+  });

@@ -4,17 +4,16 @@
 //! position. For the gradient it is the cell's place in the tile of dx, or none if another tile owns the cell.
 
 use super::max::{may_hold_nan, nan_mask, rectify};
+use super::scatter::{OnCollision, scatter};
 use crate::dense::parts::elementwise::{fill, update_with};
 use crate::dense::parts::gradient::MaxGradient;
 use crate::dense::parts::reducer::NO_WINNER;
-use crate::dense::parts::unrolled::unroll;
 use crate::dense::plan::passes::{self, reduce_labelled};
 use crate::dense::plan::reducers::Pooled;
 use crate::dense::plan::select::max_gradient;
 use crate::geometry::{Pass, Region, WindowTile};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
-use std::hint::select_unpredictable;
 
 pub const BUFFERS: usize = 2 * passes::BUFFERS + 6;
 
@@ -41,8 +40,9 @@ pub fn with_indices<T: Pooled>(
             labels.iter_mut().zip(given).for_each(|(label, &index)| *label = T::from_label(index))
         }
     }
-    let winners = find_winners(pass, relu, [x, labels], y, scratch);
-    indices.iter_mut().zip(winners).for_each(|(index, winner)| *index = winner.label());
+    let winners = scratch.take::<T>(y.len());
+    find_winners(pass, relu, [x, labels], [y, winners], scratch);
+    indices.copy_from_slice(packed_labels(winners));
     if relu {
         rectify(y);
     }
@@ -60,38 +60,33 @@ pub fn backward<T: Pooled>(
     if max_gradient(&MaxGradient { pass, tile, relu, x, dy }, dx, scratch.lend()) {
         return;
     }
-    let (labels, greatest) = (scratch.take::<T>(x.len()), scratch.take::<T>(dy.len()));
+    let (places, mode) =
+        (scratch.take::<T>(dy.len()), OnCollision::for_gradient(pass.views.each_ref().map(|view| view.axis), T::WIDTH));
+    let mut lent = scratch.lend();
+    let (labels, greatest) = (lent.take::<T>(x.len()), lent.take::<T>(dy.len()));
     label_places(labels, &tile.x, &tile.dx);
-    let winners = find_winners(pass, relu, [x, labels], greatest, scratch);
-    dx.fill(T::default());
-    add_at_labels(winners, dy, dx);
+    find_winners(pass, relu, [x, labels], [greatest, places], lent);
+    scatter((dy, packed_labels(places)), 1, 0..dx.len(), mode, dx, scratch);
 }
 
-/// Gradients without a place go to a spare cell, since a branch on that could not be predicted.
-#[inline(never)]
-fn add_at_labels<T: Float>(labels: &[T], dy: &[T], dx: &mut [T]) {
-    let (cells, start, mut spare) = (dx.len(), dx.as_mut_ptr(), T::default());
-    let spare = &raw mut spare;
-    let add = |label: T, gradient: T| {
-        let place = label.label() as usize;
-        // SAFETY: a place is used only if it is in `dx`.
-        unsafe { *select_unpredictable(place < cells, start.wrapping_add(place), spare) += gradient }
-    };
-    let ((label_groups, last_labels), (dy_groups, last_dy)) = (labels.as_chunks::<4>(), dy.as_chunks::<4>());
-    for (labels, dy) in label_groups.iter().zip(dy_groups) {
-        unroll!(i < 4 => add(labels[i], dy[i]));
+/// Moves the labels together, if their cells are wider than they are.
+fn packed_labels<T: Float>(labels: &mut [T]) -> &[i32] {
+    let len = labels.len();
+    // SAFETY: any bits make an `i32`, and floats are at least as aligned.
+    let words = unsafe { labels.align_to_mut::<i32>().1 };
+    if T::BYTES == 8 {
+        (0..len).for_each(|i| words[i] = words[2 * i]);
     }
-    last_labels.iter().zip(last_dy).for_each(|(&label, &gradient)| add(label, gradient));
+    &words[..len]
 }
 
-fn find_winners<'a, T: Pooled>(
+fn find_winners<T: Pooled>(
     pass: &Pass,
     relu: bool,
     cells: [&[T]; 2],
-    y: &mut [T],
-    mut scratch: Scratch<'a>,
-) -> &'a [T] {
-    let winners = scratch.take::<T>(y.len());
+    [y, winners]: [&mut [T]; 2],
+    mut scratch: Scratch,
+) {
     reduce_labelled(T::ARG_MAX, pass, cells, [y, winners], scratch.lend());
     if may_hold_nan(cells[0]) {
         // In a mask of the NaNs, the first of each window wins.
@@ -105,7 +100,6 @@ fn find_winners<'a, T: Pooled>(
         let none = T::from_label(NO_WINNER).splat();
         update_with(winners, y, |winner, greatest| simd::select(T::at_most(greatest, simd::zeros()), none, winner));
     }
-    winners
 }
 
 fn label_positions<T: Float>(labels: &mut [T], region: &Region) {

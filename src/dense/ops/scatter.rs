@@ -1,13 +1,31 @@
 //! Writes values at saved indices.
 
 use crate::dense::parts::elementwise::for_each_vector;
+use crate::dense::parts::unrolled::unroll;
+use crate::dtype::Width;
+use crate::geometry::Axis;
+use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OnCollision {
+    /// With an error that does not grow with the number of terms.
     Add,
+    /// In the type of the values, which is faster, and accurate enough while few meet in a cell.
+    AddFew,
     KeepLater,
+}
+
+impl OnCollision {
+    /// How to add up the gradients of the plan's windows at their winners.
+    pub fn for_gradient(axes: [&Axis; 3], width: Width) -> Self {
+        // Each addition errs by at most 6e-8, or 1.1e-16, of the terms' magnitudes. The promises are 1e-5 and 1e-12.
+        let most_terms = if width == Width::Eight { 8000.0 } else { 160.0 };
+        let cover: f32 = axes.iter().map(|axis| axis.most_cover() as f32).product();
+        if cover <= most_terms { Self::AddFew } else { Self::Add }
+    }
 }
 
 /// The least index that is not -1, and the greatest; or None if one is below -1.
@@ -25,22 +43,111 @@ pub fn index_bounds(indices: &[i32]) -> Option<[i32; 2]> {
     (fold(least, i32::min) >= -1).then(|| [fold(least_used, i32::min), fold(greatest, i32::max)])
 }
 
-/// Scatters one plane of `[pixels, inner]` values into the zeroed `positions` of a plane. Other indices are skipped.
+/// The scratch space that `scatter` takes for a result of this size.
+pub fn scratch_bytes(mode: OnCollision, positions: usize, inner: usize) -> u64 {
+    let wide = if mode == OnCollision::Add { positions as u64 * inner as u64 } else { 0 };
+    Scratch::room_for(8 * wide) + Scratch::room_for(8 * inner.max(4) as u64)
+}
+
+/// Scatters one plane of `[pixels, inner]` values to `positions` of a plane, whose other cells become 0.
+/// Other indices are skipped.
+#[inline(never)]
 pub fn scatter<T: Float>(
-    values: &[T],
-    indices: &[i32],
+    (values, indices): (&[T], &[i32]),
     inner: usize,
     positions: Range<usize>,
     mode: OnCollision,
     to: &mut [T],
+    mut scratch: Scratch,
 ) {
+    assert!(values.len() == indices.len() && values.len().is_multiple_of(inner) && to.len() == positions.len() * inner);
+    let wide = scratch.take::<f64>(if mode == OnCollision::Add { to.len() } else { 0 });
+    wide.fill(0.0);
+    if mode == OnCollision::Add && T::BYTES == 4 {
+        let add = if inner == 1 { add_at::<T, f64, false> } else { add_at::<T, f64, true> };
+        // SAFETY: the lengths were just checked.
+        unsafe { add(values, indices, inner, positions, wide, scratch) };
+        return narrow(wide, to);
+    }
+    to.fill(T::default());
+    if mode == OnCollision::AddFew {
+        let add = if inner == 1 { add_at::<T, T, false> } else { add_at::<T, T, true> };
+        // SAFETY: the lengths were just checked.
+        return unsafe { add(values, indices, inner, positions, to, scratch) };
+    }
     let mut channel = 0;
     for (&value, &index) in values.iter().zip(indices) {
         let position = (index as usize).wrapping_sub(positions.start);
-        if position < positions.len() {
-            let cell = &mut to[position * inner + channel];
-            if mode == OnCollision::Add { *cell += value } else { *cell = value }
+        if position < positions.end - positions.start {
+            let place = position * inner + channel;
+            to[place] = match wide.get_mut(place) {
+                // Kahan's summation, which keeps what rounding takes from a sum.
+                Some(lost) if T::BYTES == 8 => {
+                    let (before, term): (f64, f64) = (to[place].into(), value.into() + *lost);
+                    let sum = before + term;
+                    *lost = if sum.is_finite() { term - (sum - before) } else { 0.0 };
+                    T::nearest(sum)
+                }
+                _ => value,
+            };
         }
         channel = if channel + 1 == inner { 0 } else { channel + 1 };
+    }
+}
+
+/// For a `T` of four bytes.
+fn narrow<T: Float>(wide: &[f64], to: &mut [T]) {
+    let ((wide_fours, last_wide), (fours, last)) = (wide.as_chunks::<4>(), to.as_chunks_mut::<4>());
+    for (wide, to) in wide_fours.iter().zip(fours) {
+        // SAFETY: four float64 are two vectors, and four of any float are at least one.
+        unsafe {
+            simd::store(
+                to.as_mut_ptr(),
+                simd::f64_to_f32([simd::load(wide.as_ptr()), simd::load(wide.as_ptr().add(2))]),
+            )
+        };
+    }
+    last.iter_mut().zip(last_wide).for_each(|(cell, &sum)| *cell = T::nearest(sum));
+}
+
+/// Neighbours often have the same index, and the second must then wait for the first. So four distant stretches of a
+/// plane take turns, or four channels do.
+///
+/// # Safety
+/// The lengths are as `scatter` checks them, and `inner` is 1 unless `HAS_CHANNELS`.
+#[inline(never)]
+unsafe fn add_at<T: Float, Sum: Float, const HAS_CHANNELS: bool>(
+    values: &[T],
+    indices: &[i32],
+    inner: usize,
+    positions: Range<usize>,
+    to: &mut [Sum],
+    mut scratch: Scratch,
+) {
+    // Other indices go to spare cells, since a branch on that could not be predicted.
+    let spare = scratch.take::<Sum>(inner.max(4));
+    spare.iter_mut().for_each(|cell| *cell = Sum::default());
+    let (first, count, to, spare) = (positions.start, positions.len(), to.as_mut_ptr(), spare.as_mut_ptr());
+    let run = if HAS_CHANNELS { inner } else { values.len() };
+    let (apart, step) = if HAS_CHANNELS { (1, 4) } else { (run / 4, 1) };
+    let mut start = 0;
+    while start < values.len() {
+        // SAFETY: `i` lies in the run, and a position is used only if it is in `to`.
+        let add = |i: usize, turn: usize| unsafe {
+            let position = (*indices.as_ptr().add(start + i) as usize).wrapping_sub(first);
+            let cell = if HAS_CHANNELS {
+                select_unpredictable(position < count, to.wrapping_add(position.wrapping_mul(inner)), spare).add(i)
+            } else {
+                select_unpredictable(position < count, to.wrapping_add(position), spare.add(turn))
+            };
+            *cell += Sum::nearest((*values.as_ptr().add(start + i)).into());
+        };
+        let mut i = 0;
+        while i < run / 4 * step {
+            unroll!(turn < 4 => add(i + turn * apart, turn));
+            i += step;
+        }
+        (run - run % 4..run).for_each(|i| add(i, 0));
+        start += run;
     }
 }
