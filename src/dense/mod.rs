@@ -10,3 +10,4 @@ pub use plan::cost::sums_need_float64;
 pub use plan::reducers::Pooled;
 #[cfg(any(debug_assertions, feature = "switches"))]
 pub use plan::select::SWITCHES;
+pub use plan::select::{IntegerKernel, integer_average};

@@ -241,7 +241,9 @@ impl<'a> Pass<'a> {
         let mut alone = *self;
         for i in 0..3 {
             if i == axis {
-                self.views[i] = AxisView::identity(self.views[i].dst_len);
+                // Divisors depend on where the tile lies.
+                let AxisView { dst_start, dst_len, .. } = self.views[i];
+                self.views[i] = AxisView { src_start: dst_start, dst_start, ..AxisView::identity(dst_len) };
             } else {
                 alone.views[i] = AxisView::identity(self.views[i].src_len);
             }

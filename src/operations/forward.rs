@@ -138,6 +138,11 @@ impl Call<'_> {
     fn run_step(&mut self, step: Step, x: &Input, [given, y, kept]: [Option<Tensor>; 3]) -> Result<(), Error> {
         let (computed, is_rectified) = (step.computed, step.reduction.has_relu() && x.tensor.dtype.is_signed());
         let has_gaps = step.counts_cells || x.may_lack_cells();
+        if let (Reduction::Average { .. }, false, Some(y)) = (step.reduction, has_gaps, y)
+            && let Some(done) = self.average_integers(step.plan, &step.divisor, computed, x.tensor, y)
+        {
+            return done;
+        }
         let buffers = match step.reduction {
             Reduction::Max { .. } | Reduction::Min => max::BUFFERS,
             Reduction::Average { .. } => average::BUFFERS,

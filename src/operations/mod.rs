@@ -6,6 +6,7 @@ mod backward;
 mod forward;
 mod indices;
 mod input;
+mod integers;
 mod layout;
 mod precision;
 mod scatter;
@@ -63,10 +64,17 @@ impl Call<'_> {
         WindowJob { plan, tiling, computed, tensors, has_indices, mask, buffers, is_simple, kernel }: WindowJob,
     ) -> Result<(), Error> {
         let seen = |i: usize| {
-            tensors[i].map(|tensor| (tensor, if has_indices && i % 2 == 1 { Dtype::Int32 } else { computed }))
+            tensors[i].map(|tensor| {
+                (tensor, if has_indices && i % 2 == 1 { Dtype::Int32 } else { tensor.seen_type(computed) })
+            })
         };
         let operands = [seen(0), seen(1), seen(2), seen(3), mask.map(|mask| (mask.tensor.as_flags(), computed))];
-        let tiles = WindowTiling::new(plan, tiling, self.runner.budget(&operands, computed));
+        let mut budget = self.runner.budget(&operands, computed);
+        if operands[0].is_some_and(|(_, seen)| seen != computed) && plan.overlap() <= 1.0 {
+            // x is read in a narrower type, and what is made of it has at most half its cells.
+            budget.cells *= 2;
+        }
+        let tiles = WindowTiling::new(plan, tiling, budget);
         let extents = tiles.extents();
         let capacity = extents.iter().fold(1.0, |cells, &extent| cells * extent as f64) as u64;
         let buffer_bytes = Scratch::room_for(capacity.min(1 << 32) * computed.bytes() as u64);

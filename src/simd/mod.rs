@@ -3,6 +3,7 @@
 #[cfg_attr(target_feature = "simd128", path = "wasm.rs")]
 #[cfg_attr(not(target_feature = "simd128"), path = "portable.rs")]
 mod backend;
+mod integer;
 
 use crate::dtype::Width;
 use crate::runtime::memory::Plain;
@@ -15,6 +16,9 @@ pub use backend::{
 };
 pub use backend::{f64x2_nearest as round_f64, i32x4_sub as sub_i32, i64x2_shl as shl_u64, u64x2_shr as shr_u64};
 pub use backend::{i32x4_add as add_i32, i32x4_max as max_i32, i32x4_min as min_i32, i32x4_splat as splat_i32};
+
+pub use backend::u8x16_swizzle as swizzle;
+pub use integer::Integer;
 
 pub const VECTOR_BYTES: usize = 16;
 
@@ -88,18 +92,6 @@ element!(f32, u64, f32x4_splat, f32x4_pmax);
 element!(f64, f64, f64x2_splat, f64x2_pmax);
 element!(i16, u32, i16x8_splat, i16x8_max);
 element!(u8, u32, u8x16_splat, u8x16_max);
-
-pub trait Integer: Element {
-    const LEAST: Self;
-}
-
-impl Integer for u8 {
-    const LEAST: Self = Self::MIN;
-}
-
-impl Integer for i16 {
-    const LEAST: Self = Self::MIN;
-}
 
 /// Lane-wise arithmetic. Comparisons give masks of all ones or all zeros.
 pub trait Float: Element + Into<f64> + std::ops::AddAssign {

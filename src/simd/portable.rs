@@ -1,8 +1,9 @@
 //! The backend for native tests: simd128's instructions, under their own names, on plain arrays.
 
 use super::Unit;
+use crate::runtime::memory::Plain;
 use std::array::from_fn;
-use std::mem::transmute;
+use std::mem::{transmute, transmute_copy};
 
 #[derive(Clone, Copy)]
 pub struct Vector([u8; 16]);
@@ -53,6 +54,7 @@ lane_wise! {
 }
 lane_wise! {
     i32, 4, i32x4_splat, i32x4_add(a, b) => a.wrapping_add(b), i32x4_max(a, b) => a.max(b), i32x4_min(a, b) => a.min(b),
+    i32x4_lt(a, b) => -i32::from(a < b),
     i32x4_sub(a, b) => a.wrapping_sub(b)
 }
 
@@ -70,7 +72,54 @@ pub fn u64x2_shr(vector: Vector, bits: u32) -> Vector {
 }
 
 lane_wise! {
-    i16, 8, i16x8_splat, i16x8_max(a, b) => a.max(b)
+    i16, 8, i16x8_splat, i16x8_max(a, b) => a.max(b), i16x8_add(a, b) => a.wrapping_add(b),
+    i16x8_sub(a, b) => a.wrapping_sub(b), i16x8_lt(a, b) => -i16::from(a < b)
+}
+
+macro_rules! between_widths {
+    ($narrow:ty, $wide:ty, $lanes:literal, $pairs:ident, $low:ident, $high:ident, $narrowed:ident, $shift:ident) => {
+        pub fn $pairs(a: Vector) -> Vector {
+            let cells = to_lanes::<$narrow, { 2 * $lanes }>(a);
+            from_lanes::<$wide, $lanes>(from_fn(|i| <$wide>::from(cells[2 * i]) + <$wide>::from(cells[2 * i + 1])))
+        }
+        pub fn $low(a: Vector) -> Vector {
+            from_lanes::<$wide, $lanes>(from_fn(|i| to_lanes::<$narrow, { 2 * $lanes }>(a)[i].into()))
+        }
+        pub fn $high(a: Vector) -> Vector {
+            $low(unzip::<u64>(a, a)[1])
+        }
+        pub fn $narrowed(a: Vector, b: Vector) -> Vector {
+            let wide = [a, b].map(to_lanes::<$wide, $lanes>);
+            let saturated = |i: usize| wide.as_flattened()[i].clamp(<$narrow>::MIN.into(), <$narrow>::MAX.into());
+            from_lanes::<$narrow, { 2 * $lanes }>(from_fn(|i| saturated(i) as $narrow))
+        }
+        pub fn $shift(a: Vector, bits: u32) -> Vector {
+            from_lanes(to_lanes::<$wide, $lanes>(a).map(|lane| lane >> bits))
+        }
+    };
+}
+between_widths! {
+    u8, i16, 8, i16x8_extadd_pairwise_u8x16, i16x8_extend_low_u8x16, i16x8_extend_high_u8x16, u8x16_narrow_i16x8, i16x8_shr
+}
+between_widths! {
+    i16, i32, 4, i32x4_extadd_pairwise_i16x8, i32x4_extend_low_i16x8, i32x4_extend_high_i16x8, i16x8_narrow_i32x4, i32x4_shr
+}
+
+fn to_lanes<T: Plain, const N: usize>(vector: Vector) -> [T; N] {
+    const { assert!(size_of::<[T; N]>() == 16) };
+    // SAFETY: both are 16 plain bytes.
+    unsafe { transmute_copy(&vector) }
+}
+
+fn from_lanes<T: Plain, const N: usize>(lanes: [T; N]) -> Vector {
+    const { assert!(size_of::<[T; N]>() == 16) };
+    // SAFETY: both are 16 plain bytes.
+    unsafe { transmute_copy(&lanes) }
+}
+
+/// The bytes of `a` at these places, and 0 for a place past its end.
+pub fn u8x16_swizzle(a: Vector, places: Vector) -> Vector {
+    Vector(places.0.map(|place| a.0.get(usize::from(place)).copied().unwrap_or(0)))
 }
 
 pub fn any(mask: Vector) -> bool {
@@ -135,21 +184,6 @@ pub unsafe fn scatter<U: Unit>(to: *mut u8, step: usize, vector: Vector) {
     }
 }
 
-fn from_f32(lanes: [f32; 4]) -> Vector {
-    // SAFETY: both are 16 plain bytes.
-    unsafe { transmute(lanes) }
-}
-
-fn to_f32(vector: Vector) -> [f32; 4] {
-    // SAFETY: both are 16 plain bytes.
-    unsafe { transmute(vector) }
-}
-
-fn from_i32(lanes: [i32; 4]) -> Vector {
-    // SAFETY: both are 16 plain bytes.
-    unsafe { transmute(lanes) }
-}
-
 /// Four unsigned units, each in 32 bits.
 ///
 /// # Safety
@@ -172,12 +206,12 @@ pub unsafe fn store_narrowed<U: Unit>(to: *mut u8, words: Vector) {
 }
 
 pub fn i32_to_f32(words: Vector) -> Vector {
-    from_f32(super::lanes_i32(words).map(|word| word as f32))
+    from_lanes(super::lanes_i32(words).map(|word| word as f32))
 }
 
 /// Towards zero, saturating.
 pub fn f32_to_i32(floats: Vector) -> Vector {
-    from_i32(to_f32(floats).map(|float| float as i32))
+    from_lanes(to_lanes::<f32, 4>(floats).map(|float| float as i32))
 }
 
 pub fn i32_to_f64(words: Vector) -> [Vector; 2] {
@@ -188,17 +222,17 @@ pub fn i32_to_f64(words: Vector) -> [Vector; 2] {
 /// Towards zero, for values that 32 bits hold with a sign or without.
 pub fn f64_to_i32(doubles: [Vector; 2]) -> Vector {
     // SAFETY: both are 32 plain bytes.
-    from_i32(unsafe { transmute::<[Vector; 2], [f64; 4]>(doubles) }.map(|double| double as i64 as i32))
+    from_lanes(unsafe { transmute::<[Vector; 2], [f64; 4]>(doubles) }.map(|double| double as i64 as i32))
 }
 
 pub fn f32_to_f64(floats: Vector) -> [Vector; 2] {
     // SAFETY: both are 32 plain bytes.
-    unsafe { transmute(to_f32(floats).map(f64::from)) }
+    unsafe { transmute(to_lanes::<f32, 4>(floats).map(f64::from)) }
 }
 
 pub fn f64_to_f32(doubles: [Vector; 2]) -> Vector {
     // SAFETY: both are 32 plain bytes.
-    from_f32(unsafe { transmute::<[Vector; 2], [f64; 4]>(doubles) }.map(|double| double as f32))
+    from_lanes(unsafe { transmute::<[Vector; 2], [f64; 4]>(doubles) }.map(|double| double as f32))
 }
 
 pub fn first_f64(vector: Vector) -> f64 {

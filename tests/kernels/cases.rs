@@ -127,6 +127,12 @@ pub fn random(rng: &mut Rng) -> Problem {
     }
 }
 
+/// An image of any size around some vectors, under windows of 2×2.
+pub fn halving(rng: &mut Rng) -> Problem {
+    let [h, w] = [9, 90].map(|longest| sliding(rng.usize(2..=longest), [2, 2, 1], [0; 2], false).unwrap());
+    Problem { outer: rng.usize(1..4), sides: [unpooled(rng.usize(1..3)), h, w], inner: rng.usize(1..=8) }
+}
+
 /// A few cells under strides, dilations and paddings so great that offsets made from them overflow 32 bits.
 pub fn extreme(rng: &mut Rng) -> Problem {
     let vast = |rng: &mut Rng| [i32::MAX as usize - 40, 1 << 30, (1 << 28) + 1, 1 << 26][rng.usize(..4)];

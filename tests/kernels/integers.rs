@@ -71,6 +71,15 @@ fn integers_forward() {
     }
 }
 
+#[property]
+fn images_are_halved_exactly() {
+    let mut bench = Bench::new(19);
+    for _ in 0..1500 {
+        let problem = cases::halving(&mut bench.rng);
+        check_integers(&mut bench, &problem, |_| Rule::Average { divisor: None, count_padding: false });
+    }
+}
+
 /// The sums outgrow first float32, and then float64.
 #[property]
 fn a_constant_stays_constant_under_vast_windows() {

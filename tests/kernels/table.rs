@@ -3,6 +3,7 @@
 use crate::cases::{self, average_rule, max_rule};
 use crate::dense::{check_backward, check_forward};
 use crate::harness::{Bench, property};
+use crate::integers::check_integers;
 use crate::reference::Problem;
 use wasm_pooling::SWITCHES;
 
@@ -11,6 +12,7 @@ type Check = fn(&mut Bench, &Problem);
 const CHECKS: &[Check] = &[
     |bench, problem| check_forward(bench, problem, max_rule),
     |bench, problem| check_forward(bench, problem, average_rule),
+    |bench, problem| check_integers(bench, problem, average_rule),
     |bench, problem| check_backward(bench, problem, max_rule),
     |bench, problem| check_backward(bench, problem, average_rule),
 ];
@@ -22,6 +24,7 @@ const REPEATS: usize = 25;
 fn each_kernel_is_reached_and_can_be_switched_off() {
     let mut bench = Bench::new(14);
     let mut problems = cases::all(&mut bench.rng);
+    problems.extend((0..100).map(|_| cases::halving(&mut bench.rng)));
     bench.rng.shuffle(&mut problems);
     let mut reached = SWITCHES.each_ref().map(|_| 0);
     for (problem, check) in problems.iter().zip(CHECKS.iter().cycle()) {

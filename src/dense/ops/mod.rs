@@ -2,6 +2,7 @@
 
 pub mod argmax;
 pub mod average;
+pub mod integer_average;
 pub mod max;
 pub mod missing;
 pub mod norm;

@@ -4,6 +4,7 @@ pub mod blocks;
 pub mod cursor;
 pub mod elementwise;
 pub mod gradient;
+pub mod integers;
 pub mod lanes;
 pub mod nest;
 pub mod reducer;

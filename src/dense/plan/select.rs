@@ -8,6 +8,11 @@ kernel_table! {
     max_gradient: [
         max_grad_disjoint,
     ]
+    // A whole call that averages bytes or 16-bit cells. If none fits, its tiles become floats first.
+    integer_average: [
+        integer_halve,
+        integer_rows,
+    ]
     // A whole tile. If none fits, passes.rs goes through its axes: all at once, or one by one.
     tile: [
         copy,

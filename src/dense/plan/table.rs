@@ -3,22 +3,24 @@
 macro_rules! kernel_table {
     (
         max_gradient: [$($gradient:ident,)*]
+        integer_average: [$($integer:ident,)*]
         tile: [$($tile:ident,)*]
         axis: [$($axis:ident,)*]
         block: [$($block:ident,)*]
         general: $general:ident
     ) => {
-        use crate::dense::kernels::{$($gradient,)* $($tile,)* $($axis,)* $($block,)* $general};
+        use crate::dense::kernels::{$($gradient,)* $($integer,)* $($tile,)* $($axis,)* $($block,)* $general};
         use crate::dense::parts::blocks::Block;
         use crate::dense::parts::cursor::Cursor;
         use crate::dense::parts::gradient::MaxGradient;
+        use crate::dense::parts::integers::IntegerAverage;
         use crate::dense::parts::reducer::Reducer;
         use crate::dense::parts::rounds::Arranged;
         use crate::geometry::Pass;
         use crate::runtime::memory::Scratch;
         use crate::simd::Float;
 
-        super::table::ids!($($gradient)* $($tile)* $($axis)* $($block)* ; $general);
+        super::table::ids!($($gradient)* $($integer)* $($tile)* $($axis)* $($block)* ; $general);
 
         /// The kernels that are compiled for one reducer.
         pub struct Kernels {
@@ -86,6 +88,21 @@ macro_rules! kernel_table {
                 Id::$general.count();
                 self.$general.arrange(block)
             }
+        }
+
+        #[allow(non_camel_case_types, reason = "a kernel's id is the name of its file")]
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum IntegerKernel {
+            $($integer,)*
+        }
+
+        /// The choice comes before the tiles are cut, as it decides the types in which they are staged.
+        pub fn integer_average(call: &IntegerAverage) -> Option<IntegerKernel> {
+            $(if Id::$integer.is_on() && $integer::fits(call) {
+                Id::$integer.count();
+                return Some(IntegerKernel::$integer);
+            })*
+            None
         }
 
         /// Returns whether a kernel has written `dx`.

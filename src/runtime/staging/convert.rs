@@ -31,6 +31,14 @@ pub unsafe fn convert(from: (*const u8, Dtype), to: (*mut u8, Dtype), meaning: M
     }
 }
 
+/// Turns the bytes of integers into floats that hold them.
+pub fn widen<T: Float>(from: &[u8], stored: Dtype, to: &mut [T]) {
+    assert!(from.len() == to.len() * stored.bytes());
+    let to_type = if T::BYTES == 8 { Dtype::Float64 } else { Dtype::Float32 };
+    // SAFETY: the lengths were just checked.
+    unsafe { convert((from.as_ptr(), stored), (to.as_mut_ptr().cast(), to_type), Meaning::Values, to.len()) }
+}
+
 /// Cells that are whole rounds of every loop here.
 const GROUP: usize = 32;
 

@@ -10,6 +10,7 @@ mod runner;
 mod tensor;
 
 pub(crate) use convert::convert;
+pub(crate) use convert::widen;
 pub use job::{Job, Operand, Tile};
 pub use pace::Pace;
 pub use runner::{Runner, Tuning};

@@ -30,6 +30,8 @@ pub enum Meaning {
     Values,
     /// In reverse order: floats are negated, and integers have their bits flipped.
     Reversed,
+    /// In their own type, whatever it computes in.
+    Stored,
     /// Only whether each is 0.
     Flags,
 }
@@ -68,6 +70,16 @@ impl Tensor {
     /// Kernels then see 0 just where it has 0, whatever its type.
     pub(crate) fn as_flags(self) -> Self {
         Self { meaning: Meaning::Flags, ..self }
+    }
+
+    /// Kernels then read its own type.
+    pub(crate) fn as_stored(self) -> Self {
+        Self { meaning: Meaning::Stored, ..self }
+    }
+
+    /// The type in which a kernel that computes in `computed` sees it.
+    pub(crate) fn seen_type(&self, computed: Dtype) -> Dtype {
+        if self.meaning == Meaning::Stored { self.dtype } else { computed }
     }
 
     /// Whether its cells must be changed for a kernel that computes in this type.
