@@ -6,6 +6,7 @@ import type { Block } from '../args/tensor.js';
 import { expand } from '../csr/cells.js';
 import type { Csr } from '../csr/entries.js';
 import type { Collector } from '../csr/transfer.js';
+import { copyInto } from './copy.js';
 import type { Heap } from './heap.js';
 
 export interface Hosted {
@@ -29,9 +30,9 @@ export class Host {
   read(slot: number, offset: number, address: number, bytes: number): void {
     try {
       const { type, data, entries } = this.slots[slot] as Required<Hosted>;
-      const cells = this.heap.view(type, address, bytes / type.bytes);
-      if (entries) expand(entries, offset, cells.fill(0));
-      else cells.set(new type.Class(data.buffer, data.byteOffset + offset * type.bytes, cells.length));
+      if (entries) expand(entries, offset, this.heap.view(type, address, bytes / type.bytes).fill(0));
+      else
+        copyInto(new Uint8Array(this.heap.buffer, address, bytes), data.buffer, data.byteOffset + offset * type.bytes);
     } catch (error) {
       this.failure = error;
     }
