@@ -19,8 +19,8 @@ extern "C" {
     #[wasm_bindgen(method, js_name = cell)]
     fn read_cell(this: &JsHost, slot: usize, offset: f64) -> f64;
 
-    #[wasm_bindgen(method, js_name = now)]
-    fn read_clock(this: &JsHost) -> f64;
+    #[wasm_bindgen(js_namespace = performance)]
+    pub fn now() -> f64;
 }
 
 impl Host for JsHost {
@@ -36,9 +36,5 @@ impl Host for JsHost {
 
     fn cell(&self, slot: usize, offset: u64) -> f64 {
         self.read_cell(slot, offset as f64)
-    }
-
-    fn now(&self) -> f64 {
-        self.read_clock()
     }
 }

@@ -60,7 +60,7 @@ impl Engine {
             console_error_panic_hook::set_once();
         }
         Self {
-            runner: Runner::new(threads),
+            runner: Runner::new(threads, host::now),
             host: CsrHost::new(host),
             plan: Plan { outer: 1, axes: [Axis::identity(1); 3], inner: 1 },
             reduction: Reduction::Max { relu: false },
@@ -76,7 +76,7 @@ impl Engine {
     }
 
     #[wasm_bindgen(js_name = retireWorkers)]
-    pub fn retire_workers(&self) {
+    pub fn retire_workers(&mut self) {
         self.runner.team.retire();
     }
 

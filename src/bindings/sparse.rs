@@ -67,10 +67,6 @@ impl Host for CsrHost {
     fn cell(&self, slot: usize, offset: u64) -> f64 {
         self.js.cell(slot, offset)
     }
-
-    fn now(&self) -> f64 {
-        self.js.now()
-    }
 }
 
 #[wasm_bindgen]

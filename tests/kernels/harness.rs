@@ -96,7 +96,7 @@ impl Buffer {
     }
 }
 
-struct Buffers(RefCell<Vec<Buffer>>, RefCell<Rng>);
+struct Buffers(RefCell<Vec<Buffer>>);
 
 impl Host for Buffers {
     fn read(&self, slot: usize, offset: u64, to: &mut [u8]) {
@@ -115,11 +115,15 @@ impl Host for Buffers {
     fn cell(&self, slot: usize, offset: u64) -> f64 {
         self.0.borrow_mut()[slot].value(offset as usize)
     }
+}
 
-    /// At random, so that sharing a job seems to win as often as to lose.
-    fn now(&self) -> f64 {
-        self.1.borrow_mut().f64()
-    }
+/// It moves at random, so that sharing a job seems to win as often as to lose, and too slowly for a worker to stall.
+fn clock() -> f64 {
+    thread_local!(static TIME: RefCell<(f64, Rng)> = RefCell::new((0.0, Rng::with_seed(1))));
+    TIME.with_borrow_mut(|(now, rng)| {
+        *now += 1e-9 * rng.f64().powi(8);
+        *now
+    })
 }
 
 /// One runner with a single thread, and one with several.
@@ -130,7 +134,7 @@ pub struct Bench {
 
 impl Bench {
     pub fn new(seed: u64) -> Self {
-        Self { runners: [1, 3].map(Runner::new), rng: Rng::with_seed(seed) }
+        Self { runners: [1, 3].map(|threads| Runner::new(threads, clock)), rng: Rng::with_seed(seed) }
     }
 
     /// Runs `operation` on the inputs followed by outputs of these lengths. Returns what it does, and the outputs.
@@ -155,7 +159,7 @@ impl Bench {
                 _ => Tensor::hosted(slot, usize::from(hosted >> 5), buffer.dtype),
             };
             let tensors: Vec<_> = buffers.iter_mut().enumerate().map(tensor).collect();
-            let host = Buffers(RefCell::new(buffers), RefCell::new(self.rng.fork()));
+            let host = Buffers(RefCell::new(buffers));
             let result = operation(&mut Call { runner, host: &host }, &tensors);
             let mut values: Vec<_> = host.0.into_inner().iter_mut().map(Buffer::values).collect();
             assert!(inputs.iter().zip(&values).all(|((given, _), now)| same_bits(given, now)), "changed an input");

@@ -34,5 +34,5 @@ fn follows_the_faster_way_as_that_changes() {
 
 #[property]
 fn a_few_tiles_stay_with_the_caller() {
-    (1..4).for_each(|tiles| assert_eq!(time_each(&mut Pace::default(), tiles, 0.5), 1.0));
+    (1..6).for_each(|tiles| assert_eq!(time_each(&mut Pace::default(), tiles, 0.5), 1.0));
 }

@@ -53,10 +53,6 @@ export class Host {
     return this.slots[slot]?.data?.[offset] ?? 0;
   }
 
-  now(): number {
-    return performance.now();
-  }
-
   /** Lets go of the caller's arrays. */
   clear(): void {
     for (let slot = 0; slot < this.slots.length; slot++) this.slots[slot] = undefined;

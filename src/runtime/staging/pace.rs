@@ -7,17 +7,21 @@ use crate::Error;
 use std::ops::Range;
 
 /// Fewer tiles than this are over before a worker has made up for its start.
-const LEAST_SHARED: usize = 4;
+const LEAST_SHARED: usize = 6;
 /// The most tiles that are shared before the two ways are compared again.
 const LONGEST_TRIAL: usize = 96;
-/// Where sharing keeps losing, it gets one tile in two to this power.
-const MOST_DOUBLINGS: u32 = 4;
+/// Sharing must take less than this part of the time alone, since even the better of two tiles may be a slow one.
+const WORTHWHILE: f64 = 0.9;
+/// The caller then works alone for this many times what sharing lost, up to so many trials.
+const REST_PER_LOSS: f64 = 32.0;
+const LONGEST_REST: f64 = 48.0;
 
 #[derive(Default)]
 pub struct Pace {
     /// The tiles, of this job and of later ones, that the caller is to do alone.
     resting: usize,
-    losses_in_a_row: u32,
+    /// Sharing has just won, so the next trial needs no comparison.
+    is_trusted: bool,
 }
 
 impl Pace {
@@ -34,22 +38,22 @@ impl Pace {
             *left -= count;
             run(first..first + count, is_shared).map(|()| (now() - start) / count as f64)
         };
-        while left > 0 {
-            if self.resting > 0 || left < LEAST_SHARED {
-                let count = if left < LEAST_SHARED { left } else { self.resting.min(left) };
-                self.resting = self.resting.saturating_sub(count);
-                time_each(&mut left, count, false)?;
-                continue;
-            }
+        while left >= LEAST_SHARED && left > self.resting {
             let trial = left.min(LONGEST_TRIAL);
-            let sample = trial.div_ceil(32);
-            if time_each(&mut left, sample, false)? < time_each(&mut left, trial - sample, true)? {
-                self.resting = trial << self.losses_in_a_row;
-                self.losses_in_a_row = (self.losses_in_a_row + 1).min(MOST_DOUBLINGS);
+            if self.resting > 0 {
+                time_each(&mut left, std::mem::take(&mut self.resting), false)?;
+            } else if std::mem::take(&mut self.is_trusted) {
+                time_each(&mut left, trial, true)?;
             } else {
-                self.losses_in_a_row = 0;
+                // The first sample finds its slot outside the cache, and either may be interrupted.
+                let sample = trial.div_ceil(48);
+                let alone = time_each(&mut left, sample, false)?.min(time_each(&mut left, sample, false)?);
+                let loss = time_each(&mut left, trial - 2 * sample, true)? / alone - WORTHWHILE;
+                self.is_trusted = loss < 0.0;
+                self.resting = ((REST_PER_LOSS * loss).min(LONGEST_REST) * trial as f64) as usize;
             }
         }
-        Ok(())
+        self.resting = self.resting.saturating_sub(left);
+        if left > 0 { run(tiles - left..tiles, false) } else { Ok(()) }
     }
 }

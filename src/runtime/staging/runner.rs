@@ -7,7 +7,7 @@ use crate::Error;
 use crate::dtype::Dtype;
 use crate::geometry::Budget;
 use crate::runtime::memory::{Allocation, Scratch};
-use crate::runtime::parallel::{Stream, Task, Team};
+use crate::runtime::parallel::{Clock, Stream, Task, Team};
 use std::ops::Range;
 
 /// Thresholds, which tests lower so that small inputs take every path.
@@ -15,7 +15,7 @@ use std::ops::Range;
 pub struct Tuning {
     /// Of a tile: with its intermediate results it should fit a core's second-level cache.
     pub tile_bytes: usize,
-    /// Below this much data, sharing work costs more than it gains.
+    /// Below this much data, or twice as much in a light job, sharing work costs more than it gains.
     pub parallel_bytes: u64,
     /// The contributions in one band of a sparse operation.
     pub band_entries: usize,
@@ -61,8 +61,8 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(threads: usize) -> Self {
-        Self { team: Team::new(threads), workspace: None, pace: Pace::default(), tuning: Tuning::default() }
+    pub fn new(threads: usize, clock: Clock) -> Self {
+        Self { team: Team::new(threads, clock), workspace: None, pace: Pace::default(), tuning: Tuning::default() }
     }
 
     pub fn tiles_done_by_workers(&self) -> u64 {
@@ -81,18 +81,26 @@ impl Runner {
         if bytes < self.tuning.parallel_bytes { 1 } else { self.team.threads.min(tasks).min(affordable).max(1) }
     }
 
-    /// Calls `run` with `bytes` of memory, which are kept for the next call unless they are many.
+    /// Calls `run` with the most threads, up to `seats`, that have cores and memory, and with their `bytes` of it.
+    /// The memory is kept for the next call unless it is much.
     fn with_workspace(
         &mut self,
-        bytes: u64,
-        run: &mut dyn FnMut(&mut Team, *mut u8) -> Result<(), Error>,
+        mut seats: usize,
+        bytes: &dyn Fn(usize) -> u64,
+        run: &mut dyn FnMut(&mut Team, usize, *mut u8) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let workspace = match self.workspace.take().filter(|kept| kept.bytes() as u64 >= bytes) {
-            Some(kept) => kept,
-            None => Allocation::new(bytes)?,
+        // It is sized for all the seats, so that a pool's memory does not depend on the machine's load.
+        let workspace = loop {
+            let kept = self.workspace.take().filter(|kept| kept.bytes() as u64 >= bytes(seats));
+            match kept.map_or_else(|| Allocation::new(bytes(seats)), Ok) {
+                Err(_) if seats > 1 => seats -= 1,
+                workspace => break workspace?,
+            }
         };
-        let result = run(&mut self.team, workspace.start());
-        if bytes <= SCRATCH_BYTES + SLOT_BYTES {
+        let seats = self.team.seats(seats);
+        debug_assert!(bytes(seats) <= workspace.bytes() as u64);
+        let result = run(&mut self.team, seats, workspace.start());
+        if workspace.bytes() as u64 <= SCRATCH_BYTES + SLOT_BYTES {
             self.workspace = Some(workspace);
         }
         result
@@ -112,7 +120,7 @@ impl Runner {
         task: &(dyn Fn(usize, Scratch) + Sync),
     ) -> Result<(), Error> {
         let bytes_each = Scratch::room_for(scratch_bytes);
-        self.with_workspace(bytes_each.min(1 << 32) * seats as u64, &mut |team, start| {
+        self.with_workspace(seats, &|seats| bytes_each.min(1 << 32) * seats as u64, &mut |team, seats, start| {
             let shares = Shares { start, bytes_each: bytes_each as usize, count: seats };
             // SAFETY: no two running tasks have one seat.
             team.for_each(tasks, seats, &|number, seat| task(number, unsafe { shares.scratch(seat) }))
@@ -131,17 +139,17 @@ impl Runner {
             seat_bytes += if tensor.is_converted_for(computed) { room(computed) } else { 0 };
             widest = widest.max(computed.bytes() as u64);
         }
-        let seats = self.seats(job.tiles, job.tiles as u64 * job.capacity * widest, seat_bytes);
-        let ring = match seats {
-            1 => 0,
-            _ => ((SLOT_BYTES / slot_bytes.max(1)) as usize).clamp(2, 2 * seats).min(Stream::MAX_SLOTS),
-        };
+        let weight = job.tiles as u64 * job.capacity * widest / if job.is_light { 2 } else { 1 };
+        let seats = self.seats(job.tiles, weight, seat_bytes);
+        let most_slots = ((SLOT_BYTES / slot_bytes.max(1)) as usize).clamp(2, Stream::MAX_SLOTS);
+        let ring = |seats: usize| if seats == 1 { 0 } else { most_slots.min(2 * seats) };
         // Working alone, the caller has a slot after the ring, which no other core has in its cache.
-        let is_paced = job.is_light && seats > 1;
-        let slots = ring + usize::from(is_paced || seats == 1);
+        let slots = |seats| ring(seats) + usize::from(job.is_light || seats == 1);
+        let bytes = |seats| seat_bytes * seats as u64 + slot_bytes * slots(seats) as u64;
 
         let mut pace = std::mem::take(&mut self.pace);
-        let result = self.with_workspace(seat_bytes * seats as u64 + slot_bytes * slots as u64, &mut |team, start| {
+        let result = self.with_workspace(seats, &bytes, &mut |team, seats, start| {
+            let (ring, slots, clock) = (ring(seats), slots(seats), team.clock);
             let seat_shares = Shares { start, bytes_each: seat_bytes as usize, count: seats };
             let slot_shares = Shares {
                 start: start.wrapping_add(seats * seat_bytes as usize),
@@ -161,8 +169,8 @@ impl Runner {
                 let drain = &|i| job.exchange(host, &open(i), OUTPUTS);
                 team.stream(tiles.len(), seats, task, Stream { slots: ring, stage, drain })
             };
-            if is_paced && slot_bytes > 0 {
-                pace.run(job.tiles, &|| host.now(), &mut run)
+            if job.is_light && seats > 1 && slot_bytes > 0 {
+                pace.run(job.tiles, &clock, &mut run)
             } else {
                 run(0..job.tiles, seats > 1)
             }

@@ -10,8 +10,6 @@ pub trait Host {
     fn read(&self, slot: usize, offset: u64, to: &mut [u8]);
     fn write(&self, slot: usize, offset: u64, from: &[u8]) -> Result<(), Error>;
     fn cell(&self, slot: usize, offset: u64) -> f64;
-    /// The time, in any unit.
-    fn now(&self) -> f64;
 }
 
 #[derive(Clone, Copy)]
