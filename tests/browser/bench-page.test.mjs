@@ -170,6 +170,21 @@ test('a run loads the peers, checks and times every contender, and shows what it
       });
 });
 
+test('jobs agree with their loops, and image filters with OpenCV.js and the definition', async (t) => {
+  const { page, paths } = await open(t);
+  const jobs = await run(page, 'jobs,matrix');
+  assert.deepEqual(
+    paths.filter((path) => path.includes('/peers/')),
+    [],
+  );
+  assert.match(await textOf(page, '.headline'), /\d× the speed of a plain loop/);
+  const images = await run(page, 'images');
+  assert.deepEqual([jobs.rows.length, images.rows.length, await textOf(page, '#error')], [6, 7, '']);
+  for (const { ours, threaded, peers } of [...jobs.rows, ...images.rows])
+    for (const timing of [ours, threaded, ...peers].filter(wasTimed))
+      assert.ok(timing.ms > 0 && timing.wrong === 0, JSON.stringify(timing));
+});
+
 test('without the isolation headers everyone has one thread, and the page says why', async (t) => {
   const { page } = await open(t, { headers: {} });
   assert.equal(await isShown(page, '#isolation'), true);

@@ -1,4 +1,5 @@
 // A job is something that people pool, done twice: as a new user would call this package, and with a plain loop.
+import type { Pooling } from 'wasm-pooling';
 
 /** Both ways take plain arrays and return fresh ones. */
 export interface Job<Input = unknown> {
@@ -7,8 +8,7 @@ export interface Job<Input = unknown> {
   /** By how much a cell of the two results may differ. */
   tolerance: number;
   input(): Input;
-  // biome-ignore lint/suspicious/noExplicitAny: the types of the package do not have these calls yet.
-  ours(pool: any, input: Input): ArrayLike<number>[];
+  ours(pool: Pooling, input: Input): ArrayLike<number>[];
   /** The fastest of the forms that were tried. It may rely on the job's sizes, as a loop for one job would. */
   loop(input: Input): ArrayLike<number>[];
 }

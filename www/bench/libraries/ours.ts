@@ -27,7 +27,7 @@ function forward(pool: Pooling, task: LayerTask, storage: Storage = {}): (x: Inp
     case 'max':
       return (x) => pool.maxPool(x, options);
     case 'min':
-      return (x) => pool['minPool' as 'maxPool'](x, options);
+      return (x) => pool.minPool(x, options);
     case 'avg': {
       const averaging = task.problem.countsPadding ? { ...options, countIncludePad: true } : options;
       return (x) => pool.avgPool(x, averaging);

@@ -2,7 +2,7 @@
 import { outputShape } from 'wasm-pooling';
 import { cellCount } from '../../task';
 import { Dice } from './dice';
-import { FLOATS, type Geometry, INTEGERS, NOISE, randomGeometry, randomValues, tensorSource } from './tensors';
+import { FLOATS, INTEGERS, NOISE, randomGeometry, randomValues, tensorSource } from './tensors';
 
 export interface Call {
   /** Calls that share this are probably slow for one reason. */
@@ -64,10 +64,6 @@ const optionsSource = (options: Options, ...names: string[]) => {
   return `{ ${[...Object.entries(options).map(([name, value]) => `${name}: ${literal(value)}`), ...names].join(', ')} }`;
 };
 
-function resultShape({ shape, layout }: Geometry, window: Options) {
-  return (outputShape as (x: object, options: object) => number[])({ shape, layout }, window);
-}
-
 /** The call that `seed` stands for, unless its result would be too large to be quick. */
 export function randomCall(seed: number): Call | undefined {
   const dice = new Dice(seed);
@@ -80,7 +76,7 @@ export function randomCall(seed: number): Call | undefined {
   const geometry = randomGeometry(dice);
   const windowKind = dice.among(Object.keys(WINDOWS));
   const window = WINDOWS[windowKind](dice, geometry.spatial);
-  const pooledShape = resultShape(geometry, window);
+  const pooledShape = outputShape(geometry, window);
   if (cellCount(pooledShape) > MOST_RESULT_CELLS) return undefined;
 
   const options = { ...window, ...REDUCTIONS[method.slice(0, method.indexOf('Pool'))](dice, isForward) };
