@@ -1,4 +1,4 @@
-// `npm test`: sets up, builds, and runs every test. `npm test -- node browser` runs only those suites.
+// `npm test`: sets up, builds, and runs every suite but `hosts`. `npm test -- node hosts` runs only those suites.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { installDependencies } from './lib/dependencies.mjs';
@@ -29,8 +29,14 @@ await main(async () => {
     node: () => testFolder('node'),
     browser: inBrowsers('browser'),
     package: inBrowsers('package'),
+    async hosts() {
+      await browserProgram('chromium');
+      testFolder('hosts');
+    },
   };
-  const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
+  // Deno, Bun, Jest, Next.js and WebKit are a large download, and slow.
+  const usual = Object.keys(suites).filter((name) => name !== 'hosts');
+  const chosen = process.argv.length > 2 ? process.argv.slice(2) : usual;
   const unknown = chosen.find((name) => !Object.hasOwn(suites, name));
   if (unknown) throw new StepError(`There is no suite "${unknown}". The suites are ${Object.keys(suites).join(', ')}.`);
 

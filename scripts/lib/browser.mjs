@@ -40,11 +40,11 @@ export const CHROMIUM_FLAGS = [
   ...(isRoot ? ['--no-sandbox'] : []),
 ];
 
-/** Only as root, as in a container: a script should not ask for a password. @param {string} name */
-function installFromDebian(name) {
+/** Only as root, as in a container: a script should not ask for a password. @param {...string} names */
+export function installFromDebian(...names) {
   const apt = isRoot && findProgram('apt-get');
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-  return apt && succeeds(apt, ['update']) && succeeds(apt, ['install', '-y', name], { env });
+  return apt && succeeds(apt, ['update']) && succeeds(apt, ['install', '-y', ...names], { env });
 }
 
 /** @param {Browser} browser */

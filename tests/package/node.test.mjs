@@ -62,6 +62,16 @@ test('a worker that must wait for the one that builds the pool wakes up', async 
   assertPooled(await probeInNode({ threads: 2, workerUrl: 'late.js' }));
 });
 
+test('workers that start one after another may take longer than 4 seconds in all', async () => {
+  write(
+    'stagger.js',
+    `import { threadId } from 'node:worker_threads';
+     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1600 * (threadId - 1));`,
+  );
+  write('staggered.js', `import './stagger.js'; import './${INSTALLED}/dist/worker.js';`);
+  assertPooled(await probeInNode({ threads: 4, workerUrl: 'staggered.js' }), 4);
+});
+
 test('a worker script that is missing, or ends without a word, gives one thread and a reason', async () => {
   write('silent.js', '');
   for (const workerUrl of ['missing.js', 'silent.js'])

@@ -1,96 +1,35 @@
 // The published files, loaded by a browser as they are.
-import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { ISOLATION_HEADERS } from '../../scripts/lib/server.mjs';
-import { assertMatches } from '../support/compare.mjs';
 import { assertPooled, installProject } from '../support/installed.mjs';
-import { ENTRY, probeIn, served, testBrowser } from '../support/pages.mjs';
-import * as reference from '../support/reference.mjs';
+import { ENTRY, probeIn, testBrowser } from '../support/pages.mjs';
+import { testScopes } from '../support/scope-cases.mjs';
+import { onCdn, testUnbundled } from '../support/unbundled-cases.mjs';
 
 const project = installProject();
-
-const withPolicy = (policy) => ({ ...ISOLATION_HEADERS, 'Content-Security-Policy': policy });
-
-/** The package on another origin, with the one header that any host of modules must send. */
-const onCdn = async (t) =>
-  new URL(ENTRY, await served(t, project.folder, { headers: { 'Access-Control-Allow-Origin': '*' } }));
-
 const browsers = { chromium: await testBrowser('chromium'), firefox: await testBrowser('firefox') };
 
-for (const [name, { openBare }] of Object.entries(browsers)) {
-  test(`${name}: a bare module script, with no options`, async (t) => {
-    const page = await openBare(t, project);
-    const cores = await page.evaluate(() => navigator.hardwareConcurrency);
-    assertPooled(await probeIn(page, {}), Math.min(cores, 8));
+for (const [name, browser] of Object.entries(browsers)) {
+  testUnbundled(name, browser, project);
+  testScopes(name, browser, project);
+
+  test(`${name}: Cross-Origin-Embedder-Policy: credentialless isolates too`, async (t) => {
+    const headers = { 'Cross-Origin-Opener-Policy': 'same-origin', 'Cross-Origin-Embedder-Policy': 'credentialless' };
+    assertPooled(await probeIn(await browser.openBare(t, project, { headers })));
   });
 
-  test(`${name}: the package on another origin`, async (t) => {
-    assertPooled(await probeIn(await openBare(t, project, { entry: await onCdn(t) })));
-  });
-
-  test(`${name}: a page without COOP and COEP gets one thread, and is told which headers it lacks`, async (t) => {
-    const page = await openBare(t, project, { headers: {} });
-    assertPooled(await probeIn(page), 1, /Cross-Origin-Opener-Policy: same-origin.*Embedder-Policy: require-corp/);
-    assertPooled(await probeIn(page, { threads: 1 }), 1);
-  });
-
-  test(`${name}: a CSP of only 'self' and 'wasm-unsafe-eval'`, async (t) => {
-    const headers = withPolicy("default-src 'self'; script-src 'self' 'wasm-unsafe-eval'");
-    assertPooled(await probeIn(await openBare(t, project, { headers })));
-  });
-
-  test(`${name}: with a CSP, the package on another origin needs blob: workers or a workerUrl`, async (t) => {
-    const entry = await onCdn(t);
-    const policy = `default-src 'self' ${entry.origin}; script-src 'self' 'wasm-unsafe-eval' ${entry.origin}`;
-    const strict = await openBare(t, project, { entry, headers: withPolicy(policy) });
-    assertPooled(await probeIn(strict), 1, /worker-src/);
-    assertPooled(await probeIn(strict, { threads: 2, workerUrl: ENTRY.replace('index.js', 'worker.js') }));
-    const headers = withPolicy(`${policy}; worker-src blob: ${entry.origin}`);
-    assertPooled(await probeIn(await openBare(t, project, { entry, headers })));
-  });
-
-  test(`${name}: one thread and many give the same bits`, async (t) => {
-    const page = await openBare(t, project);
-    const runs = await page.evaluate(async () => {
-      const x = makeInput();
-      x.data = x.data.map((value) => value / 7);
-      const digest = async ({ data }) => new Uint8Array(await crypto.subtle.digest('SHA-256', data)).join();
-      const runs = [];
-      for (const threads of [1, 2, 4]) {
-        const [pool, digests] = [await Pooling.create({ threads }), []];
-        for (const method of ['maxPool', 'avgPool', 'lpPool'])
-          for (const options of [WINDOW, { kernel: 15, stride: 1 }, { outputSize: 1 }]) {
-            const y = await callUntilWorkersHelp(pool, () => pool[method](x, options));
-            const dx = await callUntilWorkersHelp(pool, () => pool[`${method}Backward`](x, y, options));
-            digests.push(await digest(y), await digest(dx));
-          }
-        runs.push({ threads: pool.threads, wereHelped: pool.workerTasks >= digests.length, digests });
-        pool.dispose();
-      }
-      return runs;
-    });
-    const expected = [1, 2, 4].map((threads) => ({ threads, wereHelped: threads > 1, digests: runs[0].digests }));
-    assert.deepEqual(runs, expected);
-  });
-
-  test(`${name}: an image goes from a canvas through the pool and back`, async (t) => {
-    const page = await openBare(t, project);
-    const [before, after] = await page.evaluate(async () => {
-      const contextOf = (width, height) => new OffscreenCanvas(width, height).getContext('2d');
-      const source = contextOf(121, 90);
-      for (const [i, colour] of ['navy', 'tomato', 'gold', 'teal'].entries()) {
-        source.fillStyle = colour;
-        source.fill(new Path2D(i ? `M${i * 20} 5 l45 ${i * 25} l-60 10 z` : 'M0 0 h121 v90 h-121 z'));
-      }
-      const image = source.getImageData(0, 0, 121, 90);
-      const { data, shape } = (await Pooling.create()).maxPool(image, WINDOW);
-      const target = contextOf(shape[2], shape[1]);
-      target.putImageData(new ImageData(data, shape[2], shape[1]), 0, 0);
-      const shown = target.getImageData(0, 0, shape[2], shape[1]);
-      return [image, shown].map(({ data, width, height }) => ({ cells: data.join(), shape: [1, height, width, 4] }));
-    });
-    const tensor = ({ cells, shape }) => ({ data: Uint8ClampedArray.from(cells.split(',')), shape, layout: 'NHWC' });
-    assert.ok(new Set(tensor(before).data).size > 4, 'the picture is not blank');
-    assertMatches(tensor(after), reference.maxPool(tensor(before), { kernel: 3, stride: 2, padding: 1 }));
+  test(`${name}: a worker script on another origin may import the package's`, async (t) => {
+    project.write('wrapper.js', `export * from '${ENTRY.replace('index.js', 'worker.js')}';`);
+    const workerUrl = new URL('/wrapper.js', await onCdn(t, project)).href;
+    assertPooled(await probeIn(await browser.openBare(t, project), { threads: 2, workerUrl }));
   });
 }
+
+test('chromium: Document-Isolation-Policy isolates by itself', async (t) => {
+  const headers = { 'Document-Isolation-Policy': 'isolate-and-credentialless' };
+  assertPooled(await probeIn(await browsers.chromium.openBare(t, project, { headers })));
+});
+
+test('chromium: a worker script on another origin that never comes gives one thread and a reason', async (t) => {
+  const entry = await onCdn(t, project, { intercept: (path) => path.endsWith('worker.js') });
+  assertPooled(await probeIn(await browsers.chromium.openBare(t, project, { entry })), 1, /did not answer within 4 s/);
+});

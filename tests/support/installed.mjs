@@ -48,12 +48,14 @@ export function installProject(specifier = pack(), options = {}) {
   write('package.json', '{ "private": true, "type": "module" }');
   npm(folder, ['install', '--no-audit', '--no-fund', '--prefer-offline', specifier], options);
 
-  /** What Node prints. It rejects if the process fails, or does not end by itself. */
-  const node = async (...args) =>
-    (await promisify(execFile)(process.execPath, args, { cwd: folder, timeout: 120_000 })).stdout;
+  /** What a program prints. It rejects if the process fails, or does not end by itself. */
+  const runProgram = async (program, args, options) =>
+    (await promisify(execFile)(program, args, { cwd: folder, timeout: 120_000, ...options })).stdout;
+  const node = (...args) => runProgram(process.execPath, args);
   return {
     folder,
     write,
+    run: runProgram,
     node,
     read: (name) => readFileSync(join(folder, name)),
     probeInNode: async (options, ...flags) => JSON.parse(await node(...flags, 'node.js', JSON.stringify(options))),

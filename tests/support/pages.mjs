@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { after } from 'node:test';
 import { launchBrowser } from '../../scripts/lib/browser.mjs';
 import { serve } from '../../scripts/lib/server.mjs';
+import { launchWebkit } from '../../scripts/lib/webkit.mjs';
 import { INSTALLED } from './installed.mjs';
 
 export const ENTRY = `/${INSTALLED}/dist/index.js`;
@@ -16,7 +17,7 @@ export async function served(t, folder, options) {
 
 /** Starts a browser for the tests of one file, which fails if a page throws. */
 export async function testBrowser(name) {
-  const [browser, uncaught] = [await launchBrowser(name), []];
+  const [browser, uncaught] = [await (name === 'webkit' ? launchWebkit() : launchBrowser(name)), []];
   after(async () => {
     await browser.close();
     // Firefox reports what a policy blocks as if it had been thrown.

@@ -78,7 +78,7 @@ export async function withModule<T>(
     // A later attempt may succeed.
     modules.delete(`${url}`);
     throw new LoadError(
-      `wasm-pooling could not load ${url ?? option}: ${reasonOf(cause)}. ${url ? 'Serve' : 'Pass'} this version's ${build}.wasm unchanged${url ? ` beside its script, or pass ${option}Url` : ''}. A CSP must allow 'wasm-unsafe-eval'`,
+      `wasm-pooling could not load ${url ?? option}: ${reasonOf(cause)}. ${url ? 'Serve' : 'Pass'} this version's ${build}.wasm unchanged${url ? ` beside its script, or pass ${option}Url, or pass the bytes as ${option}` : ''}. A CSP must allow 'wasm-unsafe-eval'`,
       { cause },
     );
   }

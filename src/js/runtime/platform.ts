@@ -69,7 +69,7 @@ async function standIn(url: URL): Promise<string | undefined> {
     .then((response) => (response.ok ? response.text() : ''))
     .catch(() => '');
   // A script that imports others needs its own address.
-  return text && !/import|from ?["']/.test(text) ? text : `import ${JSON.stringify(url)};`;
+  return text && !/\bimport\b|from ?["']/.test(text) ? text : `import ${JSON.stringify(url)};`;
 }
 
 type Spawn = (onMessage: (message: unknown) => void, onError: (reason: string) => void) => WorkerHandle;
