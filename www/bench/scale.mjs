@@ -8,8 +8,11 @@ export function ratioScale(ratios) {
   const low = STEPS.findLast((step) => step <= Math.min(1, ...known)) ?? STEPS[0];
   const high = STEPS.find((step) => step >= Math.max(2, ...known)) ?? STEPS[STEPS.length - 1];
   const steps = STEPS.filter((step) => step >= low && step <= high);
+  // The wider the span, the fewer labels fit on a phone.
+  const isLabelled = (/** @type {number} */ step) =>
+    Number.isInteger(Math.log10(step)) || high / low <= 8 || (high / low <= 50 && (step === low || step === high));
   return {
-    ticks: high / low > 50 ? steps.filter((step) => Number.isInteger(Math.log10(step))) : steps,
+    ticks: steps.filter(isLabelled),
     at: (/** @type {number} */ ratio) => Math.log(ratio / low) / Math.log(high / low),
   };
 }
