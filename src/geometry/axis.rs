@@ -94,6 +94,11 @@ impl Axis {
         !self.adaptive && self.pieces == 1
     }
 
+    /// Whether its windows are adaptive, of more than one size or stride, and whole.
+    pub fn is_uneven(&self) -> bool {
+        self.adaptive && self.pieces == 1
+    }
+
     pub fn is_in_pieces(&self) -> bool {
         self.pieces > 1
     }

@@ -1,6 +1,7 @@
 //! What the sum of a window is divided by.
 
-use super::{Axis, Plan};
+use super::{Axis, Plan, UnevenSpans};
+use std::ops::Range;
 
 /// The divisor of a window is `factor` times the product of its `weight` on each axis.
 #[derive(Clone, Copy)]
@@ -42,6 +43,24 @@ impl<'a> Divisor<'a> {
     #[inline(always)]
     pub fn weight(&self, axis: usize, output: usize) -> f64 {
         self.axes.map_or(1.0, |axes| self.taps_on(&axes[axis], output).max(1) as f64)
+    }
+
+    /// The windows of an uneven axis from `output` on, if the weight of each is its count.
+    pub fn uneven_windows(&self, axis: usize, output: usize) -> Option<UnevenSpans> {
+        let axis = Some(&self.axes?[axis]).filter(|axis| axis.is_uneven())?;
+        Some(UnevenSpans::new(axis.in_size, axis.out_size, output, 0))
+    }
+
+    /// Visits stretches of `outputs`, counted from the first, each with the weight of its windows.
+    pub fn for_each_weight(&self, axis: usize, outputs: Range<usize>, visit: &mut dyn FnMut(Range<usize>, f64)) {
+        let Some(axes) = self.axes else { return visit(0..outputs.len(), 1.0) };
+        let windows = &axes[axis];
+        let (inner, mut output) = (windows.inner_outputs(), outputs.start);
+        while output < outputs.end {
+            let end = if inner.contains(&output) { inner.end.min(outputs.end) } else { output + 1 };
+            visit(output - outputs.start..end - outputs.start, self.weight(axis, output));
+            output = end;
+        }
     }
 
     #[inline(never)]

@@ -6,11 +6,15 @@ mod divisor;
 mod pass;
 mod plan;
 mod region;
+mod runs;
 mod tiling;
+mod uneven;
 
 pub use axis::{Axis, Sliding, Span};
 pub use divisor::Divisor;
-pub use pass::{AxisView, Direction, Pass, Run, Window};
+pub use pass::{AxisView, Direction, Pass, Window};
 pub use plan::Plan;
 pub use region::{Region, Shape};
+pub use runs::Run;
 pub use tiling::{Budget, Dimension, Grid, Tiling, WindowTile, WindowTiling, even_part};
+pub use uneven::UnevenSpans;

@@ -3,7 +3,7 @@
 //! Forward, those are the cells of a window. Backward, they are the outputs whose windows cover the cell, so the
 //! same kernels gather a gradient and no two threads write to one place.
 
-use super::{Axis, Plan, Region, Shape, Span};
+use super::{Axis, Plan, Region, Shape, Span, UnevenSpans};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,40 +16,14 @@ pub enum Direction {
 #[derive(Clone, Copy)]
 pub struct AxisView<'a> {
     pub axis: &'a Axis,
-    direction: Direction,
+    pub(super) direction: Direction,
     src_start: usize,
     pub src_len: usize,
     pub dst_start: usize,
     pub dst_len: usize,
     most_taps: usize,
     is_identity: bool,
-    is_open: bool,
-}
-
-/// Destinations that reduce equally many taps: `len` groups, each of `width` adjacent ones that share their taps.
-#[derive(Clone, Copy)]
-pub struct Run {
-    pub dst: usize,
-    /// Of the first group.
-    pub taps: Span,
-    pub len: usize,
-    pub src_step: usize,
-    pub dst_step: usize,
-    pub width: usize,
-    /// The very first tap is padding, and must not be read. `taps.first` is then the second.
-    pub starts_open: bool,
-}
-
-impl Run {
-    const SINGLE: Self = Self {
-        dst: 0,
-        taps: Span { first: 0, count: 1 },
-        len: 1,
-        src_step: 1,
-        dst_step: 1,
-        width: 1,
-        starts_open: false,
-    };
+    pub(super) is_open: bool,
 }
 
 impl AxisView<'_> {
@@ -84,6 +58,19 @@ impl AxisView<'_> {
         Span { first, count }
     }
 
+    /// The taps of each destination in turn, for an uneven axis.
+    pub fn uneven_spans(&self) -> UnevenSpans {
+        assert!(self.axis.is_uneven());
+        // Windows move forward, so checking the first and the last checks them all.
+        self.taps(0);
+        self.taps(self.dst_len - 1);
+        let (n, m) = match self.direction {
+            Direction::Forward => (self.axis.in_size, self.axis.out_size),
+            Direction::Backward => (self.axis.out_size, self.axis.in_size),
+        };
+        UnevenSpans::new(n, m, self.dst_start, self.src_start)
+    }
+
     pub fn tap_step(&self) -> usize {
         let step = match self.direction {
             Direction::Forward => self.axis.windows.dilation,
@@ -113,77 +100,6 @@ impl AxisView<'_> {
         };
         let local = |position: usize| position.saturating_sub(self.dst_start).min(self.dst_len);
         local(whole.start)..local(whole.end.max(whole.start))
-    }
-
-    /// Lets the interior's run begin a window early, if that window lacks only its first tap. Forward only.
-    pub fn open_start(&mut self) {
-        let interior = self.interior();
-        self.is_open = interior.start == 1 && interior.end > 1 && self.taps(0).count + 1 == self.taps(1).count;
-    }
-
-    /// Visits runs that together hold each destination once. The interior comes first, as it streams best.
-    pub fn for_each_run(&self, visit: &mut dyn FnMut(&Run)) {
-        if self.is_identity() {
-            return visit(&Run { len: self.dst_len, ..Run::SINGLE });
-        }
-        let interior = self.interior();
-        let (len, stride) = (interior.len(), self.axis.windows.stride);
-        if self.direction == Direction::Forward && len > 0 {
-            let run =
-                Run { dst: interior.start, taps: self.taps(interior.start), len, src_step: stride, ..Run::SINGLE };
-            self.checked(&run);
-            if self.is_open {
-                let taps = Span { first: self.taps(0).first, ..run.taps };
-                visit(&Run { dst: 0, taps, len: len + 1, starts_open: true, ..run });
-            } else {
-                visit(&run);
-            }
-        } else if len > 0 {
-            // The cover repeats with the stride. The first `len % stride` phases come round once more.
-            let (rounds, longer) = (len / stride, interior.start + len % stride);
-            self.visit_groups(interior.start..longer, rounds + 1, visit);
-            if rounds > 0 {
-                self.visit_groups(longer..interior.start + stride, rounds, visit);
-            }
-        }
-        if len < self.dst_len {
-            self.visit_groups(usize::from(self.is_open)..interior.start, 1, visit);
-            self.visit_groups(interior.end..self.dst_len, 1, visit);
-        }
-    }
-
-    /// `taps` has checked the first group of a run, and this checks the last.
-    fn checked<'r>(&self, run: &'r Run) -> &'r Run {
-        let Span { first, count } = run.taps;
-        assert!(count == 0 || first + (run.len - 1) * run.src_step + (count - 1) * self.tap_step() < self.src_len);
-        assert!(run.dst + (run.len - 1) * run.dst_step + run.width <= self.dst_len);
-        run
-    }
-
-    fn visit_groups(&self, Range { start: mut dst, end }: Range<usize>, len: usize, visit: &mut dyn FnMut(&Run)) {
-        while dst < end {
-            let taps = self.taps(dst);
-            let width = self.sharing_taps(dst).min(end - dst);
-            visit(self.checked(&Run { dst, taps, len, dst_step: self.axis.windows.stride, width, ..Run::SINGLE }));
-            dst += width;
-        }
-    }
-
-    /// How many destinations from `dst` on are known to have its taps: until a window ends or another begins.
-    fn sharing_taps(&self, dst: usize) -> usize {
-        if self.direction == Direction::Forward || self.axis.windows.dilation > 1 {
-            return 1;
-        }
-        let cell = self.dst_start + dst;
-        let cover = self.axis.outputs_over(cell..cell + 1);
-        let mut change = self.axis.in_size as i64;
-        if !cover.is_empty() {
-            change = change.min(self.axis.bounds(cover.start).end);
-        }
-        if cover.end < self.axis.out_size {
-            change = change.min(self.axis.bounds(cover.end).start);
-        }
-        change as usize - cell
     }
 }
 
@@ -229,6 +145,11 @@ impl<'a> Pass<'a> {
 
     pub fn dst_cells(&self) -> usize {
         self.dst_shape().iter().product()
+    }
+
+    /// How many lines along `axis` the destination has.
+    pub fn lines_before(&self, axis: usize) -> usize {
+        self.dst_shape()[..=axis].iter().product()
     }
 
     /// The destination cells from one position of `axis` to the next.

@@ -11,8 +11,8 @@ pub use backend::{
     Vector, and, and_not, any, broadcast, gather, load_every, or, scatter, select, shift_in, unzip, zip,
 };
 pub use backend::{
-    f32_to_f64, f32_to_i32, f64_to_f32, f64_to_i32, first_f64, i32_to_f32, i32_to_f64, load_widened, store_narrowed,
-    xor,
+    f32_to_f64, f32_to_low_bits, f64_to_f32, f64_to_i32, first_f64, i32_to_f32, i32_to_f64, load_widened,
+    store_narrowed, xor,
 };
 pub use backend::{f64x2_nearest as round_f64, i32x4_sub as sub_i32, i64x2_shl as shl_u64, u64x2_shr as shr_u64};
 pub use backend::{i32x4_add as add_i32, i32x4_max as max_i32, i32x4_min as min_i32, i32x4_splat as splat_i32};

@@ -193,13 +193,12 @@ pub unsafe fn load_widened<U: Unit>(from: *const u8) -> Vector {
     Vector(from_fn(|byte| if byte % 4 < U::BYTES { unsafe { *from.add(byte / 4 * U::BYTES + byte % 4) } } else { 0 }))
 }
 
-/// The inverse of `load_widened`, for lanes that fit.
+/// The low bytes of each 32-bit lane.
 ///
 /// # Safety
 /// Four units are writable.
 pub unsafe fn store_narrowed<U: Unit>(to: *mut u8, words: Vector) {
     for (lane, bytes) in words.0.chunks_exact(4).enumerate() {
-        assert!(bytes[U::BYTES..].iter().all(|&byte| byte == 0));
         // SAFETY: the caller's promise.
         unsafe { to.add(lane * U::BYTES).copy_from(bytes.as_ptr(), U::BYTES) }
     }
@@ -209,8 +208,8 @@ pub fn i32_to_f32(words: Vector) -> Vector {
     from_lanes(super::lanes_i32(words).map(|word| word as f32))
 }
 
-/// Towards zero, saturating.
-pub fn f32_to_i32(floats: Vector) -> Vector {
+/// Towards zero, for values that 16 bits hold with a sign or without. Only those bits count.
+pub fn f32_to_low_bits(floats: Vector) -> Vector {
     from_lanes(to_lanes::<f32, 4>(floats).map(|float| float as i32))
 }
 

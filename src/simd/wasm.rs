@@ -139,19 +139,27 @@ pub unsafe fn load_widened<U: Unit>(from: *const u8) -> Vector {
 /// Four units are writable.
 #[inline(always)]
 pub unsafe fn store_narrowed<U: Unit>(to: *mut u8, words: Vector) {
-    let halves = u16x8_narrow_i32x4(words, words);
     // SAFETY: the caller's promise. These stores need no alignment.
     unsafe {
         match U::WIDTH {
-            Width::One => v128_store32_lane::<0>(u8x16_narrow_i16x8(halves, halves), to.cast()),
-            Width::Two => v128_store64_lane::<0>(halves, to.cast()),
+            Width::One => v128_store32_lane::<0>(
+                i8x16_shuffle::<0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12>(words, words),
+                to.cast(),
+            ),
+            Width::Two => v128_store64_lane::<0>(i16x8_shuffle::<0, 2, 4, 6, 0, 2, 4, 6>(words, words), to.cast()),
             Width::Four => super::store(to, words),
             Width::Eight => unreachable!(),
         }
     }
 }
 
-pub use {f32x4_convert_i32x4 as i32_to_f32, i32x4_trunc_sat_f32x4 as f32_to_i32};
+pub use f32x4_convert_i32x4 as i32_to_f32;
+
+/// The instruction that saturates is several times slower on x86. Adding this puts a whole number in the low bits.
+#[inline(always)]
+pub fn f32_to_low_bits(floats: Vector) -> Vector {
+    f32x4_add(f32x4_trunc(floats), f32x4_splat((3 << 22) as f32))
+}
 
 #[inline(always)]
 pub fn i32_to_f64(words: Vector) -> [Vector; 2] {

@@ -83,6 +83,15 @@ pub fn large(rng: &mut Rng) -> Vec<Problem> {
             (2, [unpooled(side), padded(8 * rng.usize(2..5), 3, 2)], [1, 2, 4][rng.usize(..3)]),
             // Planes go into lanes in several groups.
             (rng.usize(130..200), [padded(rng.usize(20..30), 3, 1), padded(rng.usize(7..11), 3, 1)], 1),
+            // Long windows over interleaved channels.
+            (
+                2,
+                [unpooled(1), sliding(rng.usize(300..400), [rng.usize(14..90), 70, 1], [9; 2], true).unwrap()],
+                1 << rng.usize(..5),
+            ),
+            (2, [unpooled(1), adaptive(rng.usize(300..900), rng.usize(5..30))], 1 << rng.usize(..5)),
+            // Lines of narrow pixels are scanned side by side.
+            (1, [padded(side + 3, 1, 1), padded(rng.usize(30..50), rng.usize(9..20), 1)], 4 * rng.usize(1..4)),
             // Four windows share their taps.
             (2, [padded(rng.usize(20..30), 5, 1), padded(rng.usize(20..30), 5, 1)], rng.usize(8..20)),
         ]);

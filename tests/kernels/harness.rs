@@ -119,7 +119,7 @@ impl Host for Buffers {
 
 /// It moves at random, so that sharing a job seems to win as often as to lose, and too slowly for a worker to stall.
 fn clock() -> f64 {
-    thread_local!(static TIME: RefCell<(f64, Rng)> = RefCell::new((0.0, Rng::with_seed(1))));
+    thread_local!(static TIME: RefCell<(f64, Rng)> = const { RefCell::new((0.0, Rng::with_seed(1))) });
     TIME.with_borrow_mut(|(now, rng)| {
         *now += 1e-9 * rng.f64().powi(8);
         *now

@@ -26,8 +26,11 @@ fn each_kernel_is_reached_and_can_be_switched_off() {
     let mut problems = cases::all(&mut bench.rng);
     problems.extend((0..100).map(|_| cases::halving(&mut bench.rng)));
     bench.rng.shuffle(&mut problems);
+    // The few problems that are large enough for some kernels meet every check.
+    let large = cases::large(&mut bench.rng);
+    let to_all = large.iter().flat_map(|problem| CHECKS.iter().map(move |check| (problem, check)));
     let mut reached = SWITCHES.each_ref().map(|_| 0);
-    for (problem, check) in problems.iter().zip(CHECKS.iter().cycle()) {
+    for (problem, check) in to_all.chain(problems.iter().zip(CHECKS.iter().cycle()).take(1500)) {
         let (before, rng) = (SWITCHES.each_ref().map(|switch| switch.runs()), bench.rng.clone());
         check(&mut bench, problem);
         let ran: Vec<_> = (0..SWITCHES.len()).filter(|&i| SWITCHES[i].runs() > before[i]).collect();

@@ -35,11 +35,11 @@ impl Kernel {
     }
 
     pub fn fits(&self, pass: &Pass, _divisor: Option<f64>) -> bool {
-        // With more pixels it would gain little, and a sum would round more often than it does axis by axis.
+        // With more pixels a sum would round too often.
         let (span, pixels) = (pass.inner * self.cell_bytes, pass.src_cells() / (pass.outer * pass.inner));
         (pass.direction, span % ROUND_BYTES) == (Direction::Forward, 0)
             && span >= 4 * ROUND_BYTES
-            && (2..=200).contains(&pixels)
+            && (2..=512).contains(&pixels)
             && pass.views.iter().all(|view| view.axis.is_global() && view.axis.is_regular())
     }
 }

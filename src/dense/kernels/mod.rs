@@ -13,6 +13,7 @@ pub mod integer_rows;
 pub mod max_grad_disjoint;
 pub mod stride1_row;
 pub mod stride2;
+pub mod uneven;
 pub mod upsample2;
 pub mod van_herk;
 pub mod wide_pixels;

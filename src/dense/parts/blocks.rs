@@ -219,7 +219,7 @@ fn pitches(shape: Shape, cell_bytes: usize) -> [usize; 6] {
     pitch
 }
 
-/// Visits blocks that together hold each destination once, and stay inside the pass's source and destination.
+/// Visits blocks that together hold each destination, and stay inside the pass's source and destination.
 /// A window has at most `Taps::LISTED` taps, unless they lie on one axis.
 pub fn for_each_block(pass: &Pass, cell_bytes: usize, divisor: Option<&Divisor>, visit: &mut dyn FnMut(&mut Block)) {
     let (src_pitch, dst_pitch) = (pitches(pass.src_shape(), cell_bytes), pitches(pass.dst_shape(), cell_bytes));
@@ -247,7 +247,7 @@ pub fn for_each_block(pass: &Pass, cell_bytes: usize, divisor: Option<&Divisor>,
             block.dst += run.dst * dst;
             block.taps.repeat(run.taps.count, view.tap_step() * src);
             if run.width > 1 {
-                block.enclose(run.width, 0, dst);
+                block.enclose(run.width, 0, run.width_step * dst);
             }
             if run.len > 1 {
                 block.enclose(run.len, run.src_step * src, run.dst_step * dst);

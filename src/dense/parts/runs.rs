@@ -5,7 +5,7 @@ use super::lanes::Packed;
 use super::nest::Taps;
 use super::reducer::{Partial, Reducer};
 use super::unrolled::{combine_all, load_all, repeat};
-use crate::simd::{self, VECTOR_BYTES};
+use crate::simd::{self, Unit, VECTOR_BYTES, Vector};
 
 /// For a run of taps that is not whole vectors: how many bytes to take from a first vector, which the second overlaps.
 #[inline(always)]
@@ -15,7 +15,7 @@ pub fn head_of(bytes: usize) -> usize {
 
 /// The mask that keeps the first `bytes` of a vector.
 #[inline(always)]
-pub fn mask_of_first(bytes: usize) -> simd::Vector {
+pub fn mask_of_first(bytes: usize) -> Vector {
     const RAMP: [[u8; VECTOR_BYTES]; 2] = [[0xff; VECTOR_BYTES], [0; VECTOR_BYTES]];
     // SAFETY: the load ends inside the table.
     unsafe { simd::load(RAMP.as_flattened().as_ptr().add(VECTOR_BYTES - bytes.min(VECTOR_BYTES))) }
@@ -23,7 +23,7 @@ pub fn mask_of_first(bytes: usize) -> simd::Vector {
 
 /// A maximum may take a cell twice, and a sum may not.
 #[inline(always)]
-pub fn without_overlap<R: Reducer>(head: Partial, mask: simd::Vector) -> Partial {
+pub fn without_overlap<R: Reducer>(head: Partial, mask: Vector) -> Partial {
     if R::ROUNDS { Partial { value: simd::and(head.value, mask), ..head } } else { head }
 }
 
@@ -39,13 +39,53 @@ pub fn fold<R: Reducer>(a: Partial, b: Partial) -> Partial {
 /// # Safety
 /// The bytes are readable, and at least a vector.
 #[inline(always)]
-pub unsafe fn reduce_run<R: Reducer>(src: Cursor, bytes: usize) -> Partial {
+unsafe fn reduce_run<R: Reducer>(src: Cursor, bytes: usize) -> Partial {
     debug_assert!(bytes >= VECTOR_BYTES);
     let head = head_of(bytes);
     // SAFETY: the caller's promise.
     let (first, rest) =
         unsafe { (R::load(Packed, src), by_halves::<R>(src.skip(head), (bytes - head) / VECTOR_BYTES)) };
     R::combine(without_overlap::<R>(first, mask_of_first(head)), rest)
+}
+
+pub type ReducePixels = unsafe fn(Cursor, usize, usize, Cursor, Option<f64>) -> Vector;
+
+/// Reduces a run of adjacent pixels into one at `dst`, and returns what an alarm watches.
+///
+/// # Safety
+/// As for `reduce_run`, and the bytes are whole pixels, whose size divides a vector. One is writable at `dst`.
+#[inline(never)]
+pub unsafe fn reduce_pixels<R: Reducer>(
+    src: Cursor,
+    bytes: usize,
+    pixel: usize,
+    dst: Cursor,
+    divisor: Option<f64>,
+) -> Vector {
+    debug_assert!(VECTOR_BYTES.is_multiple_of(pixel) && bytes.is_multiple_of(pixel));
+    // SAFETY: the caller's promise.
+    let mut total = unsafe { reduce_run::<R>(src, bytes) };
+    macro_rules! fold_units {
+        ($($unit:ty),*) => {$(
+            if pixel <= <$unit>::BYTES && R::Cell::BYTES <= <$unit>::BYTES {
+                let [even, odd] = R::unzip::<$unit>(total, total);
+                total = R::combine(even, odd);
+            }
+        )*};
+    }
+    // Each fold halves the bytes that count.
+    fold_units!(u64, u32, i16, u8);
+    let (divides, divisor) = R::division(divisor);
+    let result = if divides { R::finish(total, divisor) } else { total };
+    let mut cells = (&raw const result.value).cast::<R::Cell>();
+    for cell in (0..pixel).step_by(R::Cell::BYTES) {
+        // SAFETY: a pixel is at most a vector, and the rest is the caller's promise.
+        unsafe {
+            dst.skip(cell).checked(R::Cell::BYTES).cast::<R::Cell>().write(*cells);
+            cells = cells.add(1);
+        }
+    }
+    total.side
 }
 
 /// Whether these cells ring the reducer's alarm.

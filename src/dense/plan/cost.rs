@@ -69,8 +69,10 @@ pub fn cost_by_taps(set: &Compiled, pass: &Pass, axis: usize) -> Option<f32> {
     if view.most_taps() < 4 || pass.src_cells() * set.cells.bytes() < VECTOR_BYTES {
         return Some(0.0);
     }
-    let is_contiguous = set.kernels.contiguous_long().is_some()
-        && (span, view.tap_step(), pass.direction) == (set.cells.bytes(), 1, Direction::Forward);
+    // A window that an edge cuts short has few enough taps to be listed.
+    let is_contiguous = set.kernels.contiguous_long().is_some_and(|kernel| kernel.takes(span, Taps::LISTED))
+        && (view.tap_step(), pass.direction, pass.inner * set.cells.bytes()) == (1, Direction::Forward, span)
+        && (axis + 1..3).all(|later| pass.views[later].src_len == 1);
     if view.most_taps() > Taps::LISTED && (!is_contiguous || view.axis.slides_and_overlaps()) {
         return None;
     }
@@ -86,7 +88,9 @@ pub fn is_one_pass(set: &Compiled, pass: &Pass) -> bool {
     let (mut taps, mut blocks, mut pooled_axes) = (1_usize, 1.0_f32, 0);
     let (mut cells, mut separate_cost, mut stored) = (pass.src_cells() as f32, 0.0, 0.0);
     for (axis, view) in pass.views.iter().enumerate().filter(|(_, view)| !view.is_identity()) {
-        if view.most_taps() >= 4 && set.kernels.takes_axis(pass, axis, cost_by_taps(set, pass, axis)) {
+        if (view.most_taps() >= 4 || view.axis.is_uneven())
+            && set.kernels.takes_axis(pass, axis, cost_by_taps(set, pass, axis))
+        {
             return false;
         }
         pooled_axes += 1;

@@ -59,9 +59,11 @@ fn tabulate<'a, T: Float>(divisor: &Divisor, outputs: &Region, scratch: &mut Scr
     const SHORTEST: usize = 32;
     let [_, depth, height, width, inner] = outputs.size;
     let (columns, rows) = (scratch.take::<T>(width * inner), scratch.take::<T>(depth * height));
-    for column in 0..width {
-        let weight = T::nearest(divisor.weight(2, outputs.start[3] + column));
-        if inner == 1 { columns[column] = weight } else { fill(&mut columns[column * inner..][..inner], weight) }
+    match divisor.uneven_windows(2, outputs.start[3]).filter(|_| inner == 1) {
+        Some(mut windows) => columns.fill_with(|| T::nearest((windows.next_span().count as i32).into())),
+        None => divisor.for_each_weight(2, outputs.range(3), &mut |stretch, weight| {
+            fill(&mut columns[stretch.start * inner..stretch.end * inner], T::nearest(weight))
+        }),
     }
     for (row, weight) in rows.iter_mut().enumerate() {
         let (slab, row) = (outputs.start[1] + row / height, outputs.start[2] + row % height);

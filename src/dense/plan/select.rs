@@ -20,6 +20,7 @@ kernel_table! {
     ]
     // One axis of a tile. If none fits, the pass is cut into blocks.
     axis: [
+        uneven,
         van_herk,
     ]
     // A block: loops over windows that all have one shape.

@@ -85,6 +85,11 @@ macro_rules! kernel_table {
                     Id::$block.count();
                     return kernel.arrange(block);
                 })*
+                #[cfg(debug_assertions)]
+                assert!(
+                    block.taps.count <= block.taps.offsets.len() || SWITCHES.iter().any(|switch| !switch.is_on()),
+                    "a release build has no loop for so many taps"
+                );
                 Id::$general.count();
                 self.$general.arrange(block)
             }

@@ -179,15 +179,14 @@ impl Run {
         // With a whole half, the greatest float below a half would be rounded up.
         let half = F::constant(if F::BYTES == 8 { 0.5_f64.next_down() } else { 0.5_f32.next_down().into() });
         let (negation, signs) = (self.negation::<F>(), F::constant(-0.0));
-        let own_bits = simd::splat_i32((integer.values() - 1.0) as u32 as i32);
         // SAFETY: the caller's promise.
         self.in_fours::<F, I>(|from, to| unsafe {
             let floats = each(load_floats::<F>(from), |floats| {
                 let inside = F::min(F::max(simd::xor(floats, negation), least), greatest);
                 F::add(inside, simd::or(half, simd::and(inside, signs)))
             });
-            let words = if F::BYTES == 8 { simd::f64_to_i32(floats) } else { simd::f32_to_i32(floats[0]) };
-            simd::store_narrowed::<I>(to, simd::and(words, own_bits));
+            let words = if F::BYTES == 8 { simd::f64_to_i32(floats) } else { simd::f32_to_low_bits(floats[0]) };
+            simd::store_narrowed::<I>(to, words);
         });
     }
 

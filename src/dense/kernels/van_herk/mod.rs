@@ -25,7 +25,7 @@ use crate::dense::parts::nest::parts;
 use crate::dense::parts::reducer::{Cells, Reducer};
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
-use crate::simd::VECTOR_BYTES;
+use crate::simd::{Unit, VECTOR_BYTES};
 use steps::{SUFFIX_BYTES, Step, list_steps};
 use strip::{Line, Strip, strip};
 
@@ -55,20 +55,28 @@ pub struct Kernel {
     /// Strips of that many vectors: for any windows, and for those that one chain sums accurately.
     wide: Strip,
     wide_in_one_chain: Strip,
+    /// For pixels of one to three vectors, such as RGBA in float32, and windows of one chain: four lines at once.
+    across_lines: Option<Strip>,
     one_vector: Strip,
     one_cell: Strip,
 }
 
 impl Kernel {
     pub const fn new<R: Reducer>() -> Option<Self> {
-        let wide = if R::VECTORS == 2 { strip::<R, Packed, 2, true> } else { strip::<R, Packed, 4, true> };
+        let wide =
+            if R::VECTORS == 2 { strip::<R, Packed, 2, true, false> } else { strip::<R, Packed, 4, true, false> };
         Some(Self {
             cells: Cells::of::<R>(),
             vectors: R::VECTORS,
             wide,
-            wide_in_one_chain: if R::ROUNDS { strip::<R, Packed, 4, false> } else { wide },
-            one_vector: strip::<R, Packed, 1, true>,
-            one_cell: strip::<R, Single<R::Cell>, 1, true>,
+            wide_in_one_chain: if R::ROUNDS { strip::<R, Packed, 4, false, false> } else { wide },
+            across_lines: if R::IS_TUNED && R::Cell::BYTES == 4 {
+                Some(strip::<R, Packed, 4, false, true>)
+            } else {
+                None
+            },
+            one_vector: strip::<R, Packed, 1, true, false>,
+            one_cell: strip::<R, Single<R::Cell>, 1, true, false>,
         })
     }
 
@@ -99,10 +107,14 @@ impl Kernel {
             steps: list_steps(view, pitch, scratch.take(view.dst_len)),
             tap_step: view.tap_step() * pitch,
             dst_step: view.period().wrapping_mul(pitch),
+            apart: [view.src_len * span, view.dst_len * span],
             chain: chain_for(view.most_taps()),
         };
         let suffixes = cells.buffer(&mut scratch, (view.most_taps() + 1) * SUFFIX_BYTES);
+        let is_narrow = group == 1 && (VECTOR_BYTES..SUFFIX_BYTES).contains(&span);
+        let across = self.across_lines.filter(|_| is_narrow && lines >= 4 && view.most_taps() <= line.chain);
         let (strip, width) = match pitch / VECTOR_BYTES {
+            _ if let Some(across) = across => (across, VECTOR_BYTES),
             0 => (self.one_cell, cells.bytes()),
             vectors if vectors < self.vectors => (self.one_vector, VECTOR_BYTES),
             _ if view.most_taps() <= line.chain => (self.wide_in_one_chain, self.vectors * VECTOR_BYTES),
@@ -115,7 +127,7 @@ impl Kernel {
 
         let (src_bytes, dst_bytes) = (view.src_len * span, view.dst_len * span);
         let turned = (group > 1).then(|| [src_bytes, dst_bytes].map(|bytes| cells.buffer(&mut scratch, group * bytes)));
-        for first in parts(lines, group) {
+        for first in parts(lines, if across.is_some() { 4 } else { group }) {
             let (src, dst) = (src.skip(first * src_bytes), dst.skip(first * dst_bytes));
             let Some([turned_src, turned_dst]) = turned else {
                 scan_line(src, dst);
@@ -141,8 +153,7 @@ struct Layout {
 
 impl Layout {
     fn new(pass: &Pass, axis: usize, cell_bytes: usize) -> Self {
-        let shape = pass.dst_shape();
-        let (lines, span) = (shape[..=axis].iter().product::<usize>(), pass.cells_after(axis) * cell_bytes);
+        let (lines, span) = (pass.lines_before(axis), pass.cells_after(axis) * cell_bytes);
         let is_wide = span >= SUFFIX_BYTES || span.is_multiple_of(VECTOR_BYTES);
         Self { lines, span, group: if is_wide { 1 } else { lines.min(SUFFIX_BYTES / cell_bytes) } }
     }

@@ -4,7 +4,7 @@ use super::steps::{SUFFIX_BYTES, Step};
 use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::Lanes;
 use crate::dense::parts::reducer::{Partial, Reducer};
-use crate::dense::parts::unrolled::{combine_all, load_all, repeat, store_all};
+use crate::dense::parts::unrolled::{combine_all, load_all, repeat, store_all, unroll};
 use crate::simd::VECTOR_BYTES;
 
 #[derive(Clone, Copy)]
@@ -12,6 +12,8 @@ pub struct Line<'a> {
     pub steps: &'a [Step],
     pub tap_step: usize,
     pub dst_step: usize,
+    /// For a strip across lines: from one line to the next, in the source and the destination.
+    pub apart: [usize; 2],
     /// Sums start a new chain after this many taps, so that errors grow with the root of the window's size.
     pub chain: usize,
 }
@@ -48,21 +50,22 @@ impl<const N: usize, const CHAINS: bool> Running<N, CHAINS> {
     }
 }
 
-/// Without `CHAINS`, a sum is one chain however long it is.
+/// Without `CHAINS`, a sum is one chain however long it is. With `ACROSS`, each vector is of another line.
 ///
 /// # Safety
 /// `N` vectors of these lanes are readable at each tap, and writable at each destination and suffix.
-pub unsafe fn strip<R: Reducer, L: Lanes, const N: usize, const CHAINS: bool>(
+pub unsafe fn strip<R: Reducer, L: Lanes, const N: usize, const CHAINS: bool, const ACROSS: bool>(
     line: &Line,
     src: Cursor,
     dst: Cursor,
     suffixes: Cursor,
 ) {
-    let (lanes, Line { steps, tap_step, dst_step, chain }) = (L::new(0), *line);
+    let (lanes, Line { steps, tap_step, dst_step, apart, chain }) = (L::new(0), *line);
+    let [src_apart, dst_apart] = if ACROSS { apart } else { [VECTOR_BYTES; 2] };
     let (mut prefix, mut reached) = (Running::<N, CHAINS>::new::<R>(chain), src);
     // SAFETY: the caller's promise.
     unsafe {
-        let load = |from| load_all::<R, N>(lanes, from, VECTOR_BYTES);
+        let load = |from| load_all::<R, N>(lanes, from, src_apart);
         store_all::<R, N>(lanes, suffixes, repeat(R::empty()));
         for step in steps {
             let mut stored = suffixes.skip(step.suffix);
@@ -83,12 +86,14 @@ pub unsafe fn strip<R: Reducer, L: Lanes, const N: usize, const CHAINS: bool>(
             let Step { dst: [first, last], shrinkage, growth, .. } = *step;
             let (mut tap, mut to, last) =
                 (if growth > 0 { reached } else { suffixes }, dst.skip(first), dst.skip(last));
+            let apart = if growth > 0 { src_apart } else { VECTOR_BYTES };
             loop {
-                store_all::<R, N>(lanes, to, combine_all::<R, N>(load(stored), prefix.total::<R>()));
+                let results = combine_all::<R, N>(load_all::<R, N>(lanes, stored, VECTOR_BYTES), prefix.total::<R>());
+                unroll!(i < N => R::store(lanes, to.add(i * dst_apart), results[i]));
                 if to.values == last.values {
                     break;
                 }
-                prefix.advance::<R>(combine_all::<R, N>(prefix.recent, load(tap)), chain);
+                prefix.advance::<R>(combine_all::<R, N>(prefix.recent, load_all::<R, N>(lanes, tap, apart)), chain);
                 (tap, to, stored) = (tap.skip(growth), to.skip(dst_step), stored.skip(shrinkage.wrapping_neg()));
             }
             reached = if growth > 0 { tap } else { reached };

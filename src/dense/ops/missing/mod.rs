@@ -5,11 +5,11 @@ mod divisors;
 mod winners;
 
 use super::average::sum;
-use crate::dense::parts::elementwise::{apply, fill, for_each_vector, map, update_with};
+use crate::dense::parts::elementwise::{fill, for_each_vector, map, update_with};
 use crate::dense::plan::reducers::Pooled;
 use crate::geometry::{Pass, Region, Shape};
 use crate::runtime::memory::Scratch;
-use crate::simd::{self, Float, Vector};
+use crate::simd::{self, Float};
 pub use divisors::list_divisors;
 pub use winners::BUFFERS as WINNER_BUFFERS;
 
@@ -40,28 +40,31 @@ impl<T: Pooled> Missing<'_, T> {
             return x;
         }
         let cells = scratch.take(x.len());
-        self.choose(x, [simd::splat_i32(-1), simd::zeros()], T::nearest(neutral), cells);
+        self.choose(x, false, T::nearest(neutral), cells);
         cells
     }
 
     /// 1 for each cell that is present, and 0 for the others.
     fn presence<'s>(&self, x: &[T], scratch: &mut Scratch<'s>) -> &'s [T] {
         let ones = scratch.take(self.shape.iter().product());
-        self.choose(x, [simd::zeros(), T::constant(1.0)], T::default(), ones);
+        self.choose(x, true, T::default(), ones);
         ones
     }
 
-    /// Writes `cell & kept | set` for each cell that is present, and `absent` for the others.
+    /// Writes each cell that is present, or 1 for it, and `absent` for the others.
     #[inline(never)]
-    fn choose(&self, x: &[T], [kept, set]: [Vector; 2], absent: T, to: &mut [T]) {
-        let (ignore, absents) = (self.ignore.unwrap_or(T::nearest(f64::NAN)).splat(), absent.splat());
-        // NaN equals nothing, so to find it each cell is compared with itself.
-        let finds_nan = if self.ignore.is_some() { T::is_nan(ignore) } else { simd::zeros() };
-        let x = (!x.is_empty()).then_some(x);
-        apply(x, x, to, |cells, _| {
-            let is_missing = simd::or(T::equal(cells, ignore), simd::and(T::is_nan(cells), finds_nan));
-            simd::select(is_missing, absents, simd::or(simd::and(cells, kept), set))
-        });
+    fn choose(&self, x: &[T], as_ones: bool, absent: T, to: &mut [T]) {
+        let absents = absent.splat();
+        let kept = simd::splat_i32(i32::from(as_ones) - 1);
+        let set = simd::xor(simd::and_not(T::constant(1.0), kept), absents);
+        let chosen =
+            |cells, is_present| simd::xor(simd::and(simd::xor(simd::and(cells, kept), set), is_present), absents);
+        match self.ignore {
+            Some(ignore) if ignore.into().is_nan() => map(x, to, |cells| chosen(cells, T::equal(cells, cells))),
+            Some(ignore) => map(x, to, |cells| chosen(cells, T::unequal(cells, ignore.splat()))),
+            None if !as_ones => to.copy_from_slice(x),
+            None => fill(to, T::nearest(1.0)),
+        }
         let Some(Mask { flags, planes, first_plane }) = self.mask.filter(|_| !to.is_empty()) else { return };
         let [outer, .., inner] = self.shape;
         let pixels = to.len() / outer / inner;
