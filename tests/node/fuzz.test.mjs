@@ -27,7 +27,7 @@ const isRefusal = (error) => (error instanceof TypeError || error instanceof Ran
 const isOwnMessage = (message) => /must|no option|is missing|the limit/.test(message);
 
 const arraysOf = (args) =>
-  [...args, args.at(-1).indices]
+  [...args, args.at(-1).indices, args.at(-1).mask]
     .flatMap((tensor) => [tensor?.data, tensor?.indices, tensor?.indptr, tensor?.shape])
     .filter((array) => Array.isArray(array) || ArrayBuffer.isView(array));
 
@@ -46,24 +46,23 @@ function outFor(expected, store) {
 
 /** Calls `use` with the pool, the arguments and the expected result, unless the plan's windows are refused or huge. */
 function withCall(plan, use) {
-  const [pool, residents] = [pools[plan.values.seed % 2], []];
-  const makeResident = (tensor) => residents[residents.push(pool.tensor(tensor)) - 1];
+  const pool = pools[plan.values.seed % 2];
+  const makeResident = (tensor) => pool.tensor(tensor);
   const [x, window] = [outlineOf(plan), windowOf(plan)];
   const shape = allowedShape(x, window);
   if (shape) assert.deepEqual(outputShape(x, window), shape);
   else assert.throws(() => outputShape(x, window), RangeError);
   const isSmall = shape && reference.product(shape.map((size) => size || 1)) <= MAX_CHECKED_CELLS;
   fc.pre(isSmall || !shape || !hasWindows(plan));
-  try {
+  pool.scope(() => {
     const args = buildCall(plan, isSmall ? shape : x.shape, makeResident);
     if (!shape && hasWindows(plan)) return assert.throws(() => pool[plan.method](...args), RangeError);
     const expected = reference.call(plan.method, args);
-    const hasOut = /out|resident/.test(plan.result) && args.length > 1;
+    const hasOut = plan.result.endsWith('out') && args.length > 1;
     const out = hasOut ? outFor(expected, plan.result === 'out' ? (tensor) => tensor : makeResident) : undefined;
-    use(pool, withOptions(args, { out, sparse: plan.result === 'sparse' }), expected, out);
-  } finally {
-    for (const tensor of residents) tensor.dispose();
-  }
+    const storage = { out, sparse: plan.result === 'sparse', resident: plan.result === 'resident' };
+    use(pool, withOptions(args, storage), expected, out);
+  });
 }
 
 test('a call gives what the reference gives, unless its windows are past the limits', () => {

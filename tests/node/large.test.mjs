@@ -1,10 +1,8 @@
 // Inputs of over 1 MB, which are cut into many tiles and shared among threads.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { toCsr } from 'wasm-pooling';
-import { assertMatches, assertSameBits } from '../support/compare.mjs';
-import * as reference from '../support/reference.mjs';
-import { convertTensors, everyCall, LAYOUTS, testPool, withOptions } from '../support/tensors.mjs';
+import { checkEverywhere } from '../support/storages.mjs';
+import { everyCall, LAYOUTS, testPool } from '../support/tensors.mjs';
 
 const pools = await Promise.all([1, 2, 3].map((threads) => testPool({ threads })));
 
@@ -24,35 +22,23 @@ const CASES = [
   ['windows of one cell', [2, 5, 171, 173], { outputSize: [171, 173] }, { special: 0.001 }],
   ['few entries', [3, 4, 151, 153], { kernel: 3, stride: 2, padding: 1 }, { density: 0.004 }],
   ['bytes', [1, 4, 513, 515], { kernel: 4, ceilMode: true }, { Type: Uint8Array }],
+  [
+    'signed bytes in wide windows',
+    [1, 3, 301, 307],
+    { kernel: [9, 15], stride: [4, 3], padding: 4 },
+    { Type: Int8Array },
+  ],
+  ['a raster of 16 bits', [1, 1, 523, 521], { kernel: 2, ceilMode: true }, { Type: Uint16Array, special: 0.3 }],
+  ['samples of 16 bits', [1, 2, 150_001], { outputSize: 311 }, { Type: Int16Array }],
+  ['counts of 32 bits', [1, 3, 211, 213], { kernel: 3, stride: 2, padding: 1 }, { Type: Uint32Array, special: 0.3 }],
+  ['vast windows of 32 bits', [1, 1, 401, 403], { kernel: [390, 380], stride: [11, 24] }, { Type: Int32Array }],
 ];
-
-/** Each makes a call with the tensors stored in its own way. */
-const STORAGES = {
-  plain: (pool, method, args) => pool[method](...args),
-  resident(pool, method, args, residents) {
-    const resident = (tensor) => residents[residents.push(pool.tensor(tensor)) - 1];
-    const stored = convertTensors(args, resident);
-    const fresh = pool[method](...stored);
-    if (!fresh.data) return fresh;
-    const out = resident({ ...fresh, data: fresh.data.fill(77) });
-    return pool[method](...withOptions(stored, { out }));
-  },
-  CSR: (pool, method, args) => pool[method](...withOptions(convertTensors(args, toCsr), { sparse: true })),
-};
 
 for (const [name, shape, window, values] of CASES)
   for (const layout of LAYOUTS)
     test(`${name}, ${layout}: the reference's results, with the same bits on 1, 2 and 3 threads`, () => {
-      for (const [method, ...args] of everyCall(shape, window, { ...values, layout })) {
-        const expected = reference.call(method, args);
-        for (const [storage, call] of Object.entries(STORAGES)) {
-          const [label, residents] = [`${method} on ${storage} tensors`, []];
-          const [first, ...others] = pools.map((pool) => call(pool, method, args, residents));
-          assertMatches(first, expected, label);
-          for (const other of others) assertSameBits(first, other, label);
-          for (const tensor of residents) tensor.dispose();
-        }
-      }
+      for (const [method, ...args] of everyCall(shape, window, { ...values, layout }))
+        checkEverywhere(pools, method, args);
     });
 
 test('workers computed parts of those results', () => {

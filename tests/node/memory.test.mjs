@@ -32,6 +32,32 @@ test('a plain array of 1 GiB grows wasm memory by at most 64 MiB', async (t) => 
     });
 });
 
+test('so does one of any type, with ignore and a mask', async (t) => {
+  const [bytes, flags] = [new ArrayBuffer(2 ** 30), new Uint8Array(2 ** 28)];
+  for (const [Type, shape, layout, method, options] of [
+    [Float32Array, [16384, 16384], 'HW', 'avgPool', { kernel: 4 }],
+    [Uint8Array, [16384, 16384, 4], 'HWC', 'maxPool', { kernel: 8 }],
+    [Int16Array, [2, 2 ** 28], 'CW', 'globalAvgPool', { keepType: true }],
+    [Uint32Array, [2 ** 14, 2 ** 14], 'NW', 'minPoolWithIndices', { outputSize: 1 }],
+    [Float64Array, [2, 2 ** 20, 64], 'NWC', 'lpPool', { outputSize: 1 }],
+  ])
+    await t.test(`${method} of ${Type.name} [${shape}]`, async () => {
+      const [pool, data] = [await testPool(), new Type(bytes)];
+      const maskShape = shape.filter((_, axis) => layout[axis] !== 'C');
+      const mask = { data: flags.subarray(-reference.product(maskShape)), shape: maskShape };
+      // The last cell alone is not missing: the mask drops the nine, and `ignore` the zero that the mask keeps.
+      const step = layout.endsWith('C') ? shape.at(-1) : 1;
+      [data[data.length - 1 - 2 * step], data[data.length - 1]] = [9, 7];
+      flags.fill(1, -2);
+      const before = pool.memoryBytes;
+      const result = pool[method]({ data, shape, layout }, { ...options, ignore: 0, mask });
+      data.fill(0, -1000);
+      const cells = (result.values ?? result).data;
+      assert.deepEqual([cells.at(-1), cells.subarray(0, -1).some(Boolean)], [7, false]);
+      assert.ok(pool.memoryBytes - before <= 64 * MIB, `${pool.memoryBytes - before} bytes`);
+    });
+});
+
 test('a plain gradient of 256 MiB grows wasm memory by at most 64 MiB', async () => {
   const pool = await testPool();
   const [before, x] = [pool.memoryBytes, { data: new Float32Array(2 ** 26), shape: [1, 1, 8192, 8192] }];

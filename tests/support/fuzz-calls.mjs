@@ -1,7 +1,7 @@
 // Generates calls of the public API: any method, shape, type, storage and options, with integers at every boundary.
 import fc from 'fast-check';
 import * as reference from './reference.mjs';
-import { BYTE_TYPES, csrOf, FLOAT_TYPES, LAYOUTS, randomTensor, shapeIn } from './tensors.mjs';
+import { csrOf, FLOAT_TYPES, INTEGER_TYPES, LAYOUTS, randomMask, randomTensor, shapeIn } from './tensors.mjs';
 
 export const MAX_INT = 2 ** 31 - 1;
 
@@ -49,16 +49,28 @@ const storage = fc.record({
   density: fc.constantFrom(1, 1, 0.5, 0.05, 0.005, 0),
 });
 
-const OWN_OPTIONS = { max: ['relu'], avg: ['countIncludePad', 'divisor'], lp: ['p'], rotate: ['transpose'] };
-const POOLING_METHODS = ['maxPool', 'avgPool', 'lpPool'].flatMap((name) => [name, `${name}Backward`]);
-const OTHER_METHODS = ['globalMaxPool', 'globalAvgPool', 'maxUnpool', 'rotate180', 'toLayout', 'countNonZeros'];
+const OWN_OPTIONS = {
+  max: ['relu'],
+  avg: ['countIncludePad', 'divisor', 'keepType'],
+  lp: ['p'],
+  rotate: ['transpose'],
+};
+const POOLING_METHODS = ['maxPool', 'minPool', 'avgPool', 'lpPool'].flatMap((name) => [name, `${name}Backward`]);
+const OTHER_METHODS = [
+  'globalMaxPool',
+  'globalMinPool',
+  'globalAvgPool',
+  'maxUnpool',
+  'rotate180',
+  'toLayout',
+  'countNonZeros',
+];
 
 const planeCount = weighted([12, between(1, 3)], [2, between(4, 18)], [1, fc.constant(0)]);
 
-/** The description of a call, which `buildCall` turns into arguments. */
-export const callPlans = fc.record({
+const drawnPlans = fc.record({
   method: weighted(
-    [3, fc.constantFrom(...POOLING_METHODS, 'maxPoolWithIndices')],
+    [3, fc.constantFrom(...POOLING_METHODS, 'maxPoolWithIndices', 'minPoolWithIndices')],
     [1, fc.constantFrom(...OTHER_METHODS)],
   ),
   batch: weighted([12, between(1, 2)], [1, between(0, 5)]),
@@ -68,23 +80,48 @@ export const callPlans = fc.record({
     fc.tuple(between(1, 12), between(1, 40)),
     fc.tuple(between(1, 5), between(1, 6), between(1, 11)),
   ),
-  layout: fc.constantFrom(...LAYOUTS),
-  Type: fc.constantFrom(...FLOAT_TYPES, ...FLOAT_TYPES, ...BYTE_TYPES),
+  // In a short layout, _ stands for the spatial axes.
+  layout: fc.oneof(fc.constantFrom(...LAYOUTS), fc.constantFrom('_', 'N_', 'C_', '_C')),
+  isLayoutAnOption: fc.boolean(),
+  Type: fc.oneof(fc.constantFrom(...FLOAT_TYPES), fc.constantFrom(...INTEGER_TYPES)),
+  ignore: weighted([2, fc.constant(undefined)], [1, fc.constantFrom(0, -0, 1, -2, 0.1, NaN, -Infinity, Infinity)]),
+  mask: weighted(
+    [3, fc.constant(undefined)],
+    [
+      1,
+      fc.record({
+        Type: fc.constantFrom(...FLOAT_TYPES, ...INTEGER_TYPES, BigInt64Array, BigUint64Array, Array),
+        share: fc.constantFrom(0.5, 0.5, 0.97, 0.1, 0, 1),
+        isResident: fc.boolean(),
+      }),
+    ],
+  ),
   window: weighted([6, windowOptions()], [2, windowOptions(boundary)], [1, vastWindows]),
   own: fc.record({
     relu: optional(fc.boolean()),
     countIncludePad: optional(fc.boolean()),
     divisor: optional(fc.constantFrom(undefined, 1, 3, -0.5, MAX_INT, 2 ** 53)),
     p: optional(fc.constantFrom(1, 2, 0.5, 3, 7.5)),
+    keepType: optional(fc.boolean()),
     transpose: optional(fc.boolean()),
   }),
   values: fc.record({ seed: fc.nat(), special: fc.constantFrom(0, 0, 0.02, 0.5), ties: fc.boolean() }),
   storages: fc.tuple(storage, storage),
-  result: fc.constantFrom('fresh', 'sparse', 'out', 'resident'),
+  result: fc.constantFrom('fresh', 'sparse', 'out', 'resident out', 'resident'),
   isIndirect: fc.boolean(),
 });
 
-export const hasWindows = ({ method }) => /^(max|avg|lp)Pool/.test(method);
+/** The description of a call, which `buildCall` turns into arguments. */
+export const callPlans = drawnPlans.map((plan) => {
+  const layout = plan.layout.replace('_', 'DHW'.slice(-plan.sizes.length));
+  const [batch, channels] = [layout.includes('N') ? plan.batch : 1, layout.includes('C') ? plan.channels : 1];
+  if (layout !== 'W') return { ...plan, layout, batch, channels };
+  // CSR needs two axes.
+  const storages = plan.storages.map((each) => (each.kind === 'csr' ? { ...each, kind: 'dense' } : each));
+  return { ...plan, layout, batch, channels, storages, result: plan.result.replace('sparse', 'fresh') };
+});
+
+export const hasWindows = ({ method }) => /^(max|min|avg|lp)Pool/.test(method);
 
 export function windowOf({ window, sizes }) {
   const cut = (value) => (Array.isArray(value) ? value.slice(0, sizes.length) : value);
@@ -106,7 +143,18 @@ export function allowedShape(x, window) {
     return undefined;
   const { axes, output } = reference.geometry(x, window);
   if (axes.some(({ extent, outputs }) => extent > MAX_INT || outputs < 1)) return undefined;
-  return Math.max(output.cells, output.cells * output.channels) > MAX_INT ? undefined : output.shape;
+  const { shape, cells } = output;
+  const sizes = shape.length > 2 ? [cells, reference.product(shape.slice(1))] : shape;
+  return Math.max(...sizes) > MAX_INT ? undefined : shape;
+}
+
+const OTHER_SPELLINGS = { NCHW: 'channels_first', NHWC: 'ndhwc' };
+
+function missingOptions({ ignore, mask, batch, sizes, values }, Type, makeResident) {
+  const isHeld = FLOAT_TYPES.includes(Type) || Type.of(ignore)[0] === ignore;
+  const flags = mask && randomMask([batch, 1, ...sizes], { ...mask, seed: values.seed });
+  const mayBeResident = mask?.isResident && /^(Float|Int|Uint)/.test(mask.Type.name);
+  return { ignore: isHeld ? ignore : undefined, mask: mayBeResident ? makeResident(flags) : flags };
 }
 
 function store(tensor, { kind, ...csrForm }, makeResident) {
@@ -114,23 +162,27 @@ function store(tensor, { kind, ...csrForm }, makeResident) {
   if (kind === 'resident') return makeResident(tensor);
   if (kind === 'csr') return csrOf(tensor, csrForm);
   if (kind === 'array') return { ...tensor, data: Array.from(data) };
-  if (kind === 'dims') return { data, dims: shape, layout: layout === 'NCHW' ? 'channels_first' : 'ndhwc' };
+  if (kind === 'dims') return { data, dims: shape, layout: OTHER_SPELLINGS[layout] ?? layout?.toLowerCase() };
   if (kind === 'dense') return tensor;
   const inside = new data.constructor(data.length + 2).fill(99).subarray(1, -1);
   inside.set(data);
   return { ...tensor, data: inside };
 }
 
-/** The arguments of a plan, without `out` and `sparse`. `pooledShape` is the shape of dy and the indices. */
+/** The arguments of a plan, without `out`, `sparse` and `resident`. `pooledShape` is the shape of dy and the indices. */
 export function buildCall(plan, pooledShape, makeResident) {
   const { method, layout, storages, isIndirect } = plan;
   const isBackward = method.endsWith('Backward');
-  const Type = isBackward && plan.Type.BYTES_PER_ELEMENT === 1 ? Float32Array : plan.Type;
+  const Type = isBackward && !FLOAT_TYPES.includes(plan.Type) ? Float32Array : plan.Type;
   // A norm has no derivative at NaN or Infinity.
   const values = { ...plan.values, Type, layout, ...(method === 'lpPoolBackward' && { special: 0 }) };
+  const hasOptions = method !== 'countNonZeros';
+  // Without its layout, a tensor may seem to have an empty spatial axis, and cannot be made resident.
+  const statesLayout = !plan.isLayoutAnOption || !hasOptions || plan.batch * plan.channels === 0;
+  const common = plan.isLayoutAnOption ? { layout } : {};
   const tensor = (shape, i) => {
     const dense = randomTensor(shape, { ...values, seed: values.seed + i, density: storages[i].density });
-    return store(dense, storages[i], makeResident);
+    return store(statesLayout ? dense : { ...dense, layout: undefined }, storages[i], makeResident);
   };
   const outline = outlineOf(plan);
   const anyIndices = (shape) => {
@@ -140,15 +192,19 @@ export function buildCall(plan, pooledShape, makeResident) {
   };
   const own = OWN_OPTIONS[/max|avg|lp|rotate/i.exec(method)?.[0].toLowerCase()] ?? [];
   const options = {
+    ...common,
+    ...(/Pool/.test(method) && missingOptions(plan, Type, makeResident)),
     ...(hasWindows(plan) && windowOf(plan)),
     ...Object.fromEntries(own.map((name) => [name, plan.own[name]])),
   };
 
-  if (method === 'maxUnpool') return [tensor(pooledShape, 0), anyIndices(pooledShape), { shape: outline.shape }];
+  if (method === 'maxUnpool')
+    return [tensor(pooledShape, 0), anyIndices(pooledShape), { ...common, shape: outline.shape }];
   if (method === 'countNonZeros') return [tensor(outline.shape, 0)];
-  if (method === 'toLayout') return [tensor(outline.shape, 0), isIndirect ? 'channelsLast' : 'NCHW', {}];
+  if (method === 'toLayout') return [tensor(outline.shape, 0), isIndirect ? 'channelsLast' : 'NCHW', common];
   if (!isBackward) return [tensor(outline.shape, 0), options];
-  if (!isIndirect || method === 'lpPoolBackward') return [tensor(outline.shape, 0), tensor(pooledShape, 1), options];
-  if (method === 'maxPoolBackward') options.indices = anyIndices(pooledShape);
+  const needsX = method === 'lpPoolBackward' || (method === 'avgPoolBackward' && options.ignore !== undefined);
+  if (!isIndirect || needsX) return [tensor(outline.shape, 0), tensor(pooledShape, 1), options];
+  if (method !== 'avgPoolBackward') options.indices = anyIndices(pooledShape);
   return [outline, tensor(pooledShape, 1), options];
 }

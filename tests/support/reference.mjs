@@ -1,24 +1,40 @@
 // A naive implementation of the documented contract, one window at a time in float64. It shares no code with src/.
 //
-// Each function takes the valid arguments of the method of its name, and ignores `out` and `sparse`. A result is dense,
+// Each function takes the valid arguments of the method of its name, and ignores how the result is stored. It is dense,
 // and also has `type`, the name of its array class, and unless it is exact `magnitude`, which scales each cell's error.
 import { axesOf, windowAt } from './reference-windows.mjs';
 
 export const product = (sizes) => sizes.reduce((a, b) => a * b, 1);
 
-export function frameOf(tensor, defaultLayout = 'NCHW') {
+const isBare = (tensor) => Array.isArray(tensor) || ArrayBuffer.isView(tensor);
+const fieldsOf = (tensor) => (isBare(tensor) ? { data: tensor, shape: [tensor.length] } : tensor);
+
+/** The name that results give a layout. */
+export function layoutName(name) {
+  if (/first$|^nc/i.test(name)) return 'NCHW';
+  return /last$|^n.*c$/i.test(name) ? 'NHWC' : name.toUpperCase();
+}
+
+export function frameOf(given, layoutOption) {
+  const tensor = fieldsOf(given);
   const shape = tensor.shape ?? tensor.dims;
-  if (!shape) return frameOf({ shape: [1, tensor.height, tensor.width, 4] }, 'NHWC');
-  const isLast = /^n.*c$|last$/i.test(tensor.layout ?? defaultLayout);
-  const [channels, sizes] = isLast ? [shape.at(-1), shape.slice(1, -1)] : [shape[1], shape.slice(2)];
-  return frame(shape[0], channels, sizes, isLast ? 'NHWC' : 'NCHW');
+  if (!shape) {
+    const { data, height, width } = tensor;
+    return frame(1, data && !tensor.indptr ? data.length / (height * width) : 4, [height, width], 'NHWC');
+  }
+  const layout = layoutName(layoutOption ?? tensor.layout ?? (shape.length === 1 ? 'W' : 'NCHW'));
+  const sizes = shape.slice();
+  const batch = layout.startsWith('N') ? sizes.shift() : 1;
+  const channels = layout.endsWith('C') ? sizes.pop() : layout.includes('C') ? sizes.shift() : 1;
+  return frame(batch, channels, sizes, layout);
 }
 
 /** `at` gives the flat offset of a spatial position in a plane, which is one channel of one item. */
 export function frame(batch, channels, sizes, layout) {
   const cells = product(sizes);
-  const isLast = layout === 'NHWC';
-  const shape = isLast ? [batch, ...sizes, channels] : [batch, channels, ...sizes];
+  const isLast = layout.endsWith('C');
+  const item = isLast ? [...sizes, channels] : layout.includes('C') ? [channels, ...sizes] : sizes;
+  const shape = layout.startsWith('N') ? [batch, ...item] : item;
   const at = (plane, position) =>
     isLast
       ? (Math.floor(plane / channels) * cells + position) * channels + (plane % channels)
@@ -27,11 +43,12 @@ export function frame(batch, channels, sizes, layout) {
 }
 
 const typeOf = (...tensors) =>
-  tensors.map(({ data }) => data?.[Symbol.toStringTag]).find((name) => name !== undefined) ?? 'Float64Array';
+  tensors.map((tensor) => fieldsOf(tensor).data?.[Symbol.toStringTag]).find((name) => name !== undefined) ??
+  'Float64Array';
 
 /** The cells of a dense or CSR tensor, rounded to `type`. */
 export function cellsOf(tensor, type = typeOf(tensor)) {
-  const { data, indices, indptr } = tensor;
+  const { data, indices, indptr } = fieldsOf(tensor);
   if (!indptr) return new Float64Array(new globalThis[type](data));
   const [rows, ...rest] = tensor.shape ?? tensor.dims;
   const [width, values] = [product(rest), new globalThis[type](data)];
@@ -47,35 +64,50 @@ function zeros({ shape, layout }, type, isExact = true) {
 }
 
 export function geometry(x, options) {
-  const input = frameOf(x);
+  const input = frameOf(x, options.layout);
   const axes = axesOf(input.sizes, options);
   const sizes = axes.map((axis) => axis.outputs);
   return { input, axes, output: frame(input.batch, input.channels, sizes, input.layout) };
 }
 
-/** Calls `visit` with each window of each plane: its cells' values and offsets, and its own offset in the output. */
-function forEachWindow({ input, axes, output }, cells, visit) {
-  const step = input.at(0, 1);
+/** `ignore` as a cell of `type` holds it. */
+const ignoredIn = (type, { ignore }) =>
+  type === 'Float32Array' && ignore !== undefined ? Math.fround(ignore) : ignore;
+
+/**
+ * Calls `visit` with each window of each plane: the values and offsets of its cells that are not missing, and its own
+ * offset in the output.
+ */
+function forEachWindow({ input, axes, output }, cells, type, options, visit) {
+  const [step, ignore, mask] = [input.at(0, 1), ignoredIn(type, options), options.mask && fieldsOf(options.mask).data];
   for (let o = 0; o < output.cells && input.planes > 0; o++) {
-    const { positions, paddedCount } = windowAt(axes, o);
-    const [offsets, values] = [positions.slice(), positions.map(() => NaN)];
+    const taps = windowAt(axes, o);
+    const [positions, offsets, values] = [[], [], []];
     for (let plane = 0; plane < input.planes; plane++) {
-      const first = input.at(plane, 0);
-      for (let i = 0; i < positions.length; i++) {
-        offsets[i] = first + positions[i] * step;
-        if (cells) values[i] = cells[offsets[i]];
+      const [first, firstFlag] = [input.at(plane, 0), Math.floor(plane / input.channels) * input.cells];
+      let count = 0;
+      for (const position of taps.positions) {
+        const offset = first + position * step;
+        const value = cells ? cells[offset] : NaN;
+        if (mask && Number(mask[firstFlag + position]) === 0) continue;
+        if (ignore !== undefined && (value === ignore || Object.is(value, ignore))) continue;
+        positions[count] = position;
+        offsets[count] = offset;
+        values[count++] = value;
       }
+      if (values.length !== count) positions.length = offsets.length = values.length = count;
+      const paddedCount = taps.paddedCount - (taps.positions.length - count);
       visit({ positions, paddedCount, offsets, values }, output.at(plane, o));
     }
   }
 }
 
-/** Which of `values` is the first greatest, or -1. */
-function winnerOf(values, { relu }) {
+/** Which of `values` is the first greatest, or with a `sign` of -1 the first least; or -1. */
+function winnerOf(values, { relu }, sign = 1) {
   let winner = values.length > 0 ? 0 : -1;
   for (let i = 0; i < values.length; i++) {
     if (Number.isNaN(values[i])) return i;
-    if (values[i] > values[winner]) winner = i;
+    if (sign * values[i] > sign * values[winner]) winner = i;
   }
   return relu && !(values[winner] > 0) ? -1 : winner;
 }
@@ -98,18 +130,42 @@ function sum(values, term) {
 const divisorOf = ({ positions, paddedCount }, { divisor, countIncludePad }) =>
   divisor ?? (countIncludePad ? paddedCount : positions.length);
 
-const LEAST = { Uint8Array: 0, Uint8ClampedArray: 0, Int8Array: -128 };
+/** The least and the greatest value of each integer type. */
+export const RANGES = {
+  Uint8Array: [0, 255],
+  Uint8ClampedArray: [0, 255],
+  Int8Array: [-128, 127],
+  Uint16Array: [0, 65535],
+  Int16Array: [-32768, 32767],
+  Uint32Array: [0, 2 ** 32 - 1],
+  Int32Array: [-(2 ** 31), 2 ** 31 - 1],
+};
+
+/** The nearest value of an integer type, halves away from zero. */
+const nearest = (value, [least, greatest]) =>
+  Math.min(greatest, Math.max(least, Math.sign(value) * Math.round(Math.abs(value))));
+
+const realType = (type) => (/64|int32/i.test(type) ? 'Float64Array' : 'Float32Array');
+
+/** The magnitude at which the documented accuracy comes to one unit in the last place. */
+const LAST_DIGIT = { Float32Array: 2 ** -23 / 1e-5, Float64Array: 2 ** -52 / 1e-12 };
 
 /** What one window gives, as its value and the magnitude that scales its error. */
 export const reduce = {
   max({ values }, options, type) {
     const winner = winnerOf(values, options);
-    return [winner >= 0 ? values[winner] : options.relu ? 0 : (LEAST[type] ?? -Infinity), 0];
+    return [winner >= 0 ? values[winner] : options.relu ? 0 : (RANGES[type]?.[0] ?? -Infinity), 0];
   },
-  avg(window, options) {
+  min: ({ values }, options, type) => [values[winnerOf(values, options, -1)] ?? RANGES[type]?.[1] ?? Infinity, 0],
+  avg(window, options, type) {
     const [{ values }, divisor] = [window, divisorOf(window, options)];
     const scale = greatestMagnitude(values);
     if (scale === 0) return [0, 0];
+    if (type in RANGES) {
+      // The sum is exact, so the only error is that of rounding the quotient.
+      const mean = values.reduce((a, b) => a + b) / divisor;
+      return options.keepType ? [nearest(mean, RANGES[type]), 0] : [mean, Math.abs(mean) * LAST_DIGIT[realType(type)]];
+    }
     if (!Number.isFinite(scale))
       return [values.filter((value) => !Number.isFinite(value)).reduce((a, b) => a + b) / divisor, 0];
     const mean = (term) => (sum(values, term) / divisor) * scale;
@@ -126,6 +182,7 @@ export const reduce = {
 /** The derivative of one window's result by each of its cells. A cell that has none gets no gradient, not even a NaN. */
 export const slopes = {
   max: ({ values }, options) => Object.assign([], { [winnerOf(values, options)]: 1 }),
+  min: ({ values }, options) => Object.assign([], { [winnerOf(values, options, -1)]: 1 }),
   avg: (window, options) => window.positions.map(() => 1 / divisorOf(window, options)),
   lp(window, { p = 2 }) {
     const [norm] = reduce.lp(window, { p });
@@ -137,9 +194,11 @@ export const slopes = {
 
 function forward(kind, x, options) {
   const [windows, type] = [geometry(x, options), typeOf(x)];
-  const y = zeros(windows.output, kind === 'max' || type === 'Float64Array' ? type : 'Float32Array', kind === 'max');
-  forEachWindow(windows, cellsOf(x), (window, offset) => {
-    const [value, magnitude] = reduce[kind](window, options, type);
+  const [hasWinner, ignore] = [kind === 'max' || kind === 'min', ignoredIn(type, options)];
+  const y = zeros(windows.output, hasWinner || options.keepType ? type : realType(type), hasWinner);
+  forEachWindow(windows, cellsOf(x), type, options, (window, offset) => {
+    const isBlank = ignore !== undefined && window.values.length === 0;
+    const [value, magnitude] = isBlank ? [ignore, 0] : reduce[kind](window, options, type);
     y.data[offset] = value;
     if (y.magnitude) y.magnitude[offset] = magnitude;
   });
@@ -157,7 +216,7 @@ function backward(kind, x, dy, options) {
   if (options.indices)
     forEachIndex(windows.output, options.indices, windows.input, (from, to) => addTo(dx, to, gradients[from]));
   else
-    forEachWindow(windows, kind === 'avg' ? undefined : cellsOf(x, type), (window, offset) => {
+    forEachWindow(windows, fieldsOf(x).data && cellsOf(x, type), type, options, (window, offset) => {
       const slope = slopes[kind](window, options);
       for (let i = 0; i < slope.length; i++)
         if (slope[i] !== undefined) addTo(dx, window.offsets[i], slope[i] * gradients[offset]);
@@ -165,7 +224,8 @@ function backward(kind, x, dy, options) {
   return dx;
 }
 
-function forEachIndex(pooled, { data }, whole, visit) {
+function forEachIndex(pooled, indices, whole, visit) {
+  const { data } = fieldsOf(indices);
   for (let plane = 0; plane < pooled.planes; plane++)
     for (let o = 0; o < pooled.cells; o++) {
       const from = pooled.at(plane, o);
@@ -174,8 +234,8 @@ function forEachIndex(pooled, { data }, whole, visit) {
 }
 
 /** Moves each cell of `x` to the offset that `destination` gives for its plane and position. */
-function rearrange(x, outline, destination) {
-  const [input, cells, y] = [frameOf(x), cellsOf(x), zeros(outline, typeOf(x))];
+function rearrange(x, input, outline, destination) {
+  const [cells, y] = [cellsOf(x), zeros(outline, typeOf(x))];
   for (let plane = 0; plane < input.planes; plane++)
     for (let position = 0; position < input.cells; position++)
       y.data[destination(plane, position)] = cells[input.at(plane, position)];
@@ -183,27 +243,33 @@ function rearrange(x, outline, destination) {
 }
 
 export const maxPool = (x, options) => forward('max', x, options);
+export const minPool = (x, options) => forward('min', x, options);
 export const avgPool = (x, options) => forward('avg', x, options);
 export const lpPool = (x, options) => forward('lp', x, options);
 export const globalMaxPool = (x, options) => maxPool(x, { ...options, outputSize: 1 });
+export const globalMinPool = (x, options) => minPool(x, { ...options, outputSize: 1 });
 export const globalAvgPool = (x, options) => avgPool(x, { ...options, outputSize: 1 });
 export const maxPoolBackward = (x, dy, options) => backward('max', x, dy, options);
+export const minPoolBackward = (x, dy, options) => backward('min', x, dy, options);
 export const avgPoolBackward = (x, dy, options) => backward('avg', x, dy, options);
 export const lpPoolBackward = (x, dy, options) => backward('lp', x, dy, options);
 export const outputShape = (x, options) => geometry(x, options).output.shape;
 export const countNonZeros = (x) => cellsOf(x).filter((value) => value !== 0).length;
 
-export function maxPoolWithIndices(x, options) {
+function withIndices(kind, x, options) {
   const windows = geometry(x, options);
   const indices = zeros(windows.output, 'Int32Array');
-  forEachWindow(windows, cellsOf(x), ({ positions, values }, offset) => {
-    indices.data[offset] = positions[winnerOf(values, options)] ?? -1;
+  forEachWindow(windows, cellsOf(x), typeOf(x), options, ({ positions, values }, offset) => {
+    indices.data[offset] = positions[winnerOf(values, options, kind === 'min' ? -1 : 1)] ?? -1;
   });
-  return { values: maxPool(x, options), indices };
+  return { values: forward(kind, x, options), indices };
 }
 
-export function maxUnpool(values, indices, { shape }) {
-  const [pooled, cells] = [frameOf(values), cellsOf(values)];
+export const maxPoolWithIndices = (x, options) => withIndices('max', x, options);
+export const minPoolWithIndices = (x, options) => withIndices('min', x, options);
+
+export function maxUnpool(values, indices, { shape, layout }) {
+  const [pooled, cells] = [frameOf(values, layout), cellsOf(values)];
   const whole = frameOf({ shape }, pooled.layout);
   const y = zeros(whole, typeOf(values));
   forEachIndex(pooled, indices, whole, (from, to) => {
@@ -212,16 +278,17 @@ export function maxUnpool(values, indices, { shape }) {
   return y;
 }
 
-export function toLayout(x, layout) {
-  const { batch, channels, sizes, shape } = frameOf(x);
-  const output = frame(batch, channels, sizes, frameOf({ shape, layout }).layout);
-  return rearrange(x, output, output.at);
+export function toLayout(x, layout, options) {
+  const input = frameOf(x, options?.layout);
+  const output = frame(input.batch, input.channels, input.sizes, layoutName(layout));
+  return rearrange(x, input, output, output.at);
 }
 
-export function rotate180(x, { transpose } = {}) {
-  const { batch, channels, cells } = frameOf(x);
+export function rotate180(x, { transpose, layout } = {}) {
+  const input = frameOf(x, layout);
+  const { batch, channels, cells } = input;
   const pixels = batch * cells;
-  return rearrange(x, { shape: transpose ? [channels, pixels] : [pixels, channels] }, (plane, position) => {
+  return rearrange(x, input, { shape: transpose ? [channels, pixels] : [pixels, channels] }, (plane, position) => {
     const [pixel, channel] = [Math.floor(plane / channels) * cells + position, plane % channels];
     return transpose ? channel * pixels + pixel : pixel * channels + channel;
   });
@@ -229,12 +296,16 @@ export function rotate180(x, { transpose } = {}) {
 
 const METHODS = {
   maxPool,
+  minPool,
   avgPool,
   lpPool,
   globalMaxPool,
+  globalMinPool,
   globalAvgPool,
   maxPoolWithIndices,
+  minPoolWithIndices,
   maxPoolBackward,
+  minPoolBackward,
   avgPoolBackward,
   lpPoolBackward,
   maxUnpool,

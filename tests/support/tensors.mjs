@@ -6,6 +6,7 @@ import * as reference from './reference.mjs';
 export const LAYOUTS = ['NCHW', 'NHWC'];
 export const FLOAT_TYPES = [Float32Array, Float64Array];
 export const BYTE_TYPES = [Uint8Array, Uint8ClampedArray, Int8Array];
+export const INTEGER_TYPES = [...BYTE_TYPES, Uint16Array, Int16Array, Uint32Array, Int32Array];
 export const MIB = 2 ** 20;
 
 /** A pool with all the threads that it asks for, which ends with the current test or file. */
@@ -29,17 +30,31 @@ export function seededRandom(seed) {
 
 const SPECIAL_VALUES = [NaN, Infinity, -Infinity, -Infinity, -0];
 
-/** `density` is the share of cells that are not 0, `special` that of NaN and the like, and `ties` keeps values few. */
+/**
+ * `density` is the share of cells that are not 0, `special` that of NaN and the like or of an integer type's ends, and
+ * `ties` keeps values few.
+ */
 export function randomTensor(shape, { Type = Float32Array, layout = 'NCHW', seed = 1, ...values } = {}) {
   const { density = 1, special = 0, ties = false } = values;
   const [random, data] = [seededRandom(seed), new Type(reference.product(shape))];
-  const isByte = Type.BYTES_PER_ELEMENT === 1;
+  const range = reference.RANGES[Type.name];
+  const specials = range ?? SPECIAL_VALUES;
   for (let i = 0; i < data.length; i++) {
     if (random() >= density) continue;
-    if (random() < special) data[i] = SPECIAL_VALUES[Math.floor(random() * SPECIAL_VALUES.length)];
-    else data[i] = ties ? Math.floor(random() * 5) - 2 : isByte ? random() * 256 : random() * 8 - 4;
+    if (random() < special) data[i] = specials[Math.floor(random() * specials.length)];
+    else
+      data[i] = ties ? Math.floor(random() * 5) - 2 : range ? random() * (range[1] - range[0] + 1) : random() * 8 - 4;
   }
   return { data, shape, layout };
+}
+
+/** `share` of the cells are not 0, and those are set in their high bits alone. */
+export function randomMask(shape, { Type = Uint8Array, share = 0.5, seed = 3 } = {}) {
+  const random = seededRandom(seed);
+  const isBig = Type.name.startsWith('Big');
+  const high = isBig ? 2n ** 40n : Type === Array ? true : 2 ** (8 * Type.BYTES_PER_ELEMENT - 2);
+  const flags = Array.from({ length: reference.product(shape) }, () => (random() < share ? high : isBig ? 0n : -0));
+  return { data: Type.from(flags), shape };
 }
 
 /** A channels-first shape, in the order of `layout`. */
@@ -82,20 +97,23 @@ export function everyCall(shape, window, { layout = 'NCHW', ...values } = {}) {
   const forward = [
     ['maxPool', x, window],
     ['maxPool', x, { ...window, relu: true }],
+    ['minPool', x, window],
     ['avgPool', x, window],
     ['avgPool', x, { ...window, countIncludePad: true }],
     ['lpPool', x, window],
     ['lpPool', x, { ...window, p: 3 }],
     ['globalMaxPool', x, {}],
+    ['globalMinPool', x, {}],
     ['globalAvgPool', x, { divisor: 1 }],
     ['maxPoolWithIndices', x, window],
+    ['minPoolWithIndices', x, window],
     ['maxUnpool', dy, indices, { shape: x.shape }],
     ['rotate180', x, {}],
     ['rotate180', x, { transpose: true }],
     ['toLayout', x, layout === 'NCHW' ? 'NHWC' : 'NCHW', {}],
     ['countNonZeros', x],
   ];
-  if (x.data.BYTES_PER_ELEMENT === 1) return forward;
+  if (INTEGER_TYPES.includes(values.Type)) return [...forward, ['avgPool', x, { ...window, keepType: true }]];
   // A norm has no derivative at NaN or Infinity.
   const finite = (tensor) => ({ ...tensor, data: tensor.data.map((value) => (Number.isFinite(value) ? value : 1)) });
   return [
@@ -103,6 +121,7 @@ export function everyCall(shape, window, { layout = 'NCHW', ...values } = {}) {
     ['maxPoolBackward', x, dy, window],
     ['maxPoolBackward', x, dy, { ...window, relu: true }],
     ['maxPoolBackward', { shape: x.shape, layout }, dy, { ...window, indices }],
+    ['minPoolBackward', x, dy, window],
     ['avgPoolBackward', { shape: x.shape, layout }, dy, window],
     ['lpPoolBackward', finite(x), finite(dy), window],
   ];
@@ -110,7 +129,7 @@ export function everyCall(shape, window, { layout = 'NCHW', ...values } = {}) {
 
 /** The arguments, with `convert` applied to each tensor that may be CSR or resident. */
 export const convertTensors = (args, convert) =>
-  args.map((value, i) => (value.data && !(value.data instanceof Int32Array) ? convert(value, i) : value));
+  args.map((value, i) => (value.data && !(i === 1 && value.data instanceof Int32Array) ? convert(value, i) : value));
 
 /** The arguments of `everyCall`, with more options. */
 export const withOptions = (args, more) =>

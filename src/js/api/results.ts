@@ -11,12 +11,12 @@ export interface NoSuchOption<Name> {
 /** `unknown` for a name that `Known` has, and else `never`. Unlike a conditional, it also takes a generic name. */
 type IfKnown<Name, Known> = Record<keyof Known, unknown>[Name & keyof Known];
 
-/** Options that are of the very type `Known` would be matched with it, and leave nothing to infer `O` from. */
-type Copy<Known> = { [Name in keyof Known]: Known[Name] };
-
-/** Options `O`, of which any that `Known` does not have is a type error. */
+/**
+ * Options `O`, of which any that `Known` does not have is a type error. Without `Readonly`, options of the very type
+ * `Known` would be matched with it, and leave nothing to infer `O` from.
+ */
 export type Only<O, Known> = O &
-  Copy<Known> & { [Name in keyof O]: IfKnown<Name, Known> | NoSuchOption<Name> | undefined };
+  Readonly<Known> & { [Name in keyof O]: IfKnown<Name, Known> | NoSuchOption<Name> | undefined };
 
 /** Takes no argument, but lets `X` be inferred from one. */
 export type Inferred<X> = [X] extends [never] ? X : never;

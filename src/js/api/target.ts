@@ -41,11 +41,11 @@ export function readOut(name: string, tensor: unknown, frame: Frame): Out | unde
   return { name, tensor, operand, address: operand.block ? 0 : operand.data.byteOffset };
 }
 
-const cellsNow = ({ block, data }: Operand): TypedArray => block?.view('a tensor of this call') ?? data;
+const cellsNow = ({ block, data }: Operand, name = 'a tensor of this call'): TypedArray => block?.view(name) ?? data;
 
 function checkApart({ name, operand }: Out, other: Operand): void {
   const { given } = other;
-  const cells = cellsNow(operand);
+  const cells = cellsNow(operand, name);
   if (
     other.csr
       ? [given.data, given.indices, given.indptr].some((array) => overlaps(cells, array))
