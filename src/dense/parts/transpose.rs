@@ -5,6 +5,7 @@ use super::nest::parts;
 use super::unrolled::{repeat, unroll};
 use crate::dtype::Width;
 use crate::simd::{self, Unit, VECTOR_BYTES, Vector};
+use std::mem::MaybeUninit;
 
 /// Turns `[rows, columns]` into `[columns, rows]`.
 ///
@@ -14,48 +15,48 @@ pub unsafe fn transpose(width: Width, from: *const u8, to: *mut u8, rows: usize,
     // SAFETY: the caller's promise.
     unsafe {
         match width {
-            Width::One => of_cells::<u8, 16>(from, to, rows, columns),
-            Width::Two => of_cells::<i16, 8>(from, to, rows, columns),
-            Width::Four => of_cells::<u32, 4>(from, to, rows, columns),
-            Width::Eight => of_cells::<u64, 2>(from, to, rows, columns),
+            Width::One => of_cells::<u8>(from, to, rows, columns),
+            Width::Two => of_cells::<i16>(from, to, rows, columns),
+            Width::Four => of_cells::<u32>(from, to, rows, columns),
+            Width::Eight => of_cells::<u64>(from, to, rows, columns),
         }
     }
 }
 
 /// # Safety
-/// As for `transpose`, and `LANES` cells make a vector.
+/// As for `transpose`.
 #[inline(never)]
-unsafe fn of_cells<U: Unit, const LANES: usize>(from: *const u8, to: *mut u8, rows: usize, columns: usize) {
-    debug_assert!(LANES == U::LANES && from.addr().abs_diff(to.addr()) >= rows * columns * U::BYTES);
+unsafe fn of_cells<U: Unit>(from: *const u8, to: *mut u8, rows: usize, columns: usize) {
+    debug_assert!(from.addr().abs_diff(to.addr()) >= rows * columns * U::BYTES);
     let (from_pitch, to_pitch) = (columns * U::BYTES, rows * U::BYTES);
     let places = |row: usize, column: usize| {
         (from.wrapping_add(row * from_pitch + column * U::BYTES), to.wrapping_add(column * to_pitch + row * U::BYTES))
     };
     // SAFETY: `parts` keeps every vector inside its row or column.
     unsafe {
-        if rows.min(columns) >= LANES {
+        if rows.min(columns) >= U::LANES {
             // The longer side goes innermost, in stretches whose lines stay in the cache until they are used up.
             let along_columns = columns >= rows;
             let (long, short) = if along_columns { (columns, rows) } else { (rows, columns) };
             let (from_step, to_step) =
-                if along_columns { (VECTOR_BYTES, LANES * to_pitch) } else { (LANES * from_pitch, VECTOR_BYTES) };
-            let (mut start, last) = (0, long - LANES);
+                if along_columns { (VECTOR_BYTES, U::LANES * to_pitch) } else { (U::LANES * from_pitch, VECTOR_BYTES) };
+            let (mut start, last) = (0, long - U::LANES);
             while start < long {
                 start = start.min(last);
-                let squares = ((long - start) / LANES).min(32);
-                for across in parts(short, LANES) {
+                let squares = ((long - start) / U::LANES).min(32);
+                for across in parts(short, U::LANES) {
                     let (mut from, mut to) = if along_columns { places(across, start) } else { places(start, across) };
                     for _ in 0..squares {
-                        square::<U, LANES>(from, from_pitch, to, to_pitch);
+                        square::<U>(from, from_pitch, to, to_pitch);
                         (from, to) = (from.wrapping_add(from_step), to.wrapping_add(to_step));
                     }
                 }
-                start += squares * LANES;
+                start += squares * U::LANES;
             }
             return;
         }
         // One side is shorter than a vector, or both are.
-        let [row_part, column_part] = [rows, columns].map(|side| if side >= LANES { LANES } else { 1 });
+        let [row_part, column_part] = [rows, columns].map(|side| if side >= U::LANES { U::LANES } else { 1 });
         for row in parts(rows, row_part) {
             for column in parts(columns, column_part) {
                 let (from, to) = places(row, column);
@@ -69,27 +70,59 @@ unsafe fn of_cells<U: Unit, const LANES: usize>(from: *const u8, to: *mut u8, ro
     }
 }
 
-/// Interleaving the first half of the rows with the second, log₂ of their number times over, transposes them.
+/// Interleaving the first half of the rows with the second, log₂ of their number times over, transposes them. Four
+/// rows at a time go through two such steps in registers, and larger squares pass through the stack once.
 ///
 /// # Safety
-/// Both have `LANES` rows of a vector, at their pitch.
+/// Both have as many rows of a vector as a vector has units, at their pitch.
 #[inline(always)]
-unsafe fn square<U: Unit, const LANES: usize>(from: *const u8, from_pitch: usize, to: *mut u8, to_pitch: usize) {
-    macro_rules! each_row {
-        ($i:ident => $body:expr) => {
-            if const { LANES <= 4 } { unroll!($i < LANES => $body) } else { (0..LANES).for_each(|$i| $body) }
-        };
+unsafe fn square<U: Unit>(from: *const u8, from_pitch: usize, to: *mut u8, to_pitch: usize) {
+    let mut halfway = MaybeUninit::<[Vector; VECTOR_BYTES]>::uninit();
+    let halfway = halfway.as_mut_ptr().cast::<u8>();
+    // SAFETY: the caller's promise. The first call writes the rows that the second reads.
+    unsafe {
+        match U::WIDTH {
+            Width::Eight => interleave::<U>(from, from_pitch, to, to_pitch),
+            Width::Four => interleave_twice::<U>(from, from_pitch, to, to_pitch),
+            Width::Two => {
+                interleave_twice::<U>(from, from_pitch, halfway, VECTOR_BYTES);
+                interleave::<U>(halfway, VECTOR_BYTES, to, to_pitch);
+            }
+            Width::One => {
+                interleave_twice::<U>(from, from_pitch, halfway, VECTOR_BYTES);
+                interleave_twice::<U>(halfway, VECTOR_BYTES, to, to_pitch);
+            }
+        }
     }
-    #[inline(always)]
-    fn interleave<U: Unit, const LANES: usize>(rows: [Vector; LANES]) -> [Vector; LANES] {
-        let mut mixed = rows;
-        each_row!(i => mixed[i] = simd::zip::<U>(rows[i / 2], rows[(i + LANES) / 2])[i % 2]);
-        mixed
+}
+
+/// # Safety
+/// As for `square`.
+#[inline(always)]
+unsafe fn interleave<U: Unit>(from: *const u8, from_pitch: usize, to: *mut u8, to_pitch: usize) {
+    let half = U::LANES / 2;
+    for i in 0..half {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let rows =
+                simd::zip::<U>(simd::load(from.add(i * from_pitch)), simd::load(from.add((i + half) * from_pitch)));
+            unroll!(j < 2 => simd::store(to.add((2 * i + j) * to_pitch), rows[j]));
+        }
     }
-    let mut rows = if const { LANES <= 4 } { repeat(simd::zeros()) } else { [simd::zeros(); LANES] };
-    // SAFETY: the caller's promise.
-    each_row!(i => rows[i] = unsafe { simd::load(from.add(i * from_pitch)) });
-    unroll!(_round < (LANES.ilog2() as usize) => rows = interleave::<U, LANES>(rows));
-    // SAFETY: the caller's promise.
-    each_row!(i => unsafe { simd::store(to.add(i * to_pitch), rows[i]) });
+}
+
+/// # Safety
+/// As for `square`.
+#[inline(always)]
+unsafe fn interleave_twice<U: Unit>(from: *const u8, from_pitch: usize, to: *mut u8, to_pitch: usize) {
+    let quarter = U::LANES / 4;
+    for i in 0..quarter {
+        let mut rows = repeat::<_, 4>(simd::zeros());
+        // SAFETY: the caller's promise.
+        unroll!(j < 4 => rows[j] = unsafe { simd::load(from.add((i + j * quarter) * from_pitch)) });
+        let (even, odd) = (simd::zip::<U>(rows[0], rows[2]), simd::zip::<U>(rows[1], rows[3]));
+        let mixed = [simd::zip::<U>(even[0], odd[0]), simd::zip::<U>(even[1], odd[1])];
+        // SAFETY: the caller's promise.
+        unroll!(j < 4 => unsafe { simd::store(to.add((4 * i + j) * to_pitch), mixed[j / 2][j % 2]) });
+    }
 }
