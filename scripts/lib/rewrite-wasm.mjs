@@ -1,6 +1,7 @@
 // Edits an optimised module as text. wasm-opt would undo some of the edits, so it must run before.
 import { readFileSync, writeFileSync } from 'node:fs';
 import binaryen from 'binaryen';
+import { arrangeForCompression } from './arrange-wasm.mjs';
 import { guardBulkMemory } from './bulk-memory.mjs';
 import { isolateWaits } from './isolate-waits.mjs';
 import { addStackProbe } from './stack-probe.mjs';
@@ -18,7 +19,8 @@ const rename = (text, { module, imports, exports }) =>
 /** @param {string} file @param {Names} names @param {{ hasThreads: boolean, keepsNames: boolean }} options */
 export function rewriteWasm(file, names, { hasThreads, keepsNames }) {
   const original = binaryen.readBinary(readFileSync(file));
-  const text = addStackProbe(rename(original.emitText(), names));
+  const printed = original.emitText();
+  const text = addStackProbe(rename(keepsNames ? printed : arrangeForCompression(printed), names));
   const rewritten = binaryen.parseText(hasThreads ? guardBulkMemory(isolateWaits(text)) : text);
   rewritten.setFeatures(original.getFeatures());
   rewritten.runPasses(['remove-unused-module-elements']);

@@ -63,9 +63,16 @@ async function compile(name, folder, { feature, ownExports = [] } = {}) {
 
   const inputs = [
     compiled,
-    ...['wasm', 'glue', 'prune-threads', 'rewrite-wasm', 'isolate-waits', 'bulk-memory', 'stack-probe'].map(
-      (step) => new URL(`${step}.mjs`, import.meta.url),
-    ),
+    ...[
+      'wasm',
+      'glue',
+      'prune-threads',
+      'rewrite-wasm',
+      'arrange-wasm',
+      'isolate-waits',
+      'bulk-memory',
+      'stack-probe',
+    ].map((step) => new URL(`${step}.mjs`, import.meta.url)),
     join(root, 'package-lock.json'),
   ];
   const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
@@ -86,9 +93,8 @@ async function compile(name, folder, { feature, ownExports = [] } = {}) {
     runTool('wasm-opt', [
       '-Os',
       '--converge',
-      // Like functions then stay alike, and lie close enough together for gzip to see it.
+      // Like functions then stay alike, which gzip can use.
       '--one-caller-inline-max-function-size=0',
-      '--reorder-functions-by-name',
       isDebug ? '-g' : '--strip-debug',
       '--strip-producers',
       join(folder, 'kernels_bg.wasm'),
