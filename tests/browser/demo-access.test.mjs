@@ -26,6 +26,8 @@ async function faultsOf(page) {
   return page.evaluate(async () => {
     const { violations } = await window.axe.run();
     const faults = violations.flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`));
+    const [stage, key] = ['#stage', '.board-foot'].map((part) => document.querySelector(part).getBoundingClientRect());
+    if (stage.bottom > key.top) faults.push('the grids overlap what follows');
     return document.documentElement.scrollWidth > innerWidth ? [...faults, 'scrolls sideways'] : faults;
   });
 }
@@ -33,7 +35,7 @@ async function faultsOf(page) {
 for (const viewport of [WIDE, NARROW])
   for (const theme of ['light', 'dark'])
     test(`axe finds nothing and the page fits, at ${viewport.width} px in the ${theme} theme`, async (t) => {
-      const page = await open(t, { viewport, media: { 'prefers-color-scheme': theme } });
+      const page = await open(t, { query: 'missing=8', viewport, media: { 'prefers-color-scheme': theme } });
       await page.evaluate(axe.source);
       assert.deepEqual(await faultsOf(page), []);
       await choose(page, { operation: 'avg', backward: true, csr: true, ceilMode: true });

@@ -1,7 +1,18 @@
 // Editing the cells of the demo's small grid.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { demoOpener, inputCell, inputs, isShown, outputs, press, textOf } from '../support/demo-page.mjs';
+import {
+  choose,
+  demoOpener,
+  inputCell,
+  inputs,
+  isShown,
+  numbersIn,
+  outputCell,
+  outputs,
+  press,
+  textOf,
+} from '../support/demo-page.mjs';
 
 const open = demoOpener();
 
@@ -39,7 +50,8 @@ test('a refused entry leaves the old value, and says so also after the cell is l
     await enter(page, text);
     assert.equal((await outputs(page))[0], -3, text);
     const cause = text ? `“${text}” will not do` : 'A cell cannot be empty';
-    const message = `${cause}: type a number from -99 to 99, with at most two decimals. Row 1, column 1 keeps its -3.`;
+    const hint = /\d/.test(text) ? '' : ' To leave it out, use “Mark missing”.';
+    const message = `${cause}: type a number from -99 to 99, with at most two decimals. Row 1, column 1 keeps its -3.${hint}`;
     assert.equal(await textOf(page, '#cell-error'), message);
     await press(page, 'Tab');
     assert.deepEqual([(await inputs(page))[0], await textOf(page, '#cell-error')], [-3, message]);
@@ -53,4 +65,37 @@ test('Escape takes an entry back', async (t) => {
   await enter(page, '55');
   await press(page, 'Escape');
   assert.deepEqual([(await inputs(page))[0], (await outputs(page))[0]], [-3, -3]);
+});
+
+test('a cell that is marked as missing is left out of the result, the formula and the gradient', async (t) => {
+  const page = await open(t);
+  await page.click('#mark-missing');
+  await page.click(inputCell(14));
+  assert.equal(await textOf(page, '#formula'), 'max(-4, 0, 0, 3, missing 8, 0, 0, 1, 2) = 3');
+  assert.equal(await textOf(page, '#formula s'), 'missing 8');
+  assert.deepEqual(await numbersIn(page, '#input-cells .winner'), [3]);
+  await page.waitForFunction(() => location.search === '?missing=14');
+
+  await press(page, 'ArrowLeft', 'Space');
+  await choose(page, { operation: 'avg' });
+  const formula = '(-4 + 0 + 0 + missing 3 + missing 8 + 0 + 0 + 1 + 2) / 7 = -1 / 7 ≈ -0.14';
+  assert.equal(await textOf(page, '#formula'), formula);
+  await choose(page, { backward: true, csr: true });
+  assert.equal(await textOf(page, '#formula'), '5 / 7 ≈ 0.71 for each cell');
+  assert.deepEqual(await numbersIn(page, '#input-cells .missing'), [0, 0]);
+
+  await choose(page, { backward: false });
+  await press(page, 'Enter');
+  assert.deepEqual(await numbersIn(page, '#input-cells .missing'), [8]);
+});
+
+test('a window of missing cells says so, and only a number that is taken brings a cell back', async (t) => {
+  const page = await open(t, { query: 'operation=min&kernel=1&padding=0&missing=0_0_99_x' });
+  await page.focus(outputCell(0));
+  assert.equal(await textOf(page, '#formula'), 'min of nothing = ∞');
+  assert.equal(await textOf(page, '#explanation'), 'Every cell of this window is missing.');
+  await enter(page, '100');
+  assert.equal((await outputs(page))[0], Infinity);
+  await enter(page, '5');
+  assert.equal((await outputs(page))[0], 5);
 });

@@ -36,7 +36,7 @@ for (const browser of ['chromium', 'firefox'])
           await encodeImage(page, 'image/png', 2, 1, [[ink, 0, 0, 1, 1]], 'transparent'),
         );
         assert.deepEqual(await redsOf(page, '#pooled-whole'), reds);
-        assert.equal(await textOf(page, '#source-name'), `logo.png, laid on ${ground}`);
+        assert.equal(await textOf(page, '#picture-name'), `logo.png, laid on ${ground}`);
       }
     });
 
@@ -49,7 +49,10 @@ for (const browser of ['chromium', 'firefox'])
         ['diagram', svg('width="100%" height="100%" viewBox="0 0 20 10"', html)],
       ]) {
         await dropFile(page, name, Buffer.from(text));
-        assert.deepEqual([await textOf(page, '#source-name'), await textOf(page, '#input-size')], [name, '1200 × 600']);
+        assert.deepEqual(
+          [await textOf(page, '#picture-name'), await textOf(page, '#input-size')],
+          [name, '1200 × 600'],
+        );
         const pooled = await pixelsOf(page, '#pooled-whole');
         assert.deepEqual([primaryAt(pooled, 0.1, 0.5), primaryAt(pooled, 0.9, 0.5)], ['blue', 'red'], name);
       }

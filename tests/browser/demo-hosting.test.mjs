@@ -10,6 +10,7 @@ async function assertWorks(page, threads) {
   assert.deepEqual(await outputs(page), [-1, 2, 6, 5, 8, 4, 7, 7, 9]);
   assert.equal(await textOf(page, '#pooled-size'), '600 × 400');
   assert.equal(await textOf(page, '#picture-threads'), threads);
+  assert.match(await textOf(page, '#sound-size'), /288,000 samples/);
   assert.match(await textOf(page, '#verdict'), /cells hold ink/);
 }
 

@@ -39,6 +39,8 @@ test('every control changes the values as it should', async (t) => {
     [{ padding: 1 }, [-3, 0, 15, 18]],
     [{ kernel: 2, dilation: 4, stride: 1 }, [18, 19, 24, 25]],
     [{ kernel: 1, stride: 4, padding: 1 }, [-Infinity, -Infinity, -Infinity, 11]],
+    [{ operation: 'min', relu: true }, [-10, -7, 8, 11]],
+    [{ operation: 'min', kernel: 1, stride: 4, padding: 1 }, [Infinity, Infinity, Infinity, 11]],
     [{ operation: 'avg' }, [-3, 0, 15, 18]],
     [{ operation: 'avg', padding: 1 }, [-6.5, -4, 8.5, 11]],
     [{ operation: 'avg', padding: 1, countIncludePad: true }, [-2.89, -2.67, 5.67, 11]],
@@ -143,6 +145,8 @@ test('the formula shows the arithmetic, forward and backward', async (t) => {
   // The first window holds -10, -9, -4 and -3, and five cells of padding.
   const page = await open(t, { query: ramp });
   for (const [settings, formula] of [
+    [{ operation: 'min', relu: true }, 'min(-10, -9, -4, -3) = -10'],
+    [{ operation: 'min', backward: true }, '1 × 1 = 1 for the winner (-10), 1 × 0 = 0 for the rest'],
     [{ operation: 'avg' }, '(-10 + (-9) + (-4) + (-3)) / 4 = -26 / 4 = -6.5'],
     [{ operation: 'avg', countIncludePad: true }, '(-10 + (-9) + (-4) + (-3) + 5 × 0) / 9 = -26 / 9 ≈ -2.89'],
     [{ operation: 'lp', p: 1 }, '|-10| + |-9| + |-4| + |-3| = 26'],
@@ -155,7 +159,7 @@ test('the formula shows the arithmetic, forward and backward', async (t) => {
       '-1 × (10 / 12.21)² ≈ -0.67;  -1 × (9 / 12.21)² ≈ -0.54;  -1 × (4 / 12.21)² ≈ -0.11;  …',
     ],
   ]) {
-    await choose(page, { p: 2, countIncludePad: false, backward: false, ...settings });
+    await choose(page, { p: 2, relu: false, countIncludePad: false, backward: false, ...settings });
     await page.focus(outputCell(0));
     assert.equal(await textOf(page, '#formula'), formula);
   }

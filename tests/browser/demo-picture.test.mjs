@@ -27,8 +27,12 @@ test('the sample is pooled, and the figures follow the controls', async (t) => {
   const page = await open(t);
   assert.equal(await textOf(page, '#input-size'), '1200 × 800');
   assert.equal(await textOf(page, '#pooled-size'), '600 × 400');
-  const ms = await millisecondsIn(page, '#picture-time');
-  assertNear(Number((await textOf(page, '#picture-throughput')).replaceAll(',', '')), 960 / ms);
+  const times = [await millisecondsIn(page, '#picture-time'), await millisecondsIn(page, '#loop-time')];
+  const [, quicker, lead] = /^The (\w+) is ([\d.,]+)× as fast.* equal, byte for byte/.exec(
+    await textOf(page, '#picture-verdict'),
+  );
+  assertNear(Number(lead.replaceAll(',', '')), Math.max(...times) / Math.min(...times));
+  assert.equal(times[['library', 'loop'].indexOf(quicker)], Math.min(...times));
 
   await choose(page, { stride: 8 });
   await untilText(page, '#pooled-size', '150 × 100');
@@ -68,6 +72,16 @@ test('a dropped picture gives the right pixels and gradient map', async (t) => {
   await choose(page, { kernel: 2 });
   await settled(page);
   assert.equal(await isShown(page, '#pooled-whole'), true);
+});
+
+test('min erodes a picture, and an average is drawn as the bytes that it rounds to', async (t) => {
+  const page = await open(t, { query: 'operation=min&stride=1' });
+  await dropFile(page, 'bar.png', await encodeImage(page, 'image/png', 6, 1, [['rgb(201 0 0)', 1, 0, 4, 1]]));
+  assert.deepEqual(await redsOf(page, '#pooled-whole'), [0, 0, 201, 201, 0, 0]);
+  // A canvas would round 100.5 to the even 100.
+  await choose(page, { operation: 'avg' });
+  await settled(page);
+  assert.deepEqual(await redsOf(page, '#pooled-whole'), [101, 134, 201, 201, 134, 101]);
 });
 
 test('an average that counts padding is as dark as its numbers', async (t) => {
@@ -123,7 +137,7 @@ test('a 24-megapixel photo is pooled in full, while the page goes on working', a
         Object.assign(find('#input-cells input'), { value: '77' }).dispatchEvent(new Event('input'));
         window.meanwhile = [find('#output-board .cell').textContent, find('#picture').ariaBusy];
       }),
-    ).observe(find('#source-name'), { childList: true });
+    ).observe(find('#picture-name'), { childList: true });
   });
   await chooseFile(t, page, 'large.jpg', photo);
   assert.deepEqual(await page.evaluate(() => window.meanwhile), ['77', 'true']);
@@ -157,7 +171,7 @@ test('a file that is no image gets a message with its name as text, and the pict
   await untilText(page, '#pooled-size', '300 × 200');
 
   await dropFile(page, name, await encodeImage(page, 'image/png', 8, 8, []));
-  assert.equal(await textOf(page, '#source-name'), name);
+  assert.equal(await textOf(page, '#picture-name'), name);
   assert.equal(await isShown(page, '#picture-file-error'), false);
 });
 

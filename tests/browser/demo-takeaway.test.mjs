@@ -26,7 +26,9 @@ for (const query of [
   'operation=avg&countIncludePad=true&ceilMode=true&csr=true',
   'operation=lp&p=3&padding=0&stride=1&backward=true&csr=true',
   'kernel=1&stride=4',
-  `operation=avg&grid=${'2.5_-0.25_12.75_'.repeat(12).slice(0, -1)}`,
+  'operation=min&missing=7_8_23&backward=true',
+  'operation=avg&missing=14&csr=true',
+  `operation=avg&grid=2.5_-0.25${'_1'.repeat(34)}`,
 ])
   test(`the copied code runs and prints what the page shows: ${query || 'defaults'}`, async (t) => {
     const page = await open(t, { query });

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { settled, untilText } from './demo-page.mjs';
+import { settled } from './demo-page.mjs';
 
 /** The bytes of a picture with `boxes`, each `[colour, x, y, width, height]`, painted on a `ground`. */
 export async function encodeImage(page, type, width, height, boxes, ground = 'black') {
@@ -34,16 +34,16 @@ export function withQuarterTurn(jpeg) {
 }
 
 /** Picks a file with the page's own button, and waits for the result. */
-export async function chooseFile(t, page, name, bytes) {
+export async function chooseFile(t, page, name, bytes, part = 'picture') {
   const folder = mkdtempSync(join(tmpdir(), 'wasm-pooling-demo-'));
   t.after(() => rmSync(folder, { recursive: true, force: true }));
   writeFileSync(join(folder, name), bytes);
   const [chooser] = await Promise.all([
     page.waitForFileChooser(),
-    page.$eval('#choose-picture', (button) => button.focus()).then(() => page.keyboard.press('Enter')),
+    page.$eval(`#choose-${part}`, (button) => button.focus()).then(() => page.keyboard.press('Enter')),
   ]);
   await chooser.accept([join(folder, name)]);
-  await untilText(page, '#source-name', name);
+  await page.waitForFunction((part, name) => document.getElementById(part).textContent.includes(name), {}, part, name);
   await settled(page);
 }
 

@@ -17,7 +17,7 @@ export const STILL = { 'prefers-reduced-motion': 'reduce' };
 /** Waits until the library has started, no file is being opened, and the worker has answered for both of its parts. */
 export async function settled(page) {
   await page.waitForFunction(
-    () => document.querySelectorAll('.started:not(.opening) section[aria-busy="false"]').length === 2,
+    () => document.querySelectorAll('.started:not(:has(.opening)) section[aria-busy="false"]').length === 2,
   );
 }
 

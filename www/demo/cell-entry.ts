@@ -28,11 +28,13 @@ export function acceptTyping(field: HTMLInputElement, at: number) {
   function refusal() {
     const cause = field.value.trim() ? `“${field.value}” will not do` : 'A cell cannot be empty';
     const place = `Row ${Math.floor(at / GRID_SIDE) + 1}, column ${(at % GRID_SIDE) + 1}`;
-    return `${cause}: type ${CELL_RULE}. ${place} keeps its ${before.grid[at]}.`;
+    return `${cause}: type ${CELL_RULE}. ${place} keeps its ${before.grid[at]}.${/\d/.test(field.value) ? '' : ' To leave it out, use “Mark missing”.'}`;
   }
 
   function store(value: number | undefined) {
-    update({ grid: settings.grid.with(at, value ?? before.grid[at]) });
+    // A number that is typed into a missing cell is meant to count.
+    const missing = before.missing.filter((other) => other !== at || value === undefined);
+    update({ grid: settings.grid.with(at, value ?? before.grid[at]), missing });
   }
 
   function finish() {
@@ -53,7 +55,7 @@ export function acceptTyping(field: HTMLInputElement, at: number) {
   });
   field.addEventListener('blur', finish);
   field.addEventListener('keydown', ({ key }) => {
-    if (key !== 'Enter' && key !== 'Escape') return;
+    if (field.readOnly || (key !== 'Enter' && key !== 'Escape')) return;
     if (key === 'Escape' && typedIn === field) {
       store(undefined);
       field.value = String(settings.grid[at]);

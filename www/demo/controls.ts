@@ -30,12 +30,14 @@ function show(control: Control) {
 export function startControls() {
   const controls = document.querySelectorAll<Control>('input[name], select[name]');
   controls.forEach(setUp);
-  byId('reset').addEventListener('click', () => update({ ...DEFAULTS, grid: settings.grid }));
+  byId('reset').addEventListener('click', () =>
+    update({ ...DEFAULTS, grid: settings.grid, missing: settings.missing }),
+  );
 
   watch(() => {
     controls.forEach(show);
     for (const part of document.querySelectorAll<HTMLElement>('[data-operation]'))
-      part.hidden = part.dataset.operation !== settings.operation;
+      part.hidden = !part.dataset.operation?.split(' ').includes(settings.operation);
     setText('settings-summary', summaryOf(settings));
   });
 }

@@ -3,7 +3,7 @@ import { Pooling } from 'wasm-pooling';
 import type { Point } from './dom';
 import { explain } from './failures';
 import type { Task } from './operation';
-import { loadPicture, poolPicture } from './picture-job';
+import { loadPicture, poolPicture, timePicture } from './picture-job';
 import { poolSketch, type Sketch } from './sketch-job';
 
 const PULSE_MS = 200;
@@ -35,6 +35,7 @@ async function poolFor({ threads }: Task) {
 
 const jobs = {
   loadPicture,
+  timePicture,
   poolPicture: async (task: Task, aim: Point) => poolPicture(await poolFor(task), task.call, aim),
   poolSketch: async (task: Task, sketch: Sketch) => poolSketch(await poolFor(task), task.call, sketch),
 };

@@ -10,10 +10,11 @@ export interface KnownFile {
   format: string;
 }
 
-type Part = 'picture';
+type Part = 'picture' | 'sound';
 type Opener = (known: KnownFile) => Promise<void>;
 
-const REMEDY = 'Use a picture, such as a JPEG, PNG or SVG.';
+const REMEDY = 'Use a picture (JPEG, PNG, SVG…) or a sound (MP3, WAV, FLAC…).';
+const SOUND = /^(audio\/|video\/|application\/ogg)/;
 const SVG = { mime: 'image/svg+xml', ext: 'svg' };
 
 const openers: Partial<Record<Part, Opener>> = {};
@@ -31,6 +32,8 @@ async function typeOf(file: File) {
   if (file.size === 0) throw new Error(`“${file.name}” is empty. If it is still being saved, wait and try again.`);
   // A file that ends within its header has no type.
   const type = await fileTypeFromBlob(file).catch(() => undefined);
+  // Not every kind of sound has a signature that is known.
+  if (!type && SOUND.test(file.type)) return { mime: file.type, ext: file.name.split('.').at(-1) ?? '' };
   // An SVG is text, which has no signature.
   const isText = !type || type.ext === 'xml';
   return isText && (file.type === SVG.mime || /^(?![\s\S]*<html)[\s\S]*<svg\b/i.test(start)) ? SVG : type;
@@ -39,20 +42,23 @@ async function typeOf(file: File) {
 async function identify(file: File): Promise<[Part, KnownFile]> {
   const quoted = `“${file.name}”`;
   const type = await typeOf(file);
-  if (!type) throw new Error(`${quoted} holds no picture in a format that this page knows. ${REMEDY}`);
+  if (!type) throw new Error(`${quoted} holds no picture or sound in a format that this page knows. ${REMEDY}`);
   const known = { file, quoted, mime: type.mime, format: type.ext.toUpperCase() };
   if (type.mime.startsWith('image/')) return ['picture', known];
-  throw new Error(`${quoted} is no picture: its format is ${known.format}. ${REMEDY}`);
+  if (SOUND.test(type.mime)) return ['sound', known];
+  throw new Error(`${quoted} is no picture or sound: its format is ${known.format}. ${REMEDY}`);
 }
 
 /** Opens a file in the part that it belongs to. One that belongs nowhere is refused where it was offered. */
 async function open(file: File | undefined, offeredTo: Part) {
   if (!file) return;
   let part = offeredTo;
-  document.body.classList.add('opening');
+  byId(offeredTo).classList.add('opening');
   try {
     const [home, known] = await identify(file);
+    byId(part).classList.remove('opening');
     part = home;
+    byId(part).classList.add('opening');
     setText(`${offeredTo}-file-error`, '');
     byId(part).scrollIntoView({ block: 'nearest' });
     await openers[part]?.(known);
@@ -60,7 +66,7 @@ async function open(file: File | undefined, offeredTo: Part) {
     setText(`${part}-file-error`, (error as Error).message);
     byId(`${part}-file-error`).scrollIntoView({ block: 'nearest' });
   }
-  document.body.classList.remove('opening');
+  byId(part).classList.remove('opening');
 }
 
 /** `opener` throws an error that is fit to show. */
@@ -82,6 +88,7 @@ export function startDropping() {
       if (!event.dataTransfer?.types.includes('Files')) return;
       event.preventDefault();
       document.body.classList.toggle('dropping', type === 'dragover');
-      if (type === 'drop') open(event.dataTransfer.files[0], 'picture');
+      if (type === 'drop')
+        open(event.dataTransfer.files[0], byId('sound').contains(event.target as Node) ? 'sound' : 'picture');
     });
 }

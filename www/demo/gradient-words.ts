@@ -44,7 +44,12 @@ function normWords({ gradient, cells, shares, value }: PoolWindow, { grid, p }: 
 export function sharingWords(window: PoolWindow, settings: Settings): Words {
   if (window.shares.every((share) => share === 0))
     return [`${window.gradient} × 0 = 0 for every cell`, 'No cell of the input moves this output.'];
-  return { max: winnerWords, avg: averageWords, lp: normWords }[settings.operation](window, settings);
+  const words = { max: winnerWords, min: winnerWords, avg: averageWords, lp: normWords }[settings.operation];
+  const [formula, explanation] = words(window, settings);
+  return [
+    formula,
+    window.cells.length < window.covered.length ? `${explanation} A missing cell gets none.` : explanation,
+  ];
 }
 
 export function gatheringWords(shares: Share[], sum: number): Words {

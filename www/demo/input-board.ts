@@ -4,6 +4,7 @@ import { acceptTyping, isBeingTypedIn } from './cell-entry';
 import { cellName, linkByArrows, mark, setTabStop, tint } from './cells';
 import { byId, element, setText, setVariables } from './dom';
 import { type PoolWindow, placeOf, type Solution } from './lesson-model';
+import { acceptMarking, isMarking } from './missing-cells';
 import { formatValue } from './numbers';
 import { DEFAULTS, GRID_SIDE } from './settings';
 import { settings, update } from './store';
@@ -23,16 +24,17 @@ export function setUpInputBoard(pick: (input: number) => void) {
     field.autocomplete = 'off';
     field.addEventListener('focus', () => {
       setTabStop(fields, at);
-      field.select();
+      if (!field.readOnly) field.select();
     });
     for (const event of ['pointerenter', 'focus']) field.addEventListener(event, () => pick(at));
     acceptTyping(field, at);
+    acceptMarking(field, at);
     valueCells[at].append(field);
   }
   linkByArrows(fields);
   setTabStop(fields, 0);
   byId('input-cells').append(...valueCells);
-  byId('reset-grid').addEventListener('click', () => update({ grid: DEFAULTS.grid }));
+  byId('reset-grid').addEventListener('click', () => update({ grid: DEFAULTS.grid, missing: [] }));
 }
 
 /** A wide border gets thin cells, so that the values stay large enough to read. */
@@ -66,14 +68,21 @@ export function drawInputBoard(solution: Solution | undefined) {
   const gradients = settings.backward && solution ? [...solution.dx.data] : undefined;
   const values = gradients ?? settings.grid;
   const name = gradients ? 'Input gradient' : 'Input';
-  setText('input-title', `${name} · ${GRID_SIDE} × ${GRID_SIDE}`);
-  byId('reset-grid').ariaDisabled = String(String(settings.grid) === String(DEFAULTS.grid));
+  setText('input-title', gradients ? name : `${name} · ${GRID_SIDE} × ${GRID_SIDE}`);
+  byId('reset-grid').ariaDisabled = String(String(settings.grid) === String(DEFAULTS.grid) && !settings.missing.length);
+  byId('missing-key').hidden = !settings.missing.length;
+  byId('input-board').classList.toggle('marking', isMarking());
   byId('corner-key').hidden = !gradients;
-  tint(valueCells, values);
+  tint(
+    valueCells,
+    values.map((value, at) => (settings.missing.includes(at) ? 0 : value)),
+  );
   for (const [at, field] of fields.entries()) {
     if (!isBeingTypedIn(field)) field.value = formatValue(values[at]);
-    field.readOnly = Boolean(gradients);
-    field.ariaLabel = cellName(name, at, GRID_SIDE);
+    field.readOnly = Boolean(gradients) || isMarking();
+    const missing = settings.missing.includes(at);
+    valueCells[at].classList.toggle('missing', missing);
+    field.ariaLabel = `${cellName(name, at, GRID_SIDE)}${missing ? ', missing' : ''}`;
     if (gradients) valueCells[at].dataset.corner = String(settings.grid[at]);
     else delete valueCells[at].dataset.corner;
   }
@@ -81,7 +90,8 @@ export function drawInputBoard(solution: Solution | undefined) {
 
 export function lightInputBoard(window: PoolWindow | undefined) {
   const lit = window?.taps.map(({ row, column }) => rows[row][column]) ?? [];
-  for (const cell of rows.flat()) mark(cell, lit.includes(cell), cell === valueCells[window?.winner ?? -1]);
+  for (const cell of rows.flat())
+    mark(cell, lit.includes(cell) && !cell.matches('.missing'), cell === valueCells[window?.winner ?? -1]);
   byId('window').hidden = !window;
   if (!window) return;
   const [first, last] = [window.taps[0], window.taps[window.taps.length - 1]];

@@ -29,6 +29,11 @@ export const gridTensor = ({ grid }: Settings) => ({
   shape: [1, 1, GRID_SIDE, GRID_SIDE],
 });
 
+const maskOf = ({ grid, missing }: Settings) => ({
+  data: Uint8Array.from(grid, (_, at) => Number(!missing.includes(at))),
+  shape: [GRID_SIDE, GRID_SIDE],
+});
+
 /**
  * The gradient of one output of a sum is 1 on just the cells of its window. Here padding, and what ceil mode may
  * overhang, are real cells, so that taps show there too.
@@ -49,31 +54,37 @@ export const gridMisfit = (settings: Settings) => misfit(callOf(settings).window
 export function solve(pool: Pooling, settings: Settings) {
   const call = callOf(settings);
   const x = settings.csr ? toCsr(gridTensor(settings)) : gridTensor(settings);
-  const y = forward(pool, call, x);
+  const masking = settings.missing.length ? { mask: maskOf(settings) } : {};
+  const y = forward(pool, call, x, masking);
   const outputSide = y.shape[3];
   // Numbering the gradients lets the eye follow each one.
   const dy = { data: Float32Array.from(y.data, (_, at) => at + 1), shape: y.shape };
   const winners =
-    settings.operation === 'max' ? pool.maxPoolWithIndices(x, { ...call.window, relu: settings.relu }) : undefined;
+    call.method === 'maxPool' || call.method === 'minPool'
+      ? pool[`${call.method}WithIndices`](x, { ...call.window, ...masking, ...(call.extra as object) })
+      : undefined;
   const lastTaps = tapsOf(pool, settings, outputSide - 1, outputSide - 1);
   const placeOfOutput = (output: number) => [Math.floor(output / outputSide), output % outputSide] as const;
   const sharesFrom = (output: number) =>
-    backward(pool, call, x, oneHot(y.shape, ...placeOfOutput(output), dy.data[output])).data;
+    backward(pool, call, x, oneHot(y.shape, ...placeOfOutput(output), dy.data[output]), masking).data;
 
   return {
     y,
     dy,
-    dx: backward(pool, call, x, dy),
+    dx: backward(pool, call, x, dy, masking),
     outputSide,
     /** How many rows and columns the windows reach over. */
     reach: lastTaps[lastTaps.length - 1].row + 1,
     windowOf(output: number) {
       const taps = tapsOf(pool, settings, ...placeOfOutput(output));
       const places = taps.map((tap) => placeOf(tap, settings));
+      const covered = places.filter((place) => typeof place === 'number');
       return {
         taps,
-        /** The positions of the grid's values in the window. */
-        cells: places.filter((place) => typeof place === 'number'),
+        /** The positions in the grid that the window covers, missing or not. */
+        covered,
+        /** Those that count. */
+        cells: covered.filter((at) => !settings.missing.includes(at)),
         paddingTaps: places.filter((place) => place === 'padding').length,
         winner: winners?.indices.data[output] ?? -1,
         value: y.data[output],

@@ -1,27 +1,40 @@
 // "How it works": ties the two boards, the caption and the play button together.
 import type { Pooling } from 'wasm-pooling';
 import { drawCsrArrays } from './csr-arrays';
-import { byId, setText } from './dom';
+import { byId, element, setText } from './dom';
 import { reportMisfit } from './drawer';
 import { gatheringWords, sharingWords } from './gradient-words';
 import { drawInputBoard, lightInputBoard, lightInputCell, setUpInputBoard } from './input-board';
 import { gridMisfit, type Solution, solve } from './lesson-model';
 import { operationName, resultWords, type Words } from './lesson-words';
+import { isMarking, onMarkingChange } from './missing-cells';
 import { drawOutputBoard, lightOutputBoard, lightOutputs } from './output-board';
 import { settings, watch } from './store';
 
 const STEP_MS = 900;
 const HINTS = {
   forward: 'Point at an output to see its window. Type over any input.',
+  marking: 'Click a cell, or press Space on it, to leave it out or bring it back.',
   backward: 'Training sends gradients back. Point at any cell to follow them.',
 };
 
 let solution: Solution | undefined;
 let picked = 0;
+let shownFormula = '';
 let player: number | undefined;
 
+function struckOut(term: string) {
+  const struck = element('s', '', term);
+  struck.prepend(element('span', 'visually-hidden', 'missing '));
+  return struck;
+}
+
 function say([formula, explanation]: Words) {
-  setText('formula', formula);
+  // Splitting on a group puts the matches at the odd places.
+  const pieces = formula.split(/\{(.*?)\}/).map((piece, at) => (at % 2 ? struckOut(piece) : piece));
+  // Or a screen reader would announce it again.
+  if (formula !== shownFormula) byId('formula').replaceChildren(...pieces);
+  shownFormula = formula;
   setText('explanation', explanation);
 }
 
@@ -65,7 +78,7 @@ function draw(pool: Pooling) {
   byId<HTMLButtonElement>('play').disabled = !solution;
   byId('caption').hidden = !solution;
   byId('stage').classList.toggle('backward', settings.backward);
-  setText('how-hint', settings.backward ? HINTS.backward : HINTS.forward);
+  setText('how-hint', HINTS[isMarking() ? 'marking' : settings.backward ? 'backward' : 'forward']);
   setText('flow-name', settings.backward ? 'gradient' : operationName(settings));
   drawInputBoard(solution);
   drawOutputBoard(solution, (output) => {
@@ -80,5 +93,6 @@ function draw(pool: Pooling) {
 export function startLesson(pool: Pooling) {
   setUpInputBoard(pickInput);
   byId('play').addEventListener('click', () => setPlaying(player === undefined));
+  onMarkingChange(() => draw(pool));
   watch(() => draw(pool));
 }

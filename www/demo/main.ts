@@ -1,4 +1,4 @@
-// The demo page. The small grid is pooled here; pictures and sketches go to a worker.
+// The demo page. The small grid and the sound are pooled here; pictures and sketches go to a worker.
 import { Pooling } from 'wasm-pooling';
 import { startControls } from './controls';
 import { byId, setText } from './dom';
@@ -7,15 +7,18 @@ import { startDropping } from './files';
 import { startLesson } from './lesson';
 import { startPicture } from './picture';
 import { startSketch } from './sketch';
+import { startSound } from './sound';
 import { startTakeaway } from './takeaway';
 
 startControls();
 startDrawer();
+const started = Pooling.create({ threads: 1 });
 startDropping();
 startPicture();
+startSound(started);
 startSketch();
 try {
-  const pool = await Pooling.create({ threads: 1 });
+  const pool = await started;
   startLesson(pool);
   startTakeaway(pool);
   document.body.classList.add('started');

@@ -1,11 +1,14 @@
 // Turns the settings into calls of the library.
-import type { DenseTensor, Pooling, ResultOptions, TensorInput, WindowOptions } from 'wasm-pooling';
+import type { AvgOptions, DenseTensor, Pooling, TensorInput } from 'wasm-pooling';
+import type { Pixels, Rgba } from './pixels';
 import type { Settings } from './settings';
+
+type Extra = Partial<Pick<Settings, 'relu' | 'countIncludePad' | 'p'>>;
 
 export function callOf(settings: Settings) {
   const { operation, kernel, stride, padding, dilation, ceilMode, relu, countIncludePad, p } = settings;
   // The library refuses an option that belongs to another operation.
-  const extra = { max: { relu }, avg: { countIncludePad }, lp: { p } }[operation];
+  const extra: Extra = { max: { relu }, min: {}, avg: { countIncludePad }, lp: { p } }[operation];
   return { method: `${operation}Pool` as const, window: { kernel, stride, padding, dilation, ceilMode }, extra };
 }
 
@@ -15,15 +18,24 @@ export type Call = ReturnType<typeof callOf>;
 export const taskOf = (settings: Settings) => ({ call: callOf(settings), threads: settings.threads });
 export type Task = ReturnType<typeof taskOf>;
 
-// The three operations share these signatures, though TypeScript cannot call a union of generic methods.
+// The operations share these signatures, though TypeScript cannot call a union of generic methods.
 type Floats = TensorInput<Float32Array>;
-type Forward = (x: TensorInput, options: WindowOptions & ResultOptions) => DenseTensor<Float32Array>;
-type Backward = (x: Floats, dy: Floats, options: WindowOptions) => DenseTensor<Float32Array>;
+type Forward<Result> = (x: TensorInput, options: AvgOptions) => Result;
+type Backward = (x: Floats, dy: Floats, options: AvgOptions) => DenseTensor<Float32Array>;
 
-export function forward(pool: Pooling, call: Call, x: TensorInput, result: ResultOptions = {}) {
-  return (pool[call.method] as Forward)(x, { ...call.window, ...call.extra, ...result });
+export function forward<Result = DenseTensor<Float32Array>>(
+  pool: Pooling,
+  call: Call,
+  x: TensorInput,
+  more: AvgOptions = {},
+) {
+  return (pool[call.method] as Forward<Result>)(x, { ...call.window, ...call.extra, ...more });
 }
 
-export function backward(pool: Pooling, call: Call, x: Floats, dy: Floats) {
-  return (pool[`${call.method}Backward`] as Backward)(x, dy, { ...call.window, ...call.extra });
+export function backward(pool: Pooling, call: Call, x: Floats, dy: Floats, more: AvgOptions = {}) {
+  return (pool[`${call.method}Backward`] as Backward)(x, dy, { ...call.window, ...call.extra, ...more });
 }
+
+/** Gives bytes that a canvas takes as they are, but for a norm, which can exceed a byte. */
+export const poolImage = (pool: Pooling, call: Call, image: Rgba) =>
+  forward<Pixels>(pool, call, image, call.method === 'avgPool' ? { keepType: true } : {});

@@ -24,7 +24,10 @@ function load(src: string, { quoted, mime, format }: KnownFile) {
 
 /** As an image, an SVG runs no script. It needs a data URL, or one that holds HTML would lock the canvas. */
 async function drawSvg(known: KnownFile) {
-  const image = await load(`data:${known.mime},${encodeURIComponent(await known.file.text())}`, known);
+  const reader = new FileReader();
+  reader.readAsDataURL(new Blob([known.file], { type: known.mime }));
+  await new Promise((done) => reader.addEventListener('loadend', done));
+  const image = await load(String(reader.result), known);
   const size = [image.naturalWidth || DRAWING_SIDE, image.naturalHeight || DRAWING_SIDE];
   const [width, height] = size.map((side) => Math.ceil((side * DRAWING_SIDE) / Math.max(...size)));
   const canvas = Object.assign(element('canvas'), { width, height });

@@ -3,9 +3,9 @@ import type { Pooling } from 'wasm-pooling';
 import type { Point } from './dom';
 import { misfit } from './fit';
 import { clamp } from './numbers';
-import { backward, type Call, forward } from './operation';
-import { brightnessOf, crop, flatten, type Pixels, readPixels, toHeatMap, toImage } from './pixels';
-import { timeDense } from './timing';
+import { backward, type Call, forward, poolImage } from './operation';
+import { type Race, race } from './picture-race';
+import { brightnessOf, crop, flatten, type Pixels, type Rgba, readPixels, toHeatMap, toImage } from './pixels';
 
 const PREVIEW_SIDE = 600;
 /** Coarser, since single winners look like noise from afar. */
@@ -14,79 +14,89 @@ const GRADIENT_PREVIEW_SIDE = 200;
 const GRADIENT_PLAIN_SIDE = 64;
 const DETAIL = { width: 48, height: 32 };
 
-let picture: { rgba: Pixels; brightness: ReturnType<typeof brightnessOf> } | undefined;
+let picture: Rgba | undefined;
 /** Kept, so that moving the magnifier does not pool again. */
-let last: { pool: Pooling; key: string; result: ReturnType<typeof compute> } | undefined;
+let last: { pool: Pooling; call: Call; x: Rgba; y: Pixels; dx: Pixels } | undefined;
+/** Kept, so that a camera's frames are not timed one by one. */
+let lastRace: Race | undefined;
 
 /** A picture that cannot be read leaves the earlier one in place. */
-export function loadPicture(bitmap: ImageBitmap) {
+export function loadPicture(bitmap: ImageBitmap, isNextFrame: boolean) {
   const rgba = readPixels(bitmap);
   const backdrop = flatten(rgba);
-  picture = { rgba, brightness: brightnessOf(rgba) };
-  last = undefined;
+  picture = rgba;
+  if (!isNextFrame) last = undefined;
   return { backdrop };
 }
 
 /** Shrinking for the screen is pooling too. */
-function preview(pool: Pooling, tensor: Pixels): Pixels {
-  const size = tensor.shape.slice(1, 3);
+function preview(pool: Pooling, image: Pixels): Pixels {
+  const size = [image.height, image.width];
   const scale = PREVIEW_SIDE / Math.max(...size);
-  return scale >= 1 ? tensor : pool.avgPool(tensor, { outputSize: size.map((side) => Math.ceil(side * scale)) });
+  if (scale >= 1) return image;
+  return pool.avgPool(image, { outputSize: size.map((side) => Math.ceil(side * scale)), keepType: true });
 }
 
 /** A gradient has a pattern that repeats with the stride. Blocks that hold whole repeats make no moiré of it. */
 function gradientPreview(pool: Pooling, dx: Pixels, stride: number): Pixels {
-  const size = dx.shape.slice(1, 3);
+  const size = [dx.height, dx.width];
   if (Math.max(...size) <= GRADIENT_PLAIN_SIDE) return dx;
   const block = stride * Math.ceil(Math.max(...size) / GRADIENT_PREVIEW_SIDE / stride);
   return pool.avgPool(dx, { kernel: size.map((side) => Math.min(block, side)) });
 }
 
-/** What white becomes. A norm outgrows a byte, so it is dimmed by that of a white window. */
-const whiteOf = ({ window, extra }: Call) => ('p' in extra && extra.p ? 255 * window.kernel ** (2 / extra.p) : 255);
+/** A norm outgrows a byte, so it is dimmed until that of a white window is white. */
+const dimmingOf = ({ window, extra }: Call) => (extra.p ? window.kernel ** (2 / extra.p) : 1);
 
-function compute(pool: Pooling, call: Call, { rgba, brightness }: NonNullable<typeof picture>) {
-  const { ms, y } = timeDense(pool, call, rgba);
-  // Bytes have no gradient, so the map is that of the brightness.
-  const dx = backward(pool, call, brightness, forward(pool, call, brightness));
-  const views = (cut: (tensor: Pixels) => Pixels, cutGradient = cut) => ({
-    input: toImage(cut(rgba)),
-    pooled: toImage(cut(y), whiteOf(call)),
-    gradient: toHeatMap(cutGradient(dx)),
-  });
-  return { ms, outputShape: y.shape, views };
+/** Bytes have no gradient, so this is that of the brightness. */
+function gradientOf(pool: Pooling, call: Call, rgba: Rgba): Pixels {
+  const brightness = brightnessOf(rgba);
+  return { ...brightness, data: backward(pool, call, brightness, forward(pool, call, brightness)).data };
 }
 
 export function poolPicture(pool: Pooling, call: Call, aim: Point) {
   if (!picture) throw new Error('There is no picture yet.');
-  const inputShape = picture.rgba.shape;
-  const problem = misfit(call.window, 'picture', inputShape[2], inputShape[1]);
+  const problem = misfit(call.window, 'picture', picture.width, picture.height);
   if (problem) {
     last = undefined;
     return { problem };
   }
-  const key = JSON.stringify(call);
-  const fresh = last?.pool !== pool || last.key !== key;
-  if (!last || fresh) last = { pool, key, result: compute(pool, call, picture) };
-  const { ms, outputShape, views } = last.result;
+  const isSameJob = last?.pool === pool && JSON.stringify(last.call) === JSON.stringify(call);
+  const fresh = !isSameJob || last?.x !== picture;
+  if (!isSameJob) lastRace = undefined;
+  if (!last || fresh) {
+    // Lets go of the earlier results first, which can be large.
+    last = undefined;
+    last = { pool, call, x: picture, y: poolImage(pool, call, picture), dx: gradientOf(pool, call, picture) };
+  }
+  const { x, y, dx } = last;
 
-  const width = Math.min(1, DETAIL.width / inputShape[2]);
-  const height = Math.min(1, DETAIL.height / inputShape[1]);
-  const [x, y] = [clamp(aim.x, width / 2, 1 - width / 2), clamp(aim.y, height / 2, 1 - height / 2)];
-  const region = { x, y, width, height };
+  const [width, height] = [Math.min(1, DETAIL.width / x.width), Math.min(1, DETAIL.height / x.height)];
+  const region = {
+    x: clamp(aim.x, width / 2, 1 - width / 2),
+    y: clamp(aim.y, height / 2, 1 - height / 2),
+    width,
+    height,
+  };
+  const views = (input: Pixels, pooled: Pixels, gradient: Pixels) => ({
+    input: toImage(input),
+    pooled: toImage(pooled, dimmingOf(call)),
+    gradient: toHeatMap(gradient),
+  });
   return {
-    ms,
-    inputShape,
-    outputShape,
+    inputSize: [x.width, x.height],
+    outputSize: [y.width, y.height],
     threads: pool.threads,
     fallbackReason: pool.fallbackReason,
     region,
-    whole: fresh
-      ? views(
-          (tensor) => preview(pool, tensor),
-          (dx) => gradientPreview(pool, dx, call.window.stride),
-        )
-      : undefined,
-    detail: views((tensor) => crop(tensor, region)),
+    whole: fresh ? views(preview(pool, x), preview(pool, y), gradientPreview(pool, dx, call.window.stride)) : undefined,
+    detail: views(crop(x, region), crop(y, region), crop(dx, region)),
   };
+}
+
+/** Times the job that was last pooled, if it still stands. */
+export function timePicture() {
+  if (!last) return undefined;
+  lastRace ??= race(last.pool, last.call, last.x, last.y);
+  return lastRace;
 }

@@ -4,6 +4,7 @@ import { byId, type Point, setText } from './dom';
 import { ask } from './engine';
 import { acceptFiles, type KnownFile } from './files';
 import { decodePicture } from './picture-file';
+import { clearFigures } from './refresher';
 import { drawSample, SAMPLE_AIM } from './sample';
 
 /** `show` is called once the worker holds a new picture, with a place worth magnifying if there is one. */
@@ -11,9 +12,10 @@ export function startSources(show: (aim?: Point) => Promise<void>) {
   let source: AbortController | undefined;
   let filming = false;
 
-  async function load(bitmap: ImageBitmap, name: string, aim?: Point) {
-    const { backdrop } = await ask('loadPicture', bitmap);
-    setText('source-name', backdrop ? `${name}, laid on ${backdrop}` : name);
+  async function load(bitmap: ImageBitmap, name: string, aim?: Point, isNextFrame = false) {
+    const { backdrop } = await ask('loadPicture', bitmap, isNextFrame);
+    if (!isNextFrame) clearFigures('picture');
+    setText('picture-name', backdrop ? `${name}, laid on ${backdrop}` : name);
     await show(aim);
   }
 
@@ -46,7 +48,9 @@ export function startSources(show: (aim?: Point) => Promise<void>) {
     filming = true;
     setText('use-camera', 'Stop camera');
     try {
-      for await (const frame of cameraFrames(signal)) if (!signal.aborted) await load(frame, 'Your camera.');
+      let frames = 0;
+      for await (const frame of cameraFrames(signal))
+        if (!signal.aborted) await load(frame, 'Your camera.', undefined, frames++ > 0);
     } catch (error) {
       if (signal.aborted) return;
       reset();

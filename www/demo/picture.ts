@@ -3,11 +3,13 @@ import { CSS_GRADIENT } from './colour-scale';
 import { ARROW_KEYS, byId, contextOf, type Point, pointIn, setText, setVariables } from './dom';
 import { reportMisfit } from './drawer';
 import { ask } from './engine';
-import { clamp, formatMeasure, formatTime } from './numbers';
+import { clamp, formatMeasure } from './numbers';
 import { taskOf } from './operation';
+import type { Race } from './picture-race';
 import { startSources } from './picture-sources';
+import { showRace } from './race-bars';
 import { clearFigures, refresher } from './refresher';
-import { settings, watch } from './store';
+import { isCurrent, settings, watch } from './store';
 
 const KEY_STEP = 0.02;
 /** So few pixels are shown as squares, not as a blur. */
@@ -25,23 +27,40 @@ function paint(kind: 'whole' | 'detail', views: Record<string, ImageData> = {}) 
   }
 }
 
-const refresh = refresher('picture', async () => {
-  const result = await ask('poolPicture', taskOf(settings), aim);
+function showTimes({ ms, loopMs, share, agrees }: Race) {
+  const lead = showRace(
+    { id: 'picture-time', name: 'The library', ms },
+    { id: 'loop-time', name: 'The loop', ms: loopMs },
+  );
+  const likeness = settings.operation === 'lp' ? 'agree to five digits' : 'are equal, byte for byte';
+  const estimate =
+    share < 1 ? ` The loop ran on ${formatMeasure(100 * share)}% of the rows, and its time is scaled up.` : '';
+  const check = agrees ? `The results ${likeness}.` : 'But their results differ, which is a fault.';
+  setText('picture-verdict', `${lead}, with plain arrays in and out. ${check}${estimate}`);
+}
+
+const refresh = refresher('picture', async (isOutdated) => {
+  const task = taskOf(settings);
+  const { classList } = byId('picture');
+  classList.add('pooling');
+  const result = await ask('poolPicture', task, aim).finally(() => classList.remove('pooling'));
   reportMisfit('picture', result.problem ?? '');
   if (result.problem !== undefined) throw new Error(result.problem);
-  const { region, inputShape, outputShape, ms, fallbackReason } = result;
-  const [, height, width] = inputShape;
+  const { region, inputSize, outputSize, fallbackReason } = result;
   paint('whole', result.whole);
   paint('detail', result.detail);
-  setVariables(byId('views'), { ratio: width / height });
+  setVariables(byId('views'), { ratio: inputSize[0] / inputSize[1] });
   for (const [name, share] of Object.entries(region))
     setVariables(byId('views'), { [`aim-${name}`]: `${share * 100}%` });
-  setText('input-size', `${width} × ${height}`);
-  setText('pooled-size', `${outputShape[2]} × ${outputShape[1]}`);
-  setText('picture-time', formatTime(ms));
-  setText('picture-throughput', formatMeasure((width * height) / ms / 1000));
+  setText('input-size', inputSize.join(' × '));
+  setText('pooled-size', outputSize.join(' × '));
   setText('picture-threads', String(result.threads));
   setText('fallback', fallbackReason ? `Running on fewer threads than asked for. ${fallbackReason}` : '');
+
+  // Timing takes far longer than pooling, so it waits until the visitor does.
+  if (isOutdated()) return;
+  const times = await ask('timePicture');
+  if (times && isCurrent(task)) showTimes(times);
 });
 
 function aimAt({ x, y }: Point = aim) {

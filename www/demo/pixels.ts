@@ -1,17 +1,23 @@
-// Moves pixels between bitmaps and NHWC tensors.
-import type { DenseTensor } from 'wasm-pooling';
+// Moves pixels between bitmaps and images that the library takes.
 import { colourOf } from './colour-scale';
 import type { Point } from './dom';
 import { clamp } from './numbers';
 
-export type Pixels = DenseTensor<Uint8Array | Float32Array>;
+/** Like an ImageData, with as many channels as its length says. */
+export interface Pixels<Data = Uint8ClampedArray | Float32Array> {
+  data: Data;
+  width: number;
+  height: number;
+}
+
+export type Rgba = Pixels<Uint8ClampedArray>;
 
 const [STRIP_COLUMNS, STRIP_ROWS] = [2048, 256];
 
 /** Reads and closes a bitmap. It goes by strips, since phones refuse a very large canvas. */
-export function readPixels(bitmap: ImageBitmap): DenseTensor<Uint8Array> {
+export function readPixels(bitmap: ImageBitmap): Rgba {
   const { width, height } = bitmap;
-  const data = new Uint8Array(width * height * 4);
+  const data = new Uint8ClampedArray(width * height * 4);
   const strip = new OffscreenCanvas(STRIP_COLUMNS, STRIP_ROWS).getContext('2d', { willReadFrequently: true });
   if (!strip) throw new Error('out of memory for a canvas');
   for (let top = 0; top < height; top += STRIP_ROWS)
@@ -24,14 +30,14 @@ export function readPixels(bitmap: ImageBitmap): DenseTensor<Uint8Array> {
         data.set(part.subarray(4 * row * columns, 4 * (row + 1) * columns), 4 * ((top + row) * width + left));
     }
   bitmap.close();
-  return { data, shape: [1, height, width, 4], layout: 'NHWC' };
+  return { data, width, height };
 }
 
 const brightnessAt = (rgba: Pixels['data'], at: number) =>
   (0.299 * rgba[at] + 0.587 * rgba[at + 1] + 0.114 * rgba[at + 2]) / 255;
 
 /** Lays a picture with transparent parts on whichever of white and black shows it better, and says which. */
-export function flatten({ data }: Pixels) {
+export function flatten({ data }: Rgba) {
   let [light, ink] = [0, 0];
   for (let at = 0; at < data.length; at += 4) {
     light += brightnessAt(data, at) * data[at + 3];
@@ -41,17 +47,17 @@ export function flatten({ data }: Pixels) {
   const backdrop = light > 0.6 * ink ? 0 : 255;
   for (let at = 0; at < data.length; at += 4) {
     const cover = data[at + 3] / 255;
-    for (let each = at; each < at + 3; each++) data[each] = Math.round(data[each] * cover + backdrop * (1 - cover));
+    for (let each = at; each < at + 3; each++) data[each] = data[each] * cover + backdrop * (1 - cover);
     data[at + 3] = 255;
   }
   return backdrop ? 'white' : 'black';
 }
 
 /** One channel, from 0 to 1. */
-export function brightnessOf({ data: rgba, shape: [, height, width] }: Pixels): DenseTensor<Float32Array> {
+export function brightnessOf({ data: rgba, width, height }: Rgba): Pixels<Float32Array> {
   const data = new Float32Array(height * width);
   for (let at = 0; at < data.length; at++) data[at] = brightnessAt(rgba, 4 * at);
-  return { data, shape: [1, height, width, 1], layout: 'NHWC' };
+  return { data, width, height };
 }
 
 /** A part of a picture. Its centre and size are fractions, so that one region fits pictures of any resolution. */
@@ -60,7 +66,8 @@ export interface Region extends Point {
   height: number;
 }
 
-export function crop({ data, shape: [, height, width, channels] }: Pixels, region: Region): Pixels {
+export function crop({ data, width, height }: Pixels, region: Region): Pixels {
+  const channels = data.length / (width * height);
   const span = (centre: number, share: number, size: number) => {
     const length = clamp(Math.round(share * size), 1, size);
     return [clamp(Math.round(centre * size - length / 2), 0, size - length), length];
@@ -72,18 +79,19 @@ export function crop({ data, shape: [, height, width, channels] }: Pixels, regio
     const start = ((top + row) * width + left) * channels;
     part.set(data.subarray(start, start + columns * channels), row * columns * channels);
   }
-  return { data: part, shape: [1, rows, columns, channels], layout: 'NHWC' };
+  return { data: part, width: columns, height: rows };
 }
 
-/** RGBA values as an opaque image, in which `white` is the brightest value. */
-export function toImage({ data, shape: [, height, width] }: Pixels, white = 255) {
+/** RGBA values as they are, but opaque: pooling lowers alpha where padding counts, and the page would shine through. */
+export function toImage({ data, width, height }: Pixels, dimming = 1) {
   const image = new ImageData(width, height);
-  for (let at = 0; at < data.length; at++) image.data[at] = at % 4 === 3 ? 255 : (data[at] * 255) / white;
+  image.data.set(dimming === 1 ? data : data.map((level) => level / dimming));
+  for (let alpha = 3; alpha < data.length; alpha += 4) image.data[alpha] = 255;
   return image;
 }
 
 /** One channel on the colour scale, from 0 to its greatest value. The root keeps small values visible. */
-export function toHeatMap({ data, shape: [, height, width] }: Pixels) {
+export function toHeatMap({ data, width, height }: Pixels) {
   const image = new ImageData(width, height);
   let greatest = Number.MIN_VALUE;
   for (const value of data) greatest = Math.max(greatest, value);

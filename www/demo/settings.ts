@@ -1,7 +1,7 @@
 // What a visitor can set, and how it is written in the URL.
 
 export const GRID_SIDE = 6;
-const OPERATIONS = ['max', 'avg', 'lp'] as const;
+const OPERATIONS = ['max', 'min', 'avg', 'lp'] as const;
 const cores = navigator.hardwareConcurrency || 1;
 
 /** The least and greatest value of each numeric setting. */
@@ -35,6 +35,8 @@ export const DEFAULTS = {
     [0, 0, 0, -1, 9, 0],
     [1, 7, 0, 0, 3, 0],
   ].flat(),
+  /** The positions of the cells that are left out. */
+  missing: [] as number[],
 };
 
 export type Settings = typeof DEFAULTS;
@@ -58,6 +60,10 @@ export function parseSetting(name: keyof Settings, text: string) {
   if (name === 'grid') {
     const cells = text.split('_').map(parseCell);
     return cells.length === GRID_SIDE ** 2 && cells.every((cell) => cell !== undefined) ? cells : undefined;
+  }
+  if (name === 'missing') {
+    const given = text.split('_');
+    return [...DEFAULTS.grid.keys()].filter((at) => given.includes(String(at)));
   }
   if (name in RANGES) {
     const [least, most] = RANGES[name as keyof typeof RANGES];

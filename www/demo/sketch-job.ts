@@ -1,7 +1,7 @@
 // In the worker: pools a sketch from CSR to CSR, and from dense to dense.
 import { csrFromTriplets, type Pooling, toDense } from 'wasm-pooling';
 import { type Call, forward } from './operation';
-import { timeCall, timeDense } from './timing';
+import { timeCall, timeResident } from './timing';
 
 export interface Sketch {
   width: number;
@@ -20,6 +20,6 @@ export function poolSketch(pool: Pooling, call: Call, { width, height, inked }: 
   return {
     nonZeros: pool.countNonZeros(csr),
     csrMs: timeCall(() => forward(pool, call, csr, { sparse: true })),
-    denseMs: timeDense(pool, call, toDense(csr)).ms,
+    denseMs: timeResident(pool, call, toDense(csr)),
   };
 }

@@ -1,11 +1,12 @@
 // "Sparse": a canvas to draw on, and the race between CSR and dense pooling.
-import { byId, contextOf, type Point, pointIn, setText, setVariables } from './dom';
+import { byId, contextOf, type Point, pointIn, setText } from './dom';
 import { ask } from './engine';
-import { formatCount, formatMeasure, formatTime } from './numbers';
+import { formatCount, formatMeasure } from './numbers';
 import { taskOf } from './operation';
+import { showRace } from './race-bars';
 import { clearFigures, refresher } from './refresher';
 import { summaryOf } from './settings';
-import { settings, watch } from './store';
+import { isCurrent, settings, watch } from './store';
 
 const [WIDTH, HEIGHT] = [4800, 2000];
 const CELLS = WIDTH * HEIGHT;
@@ -24,14 +25,9 @@ const refresh = refresher('sparse', async () => {
   const task = taskOf(settings);
   const sketch = { width: WIDTH, height: HEIGHT, inked: Int32Array.from(inked) };
   const { nonZeros, csrMs, denseMs } = await ask('poolSketch', task, sketch);
-  if (JSON.stringify(task) !== JSON.stringify(taskOf(settings))) return;
-  const slower = Math.max(csrMs, denseMs);
+  if (!isCurrent(task)) return;
   setText('density', `${formatMeasure((100 * nonZeros) / CELLS)}%`);
-  for (const [id, ms] of Object.entries({ 'csr-time': csrMs, 'dense-time': denseMs })) {
-    setText(id, formatTime(ms));
-    setVariables(byId(id), { share: (ms / slower).toFixed(4) });
-  }
-  const lead = `${csrMs < denseMs ? 'CSR' : 'Dense'} is ${formatMeasure(slower / Math.min(csrMs, denseMs))}× as fast`;
+  const lead = showRace({ id: 'csr-time', name: 'CSR', ms: csrMs }, { id: 'dense-time', name: 'Dense', ms: denseMs });
   setText(
     'verdict',
     `${formatCount(nonZeros)} of ${formatCount(CELLS)} cells hold ink. ${lead} for ${summaryOf(settings)}.`,

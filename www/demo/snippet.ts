@@ -12,27 +12,39 @@ const LIBRARY_DEFAULTS: Record<string, unknown> = {
   countIncludePad: false,
 };
 
+function rowsOf(values: number[]) {
+  const width = Math.max(...values.map((value) => String(value).length));
+  const cells = values.map((value) => `${String(value).padStart(width)},`);
+  const rows = Array.from({ length: GRID_SIDE }, (_, row) => cells.slice(row * GRID_SIDE, (row + 1) * GRID_SIDE));
+  return rows.map((row) => `  ${row.join(' ')}`).join('\n');
+}
+
 export function programFor(settings: Settings) {
   const { method, window, extra } = callOf(settings);
   const options = Object.entries({ ...window, ...extra })
     .filter(([name, value]) => value !== LIBRARY_DEFAULTS[name])
     .map(([name, value]) => `${name}: ${value}`);
-  const width = Math.max(...settings.grid.map((value) => String(value).length));
-  const cells = settings.grid.map((value) => `${String(value).padStart(width)},`);
-  const rows = Array.from({ length: GRID_SIDE }, (_, row) => cells.slice(row * GRID_SIDE, (row + 1) * GRID_SIDE));
+  const hasMask = settings.missing.length > 0;
+  const mask = `
+// Where the mask is 0, a cell is missing.
+const present = new Uint8Array([
+${rowsOf(settings.grid.map((_, at) => Number(!settings.missing.includes(at))))}
+]);
+const mask = { data: present, shape: [${GRID_SIDE}, ${GRID_SIDE}] };`;
+  if (hasMask) options.push('mask');
   const tensor = `{ data, shape: [1, 1, ${GRID_SIDE}, ${GRID_SIDE}] }`;
   const backward = `
 const dy = { ...y, data: y.data.map((_, i) => i + 1) };
 const dx = pool.${method}Backward(x, dy, options);`;
 
   return `// Install: npm install wasm-pooling
-// In Node, save this as pool.mjs (not .js), and run: node pool.mjs
+// For Node, save this as pool.mjs.
 import { Pooling${settings.csr ? ', toCsr' : ''} } from 'wasm-pooling';
 
 const pool = await Pooling.create();
 const data = new Float32Array([
-${rows.map((row) => `  ${row.join(' ')}`).join('\n')}
-]);
+${rowsOf(settings.grid)}
+]);${hasMask ? mask : ''}
 // The shape is batch, channels, height, width.
 const x = ${settings.csr ? `toCsr(${tensor})` : tensor};
 const options = { ${options.join(', ')} };

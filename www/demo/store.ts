@@ -1,4 +1,5 @@
 // The current settings, which every part of the page follows.
+import { type Task, taskOf } from './operation';
 import { fromQuery, type Settings, toQuery } from './settings';
 
 export let settings = fromQuery(location.search);
@@ -28,6 +29,9 @@ export function update(changes: Partial<Settings>) {
   clearTimeout(pendingAddress);
   pendingAddress = window.setTimeout(writeAddress, 200);
 }
+
+/** Whether the settings still ask for a task that the worker has done. */
+export const isCurrent = (task: Task) => JSON.stringify(task) === JSON.stringify(taskOf(settings));
 
 /** Calls `listener` now, and whenever what `select` picks from the settings has changed. */
 export function watch(listener: () => void, select: (settings: Settings) => unknown = (all) => all) {

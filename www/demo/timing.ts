@@ -23,21 +23,10 @@ export function timeCall(call: () => unknown) {
   return Math.min(...times);
 }
 
-/** Pools between tensors in wasm memory, so that no copy or allocation is timed. `y` is a copy of the result. */
-export function timeDense(pool: Pooling, call: Call, input: DenseTensor<Uint8Array | Float32Array>) {
-  const { layout } = input;
-  const shape = outputShape(input, call.window);
-  const keepsBytes = call.method === 'maxPool' && input.data instanceof Uint8Array;
-  const x = pool.tensor(input);
-  try {
-    const out = pool.tensor({ shape, layout, dtype: keepsBytes ? 'uint8' : 'float32' });
-    try {
-      const ms = timeCall(() => forward(pool, call, x, { out }));
-      return { ms, y: { data: out.data.slice(), shape, layout } };
-    } finally {
-      out.dispose();
-    }
-  } finally {
-    x.dispose();
-  }
-}
+/** Pools between tensors in wasm memory, so that no copy or allocation is timed. */
+export const timeResident = (pool: Pooling, call: Call, input: DenseTensor<Float32Array>) =>
+  pool.scope(() => {
+    const x = pool.tensor(input);
+    const out = pool.tensor({ shape: outputShape(input, call.window) });
+    return timeCall(() => forward(pool, call, x, { out }));
+  });
