@@ -4,6 +4,7 @@ mod cases;
 mod dense;
 mod harness;
 mod integers;
+mod max_gradient;
 mod missing;
 mod norms;
 mod pace;

@@ -12,7 +12,7 @@
 //! ```
 
 use crate::dense::parts::blocks::{Block, Coverage, Order, for_each_block};
-use crate::dense::parts::gradient::MaxGradient;
+use crate::dense::parts::gradient::{MaxGradient, offer};
 use crate::dense::parts::lanes::{Lanes, Packed, Spaced};
 use crate::dense::parts::nest::{Nest, Taps};
 use crate::dense::parts::unrolled::{repeat, unroll};
@@ -36,13 +36,18 @@ pub fn run<T: Float>(&MaxGradient { pass, relu, x, dy, .. }: &MaxGradient<T>, dx
     // No maximum is at most NaN, so without ReLU every window passes its gradient.
     let threshold = T::constant(if relu { 0.0 } else { f64::NAN });
     let start = Place { x: x.as_ptr().cast(), dy: dy.as_ptr().cast(), dx: dx.as_mut_ptr().cast() };
+    // Short rows are read nearly in order, and long ones are streams of their own.
+    let row_bytes = pass.views[2].src_len * pass.inner * T::BYTES;
+    let looked_at = if (256..=16 << 10).contains(&row_bytes) { size_of_val(x) } else { 0 };
     let mut alarm = simd::zeros();
     for_each_block(pass, size_of::<T>(), None, &mut |block| {
         if block.taps.count > 0 {
             let (kernel, coverage) = arrange::<T>(block);
             block.for_each_nest(coverage, &mut |_, nest, cell, output| {
                 // SAFETY: blocks stay inside the buffers, and the loops were arranged for this kernel.
-                alarm = T::add(alarm, unsafe { kernel(nest, start.skip(cell, output), threshold) });
+                alarm = T::add(alarm, unsafe {
+                    kernel(nest, start.skip(cell, output), threshold, looked_at.saturating_sub(cell))
+                });
             });
         }
     });
@@ -56,15 +61,31 @@ struct Place {
     dx: *mut u8,
 }
 
+const LOOK_AHEAD_BYTES: usize = 3 << 10;
+
 impl Place {
+    /// Reads x and dx in order, a cache line for each round of four vectors. Wasm has no prefetch, and the processor's
+    /// own loses track of two rows that take turns.
+    ///
+    /// # Safety
+    /// Both have `bytes` from here.
+    #[inline(always)]
+    unsafe fn look_ahead(self, ahead: &mut usize, bytes: usize) {
+        if *ahead < bytes {
+            // SAFETY: the caller's promise.
+            unsafe { (self.x.add(*ahead).read_volatile(), self.dx.add(*ahead).read_volatile()) };
+            *ahead += 4 * VECTOR_BYTES;
+        }
+    }
+
     #[inline(always)]
     fn skip(self, cells: usize, outputs: usize) -> Self {
         Self { x: self.x.wrapping_add(cells), dy: self.dy.wrapping_add(outputs), dx: self.dx.wrapping_add(cells) }
     }
 }
 
-/// Returns the sum of the cells, which is NaN if one of them is.
-type Run = unsafe fn(&Nest, Place, Vector) -> Vector;
+/// Returns the sum of the cells, which is NaN if one of them is. Takes the threshold, and the bytes to look ahead in.
+type Run = unsafe fn(&Nest, Place, Vector, usize) -> Vector;
 
 fn arrange<T: Float>(block: &mut Block) -> (Run, Coverage) {
     let (line, span, cell, Taps { count, row_len, row_step, .. }) =
@@ -85,7 +106,7 @@ fn arrange<T: Float>(block: &mut Block) -> (Run, Coverage) {
 
 /// Calls `round` at each round of the nest, and sums what it returns.
 #[inline(always)]
-fn rounds<T: Float>(nest: &Nest, start: Place, round: impl Fn(Place) -> Vector) -> Vector {
+fn rounds<T: Float>(nest: &Nest, start: Place, mut round: impl FnMut(Place) -> Vector) -> Vector {
     let Nest { inner, middle, outer, .. } = *nest;
     let mut alarm = simd::zeros();
     for plane in 0..outer.len {
@@ -100,15 +121,6 @@ fn rounds<T: Float>(nest: &Nest, start: Place, round: impl Fn(Place) -> Vector) 
         }
     }
     alarm
-}
-
-/// Returns a cell's share, and takes it out of `gradient`.
-#[inline(always)]
-fn offer<T: Float>(gradient: &mut Vector, cell: Vector, greatest: Vector) -> Vector {
-    let wins = T::equal(cell, greatest);
-    let share = simd::and(*gradient, wins);
-    *gradient = simd::and_not(*gradient, wins);
-    share
 }
 
 /// The shares of four taps, and their sum.
@@ -126,13 +138,15 @@ fn share_out<T: Float>([a, b, c, d]: [Vector; 4], gradient: Vector, threshold: V
 }
 
 /// # Safety
-/// `place` is at the start of a nest with four taps and a packed line.
-unsafe fn four_taps<T: Float>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
+/// `place` is at the start of a nest with four taps and a packed line, and x and dx have `bytes` from there.
+unsafe fn four_taps<T: Float>(nest: &Nest, place: Place, threshold: Vector, bytes: usize) -> Vector {
     debug_assert_eq!(nest.taps.count, 4);
     let [_, second, third, fourth, ..] = nest.taps.offsets;
     let offsets = [0, second, third, fourth];
+    let mut ahead = LOOK_AHEAD_BYTES;
     // SAFETY: the caller's promise.
     rounds::<T>(nest, place, |Place { x, dy, dx }| unsafe {
+        place.look_ahead(&mut ahead, bytes);
         let mut cells = repeat(simd::zeros());
         unroll!(i < 4 => cells[i] = simd::load(x.add(offsets[i])));
         let (shares, sum) = share_out::<T>(cells, simd::load(dy), threshold);
@@ -142,12 +156,15 @@ unsafe fn four_taps<T: Float>(nest: &Nest, place: Place, threshold: Vector) -> V
 }
 
 /// # Safety
-/// `place` is at the start of a nest with two rows of two adjacent cells, at stride 2.
-unsafe fn two_pairs<T: Float>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
+/// `place` is at the start of a nest with two rows of two adjacent cells, at stride 2, and x and dx have `bytes`
+/// from there.
+unsafe fn two_pairs<T: Float>(nest: &Nest, place: Place, threshold: Vector, bytes: usize) -> Vector {
     debug_assert_eq!((nest.taps.count, nest.taps.row_step, nest.line.src_step), (4, T::BYTES, 2 * T::BYTES));
     let rows = [0, nest.taps.offsets[2]];
+    let mut ahead = LOOK_AHEAD_BYTES;
     // SAFETY: the caller's promise.
     rounds::<T>(nest, place, |Place { x, dy, dx }| unsafe {
+        place.look_ahead(&mut ahead, bytes);
         let mut cells = repeat(simd::zeros());
         unroll!(i < 2 => {
             let row = x.add(rows[i]);
@@ -165,7 +182,7 @@ unsafe fn two_pairs<T: Float>(nest: &Nest, place: Place, threshold: Vector) -> V
 
 /// # Safety
 /// `place` is at the start of a nest whose line suits `L`.
-unsafe fn any_taps<T: Float, L: Lanes>(nest: &Nest, place: Place, threshold: Vector) -> Vector {
+unsafe fn any_taps<T: Float, L: Lanes>(nest: &Nest, place: Place, threshold: Vector, _: usize) -> Vector {
     let (cells, outputs, offsets) = (L::new(nest.line.src_step), L::new(nest.line.dst_step), nest.taps.listed());
     // SAFETY: the caller's promise.
     rounds::<T>(nest, place, |Place { x, dy, dx }| unsafe {

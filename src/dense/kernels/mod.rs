@@ -10,6 +10,7 @@ pub mod fixed_taps;
 pub mod global_nhwc;
 pub mod integer_halve;
 pub mod integer_rows;
+pub mod max_grad_3x3;
 pub mod max_grad_disjoint;
 pub mod stride1_row;
 pub mod stride2;

@@ -7,6 +7,7 @@ kernel_table! {
     // A tile of the gradient of max pooling. If none fits, winners are found as for indices.
     max_gradient: [
         max_grad_disjoint,
+        max_grad_3x3,
     ]
     // A whole call that averages bytes or 16-bit cells. If none fits, its tiles become floats first.
     integer_average: [
