@@ -30,6 +30,8 @@ pub enum Reduction {
 }
 
 impl Reduction {
+    pub(crate) const SUM: Self = Self::Average { divisor: Some(1.0), count_padding: false };
+
     /// Each kind takes the settings that it has. A `divisor` of 0 is none.
     pub fn new(kind: Kind, relu: bool, count_padding: bool, divisor: f64, p: f64) -> Self {
         match kind {

@@ -31,12 +31,23 @@ impl Sliding {
     }
 }
 
+/// The outputs of an axis that a forward step computes, and their place on that axis of the tensor that it writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub first: usize,
+    pub count: usize,
+    pub stored_at: usize,
+    pub stored_size: usize,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Axis {
     pub in_size: usize,
     pub out_size: usize,
     /// For an uneven adaptive axis, the longest window and the shortest stride.
     pub windows: Sliding,
+    /// None if all outputs are computed.
+    pub part: Option<Part>,
     adaptive: bool,
     /// Each window gives this many consecutive outputs, one for each stretch of its taps.
     pieces: usize,
@@ -56,7 +67,7 @@ impl Axis {
         let (stride, pad) = (windows.stride as i64, windows.pad_start as i64);
         let fitting = ceil_div((in_size as i64 + pad + 1 - windows.extent() as i64).max(0), stride);
         let inner = [ceil_div(pad, stride) as usize, fitting.min(out_size as i64) as usize];
-        Self { in_size, out_size, windows, adaptive: false, pieces: 1, cover_step, stride_inverse, inner }
+        Self { in_size, out_size, windows, part: None, adaptive: false, pieces: 1, cover_step, stride_inverse, inner }
     }
 
     pub fn adaptive(in_size: usize, out_size: usize) -> Self {
@@ -76,6 +87,7 @@ impl Axis {
             in_size: size,
             out_size: size,
             windows,
+            part: None,
             adaptive: false,
             pieces: 1,
             cover_step: 1,
@@ -87,6 +99,16 @@ impl Axis {
     /// This axis with each window cut into `pieces`. It goes forward only.
     pub fn in_pieces(self, pieces: usize) -> Self {
         Self { pieces, out_size: self.out_size * pieces, inner: if pieces > 1 { [0; 2] } else { self.inner }, ..self }
+    }
+
+    /// Those that are to be computed.
+    pub fn outputs(&self) -> Range<usize> {
+        self.part.map_or(0..self.out_size, |Part { first, count, .. }| first..first + count)
+    }
+
+    /// At least the cells from the first tap of any window to its last.
+    pub fn reach(&self) -> usize {
+        (self.most_taps() - 1) * self.windows.dilation + 1
     }
 
     /// Whether `windows` describes every window exactly.

@@ -2,6 +2,7 @@
 //! and lower ranks have leading unit axes.
 
 mod axis;
+mod batches;
 mod divisor;
 mod pass;
 mod plan;
@@ -10,7 +11,8 @@ mod runs;
 mod tiling;
 mod uneven;
 
-pub use axis::{Axis, Sliding, Span};
+pub use axis::{Axis, Part, Sliding, Span};
+pub use batches::Batches;
 pub use divisor::Divisor;
 pub use pass::{AxisView, Direction, Pass, Window};
 pub use plan::Plan;

@@ -1,6 +1,6 @@
 //! The geometry of one call.
 
-use super::{Axis, Shape, Sliding};
+use super::{Axis, Part, Region, Shape, Sliding};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
@@ -41,6 +41,29 @@ impl Plan {
             self.axes = [Axis::identity(1), d, Axis::adaptive(h.in_size * w.in_size, 1)];
         }
         self
+    }
+
+    pub fn has_part(&self) -> bool {
+        self.axes.iter().any(|axis| axis.part.is_some())
+    }
+
+    /// Where a region of the outputs is written.
+    pub fn stored(&self, mut outputs: Region) -> Region {
+        for (i, axis) in self.axes.iter().enumerate() {
+            if let Some(Part { first, stored_at, stored_size, .. }) = axis.part {
+                (outputs.shape[i + 1], outputs.start[i + 1]) = (stored_size, outputs.start[i + 1] - first + stored_at);
+            }
+        }
+        outputs
+    }
+
+    /// The same pooling in two steps: the axes from `axis` on, then those before it. Taps stay in row-major order.
+    pub fn split_before(&self, axis: usize) -> [Plan; 2] {
+        let mut steps = [*self; 2];
+        for (i, Axis { in_size, out_size, .. }) in self.axes.iter().enumerate() {
+            steps[usize::from(i >= axis)].axes[i] = Axis::identity(*if i < axis { in_size } else { out_size });
+        }
+        steps
     }
 
     /// Splits pooling with vast windows in two: one plan pools pieces of about `piece_taps` of each window, and

@@ -44,6 +44,8 @@ pub struct Grid {
     shape: Shape,
     pub chunk: Shape,
     pub counts: Shape,
+    /// About the cells that a box touches.
+    volume: f64,
 }
 
 impl Grid {
@@ -67,7 +69,7 @@ impl Grid {
                 allowed = budget.contiguous_cells;
             }
         }
-        Self { shape, chunk, counts }
+        Self { shape, chunk, counts, volume }
     }
 
     pub fn tiles(&self) -> usize {
@@ -123,9 +125,10 @@ pub struct WindowTiling<'a> {
 }
 
 impl<'a> WindowTiling<'a> {
-    pub fn new(plan: &'a Plan, tiling: Tiling, mut budget: Budget) -> Self {
+    /// Tiles that would have more than `most_cells` get smaller, at the cost of repeating more of their neighbours' work.
+    pub fn new(plan: &'a Plan, tiling: Tiling, mut budget: Budget, most_cells: usize) -> Self {
         let whole = plan.outer as f64 * plan.inner as f64 * plan.product(|axis| axis.in_size.max(axis.out_size));
-        if whole <= budget.cells as f64 {
+        if whole <= budget.cells as f64 && !plan.has_part() {
             return Self { plan, tiling, grid: None };
         }
         // Pooling that shrinks a tile hardly comes back to it, so tiles can outgrow the cache and cost less to start.
@@ -133,28 +136,41 @@ impl<'a> WindowTiling<'a> {
         if tiling == Tiling::Forward && shrinks && !budget.staged && whole >= 12.0 * budget.cells as f64 {
             budget.cells *= 2;
         }
-        let [d, h, w] = [0, 1, 2].map(|i| Self::dimension(&plan.axes[i], tiling, budget));
+        budget.contiguous_cells = budget.contiguous_cells.min(most_cells);
         // Short runs of channels copy slowly, so they are cut only to keep wide windows in bounds.
         let least =
             ((4.0 * budget.cells as f64 / plan.product(Axis::most_taps)) as usize).max(8).min(budget.cells / 32);
-        let channels = Dimension { least, ..Dimension::plain(plan.inner) };
-        Self { plan, tiling, grid: Some(Grid::new([Dimension::plain(plan.outer), d, h, w, channels], budget)) }
+        let mut thrift = 0;
+        loop {
+            let [d, h, mut w] = [0, 1, 2].map(|i| Self::dimension(&plan.axes[i], tiling, budget, thrift));
+            // Narrow strips of columns copy slowly too.
+            w.least = w.least.max(((budget.cells / 256) >> thrift) / plan.inner / w.scale);
+            let channels =
+                Dimension { least: (least >> (2 * thrift)).max(least.min(8)), ..Dimension::plain(plan.inner) };
+            let grid = Grid::new([Dimension::plain(plan.outer), d, h, w, channels], budget);
+            if grid.volume <= most_cells as f64 || thrift == 5 {
+                return Self { plan, tiling, grid: Some(grid) };
+            }
+            thrift += 1;
+        }
     }
 
     pub fn tiles(&self) -> usize {
         self.grid.as_ref().map_or(1, Grid::tiles)
     }
 
-    fn dimension(axis: &Axis, tiling: Tiling, budget: Budget) -> Dimension {
+    /// Each step of `thrift` halves the least chunk, down to one at which work is done about twice.
+    fn dimension(axis: &Axis, tiling: Tiling, budget: Budget, thrift: u32) -> Dimension {
         let limit = axis.in_size.max(axis.out_size);
-        let extent = (axis.most_taps() - 1) * axis.windows.dilation + 1;
+        let extent = axis.reach();
         let stride = if axis.is_in_pieces() { extent } else { axis.windows.stride.min(axis.in_size) };
         let shared = extent.saturating_sub(stride);
         // Chunks several times as long as what neighbours share keep the repeated work small.
         let least_cells = if budget.staged { shared.saturating_mul(2).max(8 * shared.min(4)) } else { shared };
+        let least_cells = (least_cells >> thrift).max(shared);
         if tiling == Tiling::Forward {
             let least = least_cells.div_ceil(stride);
-            return Dimension { size: axis.out_size, scale: stride, halo: shared, limit, least, granule: 1 };
+            return Dimension { size: axis.outputs().len(), scale: stride, halo: shared, limit, least, granule: 1 };
         }
         let scale = axis.out_size.div_ceil(axis.in_size);
         let cells =
@@ -163,7 +179,8 @@ impl<'a> WindowTiling<'a> {
             // Neighbours share outputs here, which are fewer than cells.
             return Dimension { least: least_cells.min((2 * cells.halo).max(32)), ..cells };
         }
-        let least = shared.saturating_mul(4).max(8 * shared.min(4)).max(extent);
+        let least =
+            (shared.saturating_mul(4).max(8 * shared.min(4)) >> thrift).max(shared.saturating_mul(2)).max(extent);
         // Two shorter chunks would each do most of the work.
         let least = if axis.in_size / 2 < least { axis.in_size } else { least };
         Dimension { halo: 2 * shared, least, granule: stride.min(2 * extent), ..cells }
@@ -172,6 +189,8 @@ impl<'a> WindowTiling<'a> {
     /// The ranges of x, y and dx on one axis, for a chunk of it.
     fn ranges(&self, axis: &Axis, chunk: Range<usize>) -> [Range<usize>; 3] {
         if self.tiling == Tiling::Forward {
+            let first = axis.outputs().start;
+            let chunk = first + chunk.start..first + chunk.end;
             let under = axis.cells_under(chunk.clone());
             // Taking along the few cells that no window holds keeps the tile contiguous.
             let whole = chunk.len() == axis.out_size && under.len() >= axis.in_size / 2;

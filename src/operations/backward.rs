@@ -1,13 +1,27 @@
 //! The gradients of pooling.
 
-use super::{Call, Input, Intermediate, OnCollision, Planes, WindowJob, precision, with_float};
+use super::{Call, Input, Intermediate, Needs, OnCollision, Planes, WindowJob, indices, precision, with_float};
 use crate::Error;
 use crate::dense::ops::split_tile::SplitTile;
 use crate::dense::ops::{argmax, average, missing, norm};
 use crate::dtype::Dtype;
-use crate::geometry::{Direction, Pass, Plan, Tiling, WindowTile};
+use crate::geometry::{Direction, Divisor, Pass, Plan, Tiling, WindowTile};
 use crate::reduction::Reduction;
 use crate::runtime::staging::Tensor;
+
+const GAP_BUFFERS: usize = average::BUFFERS + missing::FORWARD_BUFFERS;
+
+/// A step of the gradient of an average whose windows lack cells.
+#[derive(Clone, Copy)]
+struct WithGaps<'a> {
+    whole: &'a Plan,
+    divisor: Option<f64>,
+    count_padding: bool,
+    /// The cells of each window, if they have been counted before.
+    counts: Option<Tensor>,
+    /// False if an earlier step has turned dy into shares.
+    divides: bool,
+}
 
 impl Call<'_> {
     /// An average reads the cells of `x` only to find those that are ignored.
@@ -32,6 +46,21 @@ impl Call<'_> {
 
     fn average_backward(&mut self, plan: &Plan, average: Reduction, dy: Tensor, dx: Tensor) -> Result<(), Error> {
         let (computed, divisor) = (precision::computed_type(plan, average, &dy.into()), average.divisor(plan));
+        if !self.fits_tiles(plan, Tiling::Backward, Needs::new(dx, computed, average::BUFFERS))
+            && let Some(done) = self.average_backward_as_sum(plan, &divisor, computed, [dy, dx])
+        {
+            return done;
+        }
+        self.gather_shares(plan, &divisor, computed, [dy, dx])
+    }
+
+    pub(super) fn gather_shares(
+        &mut self,
+        plan: &Plan,
+        divisor: &Divisor,
+        computed: Dtype,
+        [dy, dx]: [Tensor; 2],
+    ) -> Result<(), Error> {
         self.run_windows(WindowJob {
             plan,
             tiling: Tiling::Backward,
@@ -46,7 +75,7 @@ impl Call<'_> {
                 let (pass, outputs) = (Pass::new(plan, Direction::Backward, outputs, cells), *outputs);
                 with_float!(computed, T => {
                     let (_, _, dy, dx, _) = tile.parts::<T, T, T, u8>();
-                    average::backward(&pass, &divisor, &outputs, dy, dx, scratch);
+                    average::backward(&pass, divisor, &outputs, dy, dx, scratch);
                 })
             },
         })
@@ -61,31 +90,45 @@ impl Call<'_> {
         x: &Input,
         [dy, dx]: [Tensor; 2],
     ) -> Result<(), Error> {
+        let needs = Needs::new(x.tensor, Dtype::Float64, GAP_BUFFERS);
+        let mut job = WithGaps { whole: plan, divisor, count_padding, counts: None, divides: true };
         // No tile should hold a vast window, so the cells of such are counted first.
-        let in_pieces = self.in_pieces(plan, x.tensor, Dtype::Float64);
-        let counted = in_pieces.map(|plans| self.count_cells(&plans, x)).transpose()?;
-        let counted = counted.as_ref().map(Intermediate::tensor);
+        let in_pieces = self.in_pieces(plan, needs);
+        let by_axes = if in_pieces.is_some() { None } else { self.gradient_by_axes(plan, needs) };
+        let between = if in_pieces.is_some() { Dtype::Float64 } else { dy.dtype };
+        let counts = in_pieces.or(by_axes).map(|plans| self.count_cells(&plans, x, between)).transpose()?;
+        job.counts = counts.as_ref().map(Intermediate::tensor);
+        let Some([first, second]) = &by_axes else { return self.gather_with_gaps(plan, job, x, [dy, dx]) };
+
+        let shares = Intermediate::new(self.runner, first.out_shape(), between)?;
+        self.gather_with_gaps(second, job, &x.tensor.into(), [dy, shares.tensor()])?;
+        self.gather_with_gaps(first, WithGaps { divides: false, ..job }, x, [shares.tensor(), dx])
+    }
+
+    fn gather_with_gaps(&mut self, plan: &Plan, job: WithGaps, x: &Input, [dy, dx]: [Tensor; 2]) -> Result<(), Error> {
         self.run_windows(WindowJob {
             plan,
-            tiling: if counted.is_some() { Tiling::Backward } else { Tiling::BackwardWithInput },
+            tiling: if job.counts.is_some() { Tiling::Backward } else { Tiling::BackwardWithInput },
             computed: Dtype::Float64,
             tensors: [x.ignore.map(|_| x.tensor), Some(dy), Some(dx), None],
             has_indices: false,
             mask: x.mask,
-            buffers: average::BUFFERS + missing::FORWARD_BUFFERS,
+            buffers: GAP_BUFFERS,
             is_simple: false,
             kernel: &|tile, mut scratch| {
                 let missing = x.missing_in::<f64>(tile);
                 let ([around, outputs, cells, ..], x, dy, dx, _) = tile.parts::<f64, f64, f64, u8>();
                 let (counts, shares) = (scratch.take(dy.len()), scratch.take(dy.len()));
-                match counted {
-                    // SAFETY: the counts have the plan's output cells.
+                match job.counts {
+                    Some(_) if !job.divides => {}
+                    // SAFETY: the counts have the output cells of the whole plan, as does a step that divides.
                     Some(counted) => unsafe { counted.copy_region(outputs, counts) },
                     None => {
                         missing.count(&Pass::new(plan, Direction::Forward, around, outputs), x, counts, scratch.lend())
                     }
                 }
-                missing::list_divisors(plan, divisor, count_padding, 1.0, outputs, counts, shares);
+                let divisor = if job.divides { job.divisor } else { Some(1.0) };
+                missing::list_divisors(job.whole, divisor, job.count_padding, 1.0, outputs, counts, shares);
                 average::backward_by_list(
                     &Pass::new(plan, Direction::Backward, outputs, cells),
                     shares,
@@ -98,10 +141,10 @@ impl Call<'_> {
         })
     }
 
-    /// The cells that each window has, from the plans that pool it in pieces.
-    fn count_cells(&mut self, [pieces, wholes]: &[Plan; 2], x: &Input) -> Result<Intermediate, Error> {
-        let (partial, counts) =
-            (Intermediate::new(pieces, Dtype::Float64)?, Intermediate::new(wholes, Dtype::Float64)?);
+    /// The cells that each window has, from the plans that pool it in two steps, with this type between them.
+    fn count_cells(&mut self, [pieces, wholes]: &[Plan; 2], x: &Input, between: Dtype) -> Result<Intermediate, Error> {
+        let counts = Intermediate::new(self.runner, wholes.out_shape(), Dtype::Float64)?;
+        let partial = Intermediate::new(self.runner, pieces.out_shape(), between)?;
         self.run_windows(WindowJob {
             plan: pieces,
             tiling: Tiling::Forward,
@@ -109,7 +152,7 @@ impl Call<'_> {
             tensors: [x.ignore.map(|_| x.tensor), None, Some(partial.tensor()), None],
             has_indices: false,
             mask: x.mask,
-            buffers: average::BUFFERS + missing::FORWARD_BUFFERS,
+            buffers: GAP_BUFFERS,
             is_simple: false,
             kernel: &|tile, scratch| {
                 let missing = x.missing_in::<f64>(tile);
@@ -117,8 +160,7 @@ impl Call<'_> {
                 missing.count(&Pass::new(pieces, Direction::Forward, &regions[0], &regions[2]), x, counts, scratch);
             },
         })?;
-        let sum = Reduction::Average { divisor: Some(1.0), count_padding: false };
-        self.forward(wholes, sum, partial.tensor().into(), counts.tensor()).map(|()| counts)
+        self.forward(wholes, Reduction::SUM, partial.tensor().into(), counts.tensor()).map(|()| counts)
     }
 
     fn max_backward(
@@ -129,10 +171,11 @@ impl Call<'_> {
         [dy, dx]: [Tensor; 2],
     ) -> Result<(), Error> {
         let computed = dy.dtype;
-        if self.in_pieces(plan, x.tensor, computed).is_some() {
+        let needs = Needs::new(x.tensor, computed, indices::buffers(x.may_lack_cells()));
+        if self.in_pieces(plan, needs).is_some() || !self.fits_tiles(plan, Tiling::BackwardWithInput, needs) {
             // No tile should hold a vast window, so the winners are found first.
-            let (values, indices) = (Intermediate::new(plan, computed)?, Intermediate::new(plan, Dtype::Int32)?);
-            self.max_with_indices(plan, reduction, x, [values.tensor(), indices.tensor()])?;
+            let indices = Intermediate::new(self.runner, plan.out_shape(), Dtype::Int32)?;
+            self.winners(plan, reduction, x, None, indices.tensor())?;
             let mode = OnCollision::for_gradient(plan.axes.each_ref(), computed.width());
             return self.scatter(Planes::of(plan), mode, dy, indices.tensor(), dx);
         }
@@ -144,7 +187,7 @@ impl Call<'_> {
             tensors: [Some(input.tensor), Some(dy), Some(dx), None],
             has_indices: false,
             mask: input.mask,
-            buffers: argmax::BUFFERS + if input.may_lack_cells() { missing::WINNER_BUFFERS } else { 0 },
+            buffers: needs.buffers,
             is_simple: false,
             kernel: &|tile, scratch| {
                 let regions = WindowTile { x: tile.regions[0], y: tile.regions[1], dx: tile.regions[2] };
@@ -163,12 +206,34 @@ impl Call<'_> {
 
     /// Always in float64, where long sums keep their accuracy.
     fn norm_backward(&mut self, plan: &Plan, p: f64, x: &Input, [dy, dx]: [Tensor; 2]) -> Result<(), Error> {
+        let needs = Needs::new(x.tensor, Dtype::Float64, norm::BACKWARD_BUFFERS);
+        let in_pieces = self.in_pieces(plan, needs);
+        // The norms of rows must fit a float64.
+        if in_pieces.is_none()
+            && x.tensor.dtype == Dtype::Float32
+            && p >= 0.1
+            && let Some(plans) = self.gradient_by_axes(plan, needs)
+        {
+            return self.norm_backward_by_axes(&plans, p, x, [dy, dx]);
+        }
         // No tile should hold a vast window, so the sums of such are found first.
         let mut found = None;
-        for step in self.in_pieces(plan, x.tensor, Dtype::Float64).iter().flatten() {
+        for step in in_pieces.iter().flatten() {
             found = Some(self.sum_powers(step, p, x, found.as_ref())?);
         }
         let sums = found.as_ref().map(|parts| parts.each_ref().map(Intermediate::tensor));
+        self.gather_slopes(plan, p, x, sums, [dy, dx])
+    }
+
+    /// `sums` are what `sum_powers` gives, if that has run.
+    pub(super) fn gather_slopes(
+        &mut self,
+        plan: &Plan,
+        p: f64,
+        x: &Input,
+        sums: Option<[Tensor; 2]>,
+        [dy, dx]: [Tensor; 2],
+    ) -> Result<(), Error> {
         self.run_windows(WindowJob {
             plan,
             tiling: if sums.is_some() { Tiling::Backward } else { Tiling::BackwardWithInput },
@@ -207,7 +272,8 @@ impl Call<'_> {
         x: &Input,
         pieces: Option<&[Intermediate; 2]>,
     ) -> Result<[Intermediate; 2], Error> {
-        let sums = [Intermediate::new(plan, Dtype::Float64)?, Intermediate::new(plan, Dtype::Float64)?];
+        let mut part = || Intermediate::new(self.runner, plan.out_shape(), Dtype::Float64);
+        let sums = [part()?, part()?];
         let (x, exponents) =
             pieces.map_or((*x, None), |[cells, exponents]| (cells.tensor().into(), Some(exponents.tensor())));
         self.run_windows(WindowJob {

@@ -1,6 +1,7 @@
 //! Pooling, forward.
 
-use super::{Call, Input, Intermediate, WindowJob, precision, with_float};
+use super::steps::Stage;
+use super::{Call, Input, Needs, WindowJob, precision, with_float};
 use crate::Error;
 use crate::dense::Pooled;
 use crate::dense::ops::average::{self, Divisors};
@@ -11,7 +12,7 @@ use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Tensor, Tile};
 
-/// One forward step over a whole tensor. Vast windows take two: one pools pieces of them, and one the pieces.
+/// One forward step over a whole tensor. Vast windows take two, of which the first pools pieces of them: see steps.rs.
 #[derive(Clone, Copy)]
 struct Step<'a> {
     plan: &'a Plan,
@@ -94,44 +95,79 @@ impl Step<'_> {
     }
 }
 
+fn buffers(reduction: Reduction, has_gaps: bool) -> usize {
+    let own = match reduction {
+        Reduction::Max { .. } | Reduction::Min => max::BUFFERS,
+        Reduction::Average { .. } => average::BUFFERS,
+        Reduction::Norm { p } => norm::buffers(p),
+    };
+    own + if has_gaps { missing::FORWARD_BUFFERS } else { 0 }
+}
+
 impl Call<'_> {
     /// An average of integers is rounded if `y` is of integers.
     pub fn forward(&mut self, plan: &Plan, reduction: Reduction, x: Input, y: Tensor) -> Result<(), Error> {
         let (x, y) = (x.reversed_if(reduction.is_reversed()), y.reversed_if(reduction.is_reversed()));
         let (plan, stored) = (&plan.merged(), x.tensor.dtype);
         let computed = precision::computed_type(plan, reduction, &x);
-        let in_pieces = self.in_pieces(plan, x.tensor, computed);
-        let steps = in_pieces.as_ref().map_or(std::slice::from_ref(plan), |plans| plans);
+        let alone = precision::for_steps(std::slice::from_ref(plan), reduction, computed);
+        let steps = self.steps(plan, Needs::new(x.tensor, alone, buffers(reduction, x.may_lack_cells())));
         let is_average = matches!(reduction, Reduction::Average { .. });
         let is_vast = is_average && precision::sums_outgrow_float64(plan, stored);
         let mut last = Step {
             plan,
             whole: plan,
             reduction,
-            computed: precision::for_steps(steps, reduction, computed),
+            computed: alone,
             divisor: if is_average { reduction.divisor(plan) } else { Divisor::fixed(1.0) },
             scale: 1.0,
             counts_cells: x.ignore.is_some() || (is_average && x.mask.is_some()) || is_vast,
             exact_rounding: is_vast.then_some(!y.dtype.is_float()),
         };
-        let Some([pieces, wholes]) = &in_pieces else { return self.run_step(last, &x, [None, Some(y), None]) };
+        let Some(steps) = &steps else { return self.run_step(last, &x, [None, Some(y), None]) };
 
+        let longest = steps.longest();
+        // Scaled down, a float32 sum could lose digits to underflow that its result has.
+        let is_sum = matches!(reduction, Reduction::Average { divisor: Some(_), .. });
+        let is_scaled_sum = is_sum && stored.is_float() && plan.overlap() > 4.0;
+        last.computed =
+            if is_scaled_sum { Dtype::Float64 } else { precision::for_steps(&longest, reduction, computed) };
+        let piece_taps = longest[0].product(Axis::most_taps);
         if stored.is_float() {
             // Dividing by a power of two is exact, and keeps the sum of a piece from overflowing.
-            last.scale = (pieces.product(Axis::most_taps) as u64).next_power_of_two() as f64;
+            last.scale = (piece_taps as u64).next_power_of_two() as f64;
         }
-        let partial = Intermediate::new(pieces, last.computed)?;
-        let kept = if last.counts_cells { Some(Intermediate::new(pieces, last.computed)?) } else { None };
-        let counts = kept.as_ref().map(Intermediate::tensor);
-        let first = Step { plan: pieces, divisor: Divisor::fixed(last.scale), ..last };
-        self.run_step(first, &x, [None, Some(partial.tensor()), counts])?;
-
-        (last.plan, last.divisor) = (wholes, last.divisor.after_pieces(last.scale));
+        let first = Step { divisor: Divisor::fixed(last.scale), ..last };
+        last.divisor = last.divisor.after_pieces(last.scale);
         if !last.computed.is_float() {
             // The pieces have been raised, and are no longer of the type that says to what.
             last.reduction = Reduction::Max { relu: false };
         }
-        self.run_step(last, &Input { tensor: partial.tensor(), mask: None, ..x }, [counts, Some(y), None])
+        let counts = if piece_taps <= f64::from(1 << 24) { Dtype::Float32 } else { Dtype::Float64 };
+        let types = (last.computed, last.counts_cells.then_some(counts));
+        self.run_steps(steps, types, &mut |call, stage, plan, partial, counts| match stage {
+            Stage::First => call.run_step(Step { plan, ..first }, &x, [None, Some(partial), counts]),
+            Stage::Second => call.run_step(
+                Step { plan, ..last },
+                &Input { tensor: partial, mask: None, ..x },
+                [counts, Some(y), None],
+            ),
+        })
+    }
+
+    /// In one step and in float64. A window without a cell gives 0.
+    pub(super) fn precise_norms(&mut self, plan: &Plan, p: f64, x: &Input, norms: Tensor) -> Result<(), Error> {
+        let step = Step {
+            plan,
+            whole: plan,
+            reduction: Reduction::Norm { p },
+            computed: Dtype::Float64,
+            divisor: Divisor::fixed(1.0),
+            scale: 1.0,
+            counts_cells: false,
+            exact_rounding: None,
+        };
+        self.run_step(step, x, [None, Some(norms), None])
     }
 
     /// The tensors are the counts of the cells in each piece, the result, and the counts that go with that.
@@ -143,11 +179,6 @@ impl Call<'_> {
         {
             return done;
         }
-        let buffers = match step.reduction {
-            Reduction::Max { .. } | Reduction::Min => max::BUFFERS,
-            Reduction::Average { .. } => average::BUFFERS,
-            Reduction::Norm { p } => norm::buffers(p),
-        };
         self.run_windows(WindowJob {
             plan: step.plan,
             tiling: Tiling::Forward,
@@ -155,7 +186,7 @@ impl Call<'_> {
             tensors: [Some(x.tensor), given, y, kept],
             has_indices: false,
             mask: x.mask,
-            buffers: buffers + if has_gaps { missing::FORWARD_BUFFERS } else { 0 },
+            buffers: buffers(step.reduction, has_gaps),
             is_simple: !matches!(step.reduction, Reduction::Norm { .. }) && x.tensor.dtype.bytes() == computed.bytes(),
             kernel: &|tile, scratch| match computed.is_float() {
                 true => with_float!(computed, T => step.on_floats::<T>(x, tile, scratch)),

@@ -1,6 +1,7 @@
 //! Max and min pooling with the position of each winner.
 
-use super::{Call, Input, Intermediate, WindowJob, with_float};
+use super::steps::Stage;
+use super::{Call, Input, Needs, WindowJob, with_float};
 use crate::Error;
 use crate::dense::ops::argmax::{self, Positions};
 use crate::dense::ops::missing;
@@ -8,6 +9,10 @@ use crate::dtype::Dtype;
 use crate::geometry::{Direction, Pass, Plan, Tiling};
 use crate::reduction::Reduction;
 use crate::runtime::staging::Tensor;
+
+pub(super) fn buffers(has_gaps: bool) -> usize {
+    argmax::BUFFERS + if has_gaps { missing::WINNER_BUFFERS } else { 0 }
+}
 
 impl Call<'_> {
     pub fn max_with_indices(
@@ -17,15 +22,30 @@ impl Call<'_> {
         x: Input,
         [y, indices]: [Tensor; 2],
     ) -> Result<(), Error> {
-        let (x, y) = (x.reversed_if(reduction.is_reversed()), y.reversed_if(reduction.is_reversed()));
-        let (plan, relu, computed) = (&plan.merged(), reduction.has_relu(), x.tensor.dtype.as_float());
-        let Some([pieces, wholes]) = &self.in_pieces(plan, x.tensor, computed) else {
-            return self.find_winners(plan, Step::Only, relu, &x, [y, indices]);
+        self.winners(&plan.merged(), reduction, x, Some(y), indices)
+    }
+
+    /// Without `y`, only the indices are kept.
+    pub(super) fn winners(
+        &mut self,
+        plan: &Plan,
+        reduction: Reduction,
+        x: Input,
+        y: Option<Tensor>,
+        indices: Tensor,
+    ) -> Result<(), Error> {
+        let (x, y) = (x.reversed_if(reduction.is_reversed()), y.map(|y| y.reversed_if(reduction.is_reversed())));
+        let (relu, computed, has_gaps) = (reduction.has_relu(), x.tensor.dtype.as_float(), x.may_lack_cells());
+        let Some(steps) = &self.steps(plan, Needs::new(x.tensor, computed, buffers(has_gaps))) else {
+            return self.find_winners(plan, Step::Only, relu, &x, [y, Some(indices)]);
         };
-        let (values, given) = (Intermediate::new(pieces, computed)?, Intermediate::new(pieces, Dtype::Int32)?);
-        self.find_winners(pieces, Step::Pieces, false, &x, [values.tensor(), given.tensor()])?;
-        let step = Step::Wholes { given: given.tensor(), has_gaps: x.may_lack_cells() };
-        self.find_winners(wholes, step, relu, &Input { tensor: values.tensor(), mask: None, ..x }, [y, indices])
+        self.run_steps(steps, (computed, Some(Dtype::Int32)), &mut |call, stage, plan, values, given| match stage {
+            Stage::First => call.find_winners(plan, Step::Pieces, false, &x, [Some(values), given]),
+            Stage::Second => {
+                let pieces = Input { tensor: values, mask: None, ..x };
+                call.find_winners(plan, Step::Wholes { given, has_gaps }, relu, &pieces, [y, Some(indices)])
+            }
+        })
     }
 
     fn find_winners(
@@ -34,28 +54,29 @@ impl Call<'_> {
         step: Step,
         relu: bool,
         input: &Input,
-        [y, indices]: [Tensor; 2],
+        [y, indices]: [Option<Tensor>; 2],
     ) -> Result<(), Error> {
         let (computed, (given, has_gaps)) = (
             input.tensor.dtype.as_float(),
             match step {
                 Step::Only | Step::Pieces => (None, input.may_lack_cells()),
-                Step::Wholes { given, has_gaps } => (Some(given), has_gaps),
+                Step::Wholes { given, has_gaps } => (given, has_gaps),
             },
         );
         self.run_windows(WindowJob {
             plan,
             tiling: Tiling::Forward,
             computed,
-            tensors: [Some(input.tensor), given, Some(y), Some(indices)],
+            tensors: [Some(input.tensor), given, y, indices],
             has_indices: true,
             mask: input.mask,
-            buffers: argmax::BUFFERS + if has_gaps { missing::WINNER_BUFFERS } else { 0 },
+            buffers: buffers(has_gaps) + usize::from(y.is_none()),
             is_simple: false,
             kernel: &|tile, mut scratch| {
                 with_float!(computed, T => {
                     let missing = input.missing_in::<T>(tile);
                     let (regions, x, labels, y, indices) = tile.parts::<T, i32, T, i32>();
+                    let y = if y.is_empty() { scratch.take(indices.len()) } else { y };
                     let pass = &Pass::new(plan, Direction::Forward, &regions[0], &regions[2]);
                     let (positions, cells) = match given {
                         Some(_) => (Positions::Given(labels), x),
@@ -79,7 +100,7 @@ enum Step {
     Pieces,
     /// `given` are the indices of the cells that won the pieces.
     Wholes {
-        given: Tensor,
+        given: Option<Tensor>,
         has_gaps: bool,
     },
 }

@@ -39,7 +39,7 @@ impl Call<'_> {
     pub fn count_non_zeros(&mut self, cells: usize, x: Tensor) -> Result<usize, Error> {
         let computed = x.dtype.as_float();
         let operands = [Some((x, computed)), None, None, None, None];
-        let tiles = Grid::new([cells, 1, 1, 1, 1].map(Dimension::plain), self.runner.budget(&operands, computed));
+        let tiles = Grid::new([cells, 1, 1, 1, 1].map(Dimension::plain), self.runner.budget(x.is_hosted(), computed));
         let total = AtomicUsize::new(0);
         let job = Job {
             operands,

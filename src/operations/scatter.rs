@@ -3,16 +3,18 @@
 //! An index may point anywhere in its plane. A first step checks the indices and notes how far each strip of them
 //! reaches. Each tile of the result then reads only the strips that reach it, so threads write to different cells.
 
-use super::{Call, OnCollision, with_float};
+use super::{Call, Intermediate, OnCollision, with_float};
 use crate::Error;
 use crate::dense::ops::scatter::{index_bounds, scatter, scratch_bytes};
 use crate::dtype::Dtype;
-use crate::geometry::{Budget, Dimension, Grid, Plan, Region};
+use crate::geometry::{Axis, Budget, Dimension, Grid, Plan, Region};
+use crate::reduction::Reduction;
 use crate::runtime::memory::with_room;
 use crate::runtime::staging::{Job, Tensor};
 use std::ops::Range;
+use std::slice::from_raw_parts_mut;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicI32};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
 
 /// Values and indices are `[outer, pooled, inner]`, and the result is `[outer, positions, inner]`.
 #[derive(Clone, Copy, Debug)]
@@ -89,10 +91,16 @@ impl Call<'_> {
             [from, from, to, to, to]
         };
         let capacity = (0..tiles.tiles()).map(locate).map(|[from, _, to, ..]| from.cells().max(to.cells())).max();
+        let (capacity, result_cells) =
+            (capacity.unwrap_or(0) as u64, planes.outer as u64 * planes.positions as u64 * planes.inner as u64);
+        // A tile takes 20 bytes a cell with its sums, and the other way 8 for each of the result.
+        if values.dtype != Dtype::Float64 && 20 * capacity > 2 * self.runner.most_tile_memory() + 8 * result_cells {
+            return self.scatter_in_one_place(planes, mode, values, indices, result);
+        }
         let job = Job {
             operands: [Some((values, computed)), Some((indices, Dtype::Int32)), Some((result, computed)), None, None],
             tiles: tiles.tiles(),
-            capacity: capacity.unwrap_or(0) as u64,
+            capacity,
             scratch_bytes: scratch_bytes(mode, tiles.chunk[3], planes.inner),
             is_light: false,
             locate: &locate,
@@ -111,8 +119,53 @@ impl Call<'_> {
         self.runner.run(self.host, &job)
     }
 
+    /// For indices that reach across much of a large plane: the caller sends them all, in order, to a whole result in
+    /// float64, where sums of narrower values do not drift.
+    fn scatter_in_one_place(
+        &mut self,
+        planes: Planes,
+        mode: OnCollision,
+        values: Tensor,
+        indices: Tensor,
+        result: Tensor,
+    ) -> Result<(), Error> {
+        let Planes { outer, pooled, positions, inner } = planes;
+        let copy = Plan { outer, axes: [1, 1, positions].map(Axis::identity), inner };
+        let sums = Intermediate::new(self.runner, copy.in_shape(), Dtype::Float64)?;
+        // SAFETY: these are the intermediate's bytes, which are initialised, and no step uses it until the last below.
+        let cells = unsafe { from_raw_parts_mut(sums.memory.start().cast::<u64>(), outer * positions * inner) };
+        cells.fill(0);
+        // SAFETY: the two have one layout, and both are aligned to 8 bytes.
+        let cells = unsafe { &*(std::ptr::from_mut(cells) as *const [AtomicU64]) };
+        let tiles = planes.grid(Dimension::plain(pooled), self.runner.budget(true, Dtype::Float64).cells);
+        let job = Job {
+            operands: [Some((values, Dtype::Float64)), Some((indices, Dtype::Int32)), None, None, None],
+            tiles: tiles.tiles(),
+            capacity: tiles.region(0).cells() as u64,
+            scratch_bytes: 0,
+            is_light: false,
+            locate: &|number| [tiles.region(number); 5],
+            kernel: &|tile, _| {
+                let ([from, ..], values, indices, ..) = tile.parts::<f64, i32, u8, u8>();
+                for (i, (&value, &index)) in values.iter().zip(indices).enumerate().filter(|(_, (_, i))| **i >= 0) {
+                    let plane = from.start[0] + i / inner / from.size[3];
+                    let cell = &cells[(plane * positions + index as usize) * inner + i % inner];
+                    let sum =
+                        if mode == OnCollision::KeepLater { value } else { f64::from_bits(cell.load(Relaxed)) + value };
+                    cell.store(sum.to_bits(), Relaxed);
+                }
+            },
+        };
+        self.runner.run_in_order(self.host, &job)?;
+        self.forward(&copy, Reduction::Max { relu: false }, sums.tensor().into(), result)
+    }
+
     fn measure_reach(&mut self, planes: Planes, indices: Tensor, strip_cells: usize) -> Result<Reach, Error> {
         let strips = planes.grid(Dimension::plain(planes.pooled), strip_cells);
+        if strips.tiles() > 1 {
+            // Beyond the workspace, this list would keep a larger one from taking its place.
+            self.runner.release_workspace();
+        }
         let mut bounds = with_room(strips.tiles() as u64)?;
         bounds.resize_with(strips.tiles(), <[AtomicI32; 2]>::default);
         let is_bad = AtomicBool::new(false);

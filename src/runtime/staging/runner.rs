@@ -1,6 +1,6 @@
 //! Runs a job's tiles on a pool's threads, in its working memory.
 
-use super::job::{INPUTS, Job, OUTPUTS, Operand};
+use super::job::{INPUTS, Job, OUTPUTS};
 use super::pace::Pace;
 use super::tensor::Host;
 use crate::Error;
@@ -27,7 +27,7 @@ impl Default for Tuning {
     }
 }
 
-/// Scratch space and staging slots stay below these, unless two tiles need more.
+/// Scratch space and staging slots stay below these together, unless one tile needs more.
 const SCRATCH_BYTES: u64 = 40 << 20;
 const SLOT_BYTES: u64 = 12 << 20;
 
@@ -69,10 +69,14 @@ impl Runner {
         self.team.done_by_workers()
     }
 
-    pub(crate) fn budget(&self, operands: &[Operand], computed: Dtype) -> Budget {
-        let staged = operands.iter().flatten().any(|(tensor, _)| tensor.is_hosted());
+    pub(crate) fn budget(&self, staged: bool, computed: Dtype) -> Budget {
         let cells = (self.tuning.tile_bytes / computed.bytes()).max(1);
         Budget { cells, contiguous_cells: cells * if staged { 2 } else { 8 }, staged }
+    }
+
+    /// What one tile should take with all its buffers, so that two threads and their slots fit the working memory.
+    pub(crate) fn most_tile_memory(&self) -> u64 {
+        self.tuning.tile_bytes as u64 * 88
     }
 
     /// How many threads should share `tasks` that touch `bytes` in all and need `scratch_bytes` each.
@@ -128,6 +132,15 @@ impl Runner {
     }
 
     pub(crate) fn run(&mut self, host: &dyn Host, job: &Job) -> Result<(), Error> {
+        self.run_on(host, job, job.tiles)
+    }
+
+    /// On the caller alone.
+    pub(crate) fn run_in_order(&mut self, host: &dyn Host, job: &Job) -> Result<(), Error> {
+        self.run_on(host, job, 1)
+    }
+
+    fn run_on(&mut self, host: &dyn Host, job: &Job, most_seats: usize) -> Result<(), Error> {
         // Past this no tile can be allocated, and below it none of the sums here overflows.
         if job.capacity > u64::from(u32::MAX) {
             return Err(Error::OutOfMemory);
@@ -140,12 +153,16 @@ impl Runner {
             widest = widest.max(computed.bytes() as u64);
         }
         let weight = job.tiles as u64 * job.capacity * widest / if job.is_light { 2 } else { 1 };
-        let seats = self.seats(job.tiles, weight, seat_bytes);
+        let mut seats = self.seats(most_seats, weight, seat_bytes);
         let most_slots = ((SLOT_BYTES / slot_bytes.max(1)) as usize).clamp(2, Stream::MAX_SLOTS);
         let ring = |seats: usize| if seats == 1 { 0 } else { most_slots.min(2 * seats) };
         // Working alone, the caller has a slot after the ring, which no other core has in its cache.
         let slots = |seats| ring(seats) + usize::from(job.is_light || seats == 1);
         let bytes = |seats| seat_bytes * seats as u64 + slot_bytes * slots(seats) as u64;
+
+        while seats > 1 && bytes(seats) > SCRATCH_BYTES + SLOT_BYTES {
+            seats -= 1;
+        }
 
         let mut pace = std::mem::take(&mut self.pace);
         let result = self.with_workspace(seats, &bytes, &mut |team, seats, start| {

@@ -1,0 +1,116 @@
+// The bound on a call's memory, with windows far larger than a tile. The reference would take hours on these, so
+// results are checked at a few windows, and gradients by an identity.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { outputShape } from 'wasm-pooling';
+import { assertSameBits } from '../support/compare.mjs';
+import { product } from '../support/reference.mjs';
+import { MIB, randomTensor, seededRandom, testPool } from '../support/tensors.mjs';
+
+const sliding = (kernel, stride = 1) => ({ kernel, stride, padding: kernel.map((size) => size >> 1) });
+
+/** Channels come last. */
+const CASES = {
+  'an image': [[1, 700, 800, 4], sliding([451, 501])],
+  'a volume': [[1, 120, 130, 140, 1], sliding([81, 91, 101])],
+  'a signal': [[1, 2_000_003, 1], sliding([700_001])],
+  'a stereo signal with a stride': [[1, 1_500_000, 2], sliding([600_000], 3)],
+  'a few long rows': [[1, 4, 600_000, 1], sliding([3, 400_001])],
+};
+
+/** A function that calls a new pool, and checks that its memory has stayed within the bound for `x`. */
+async function boundedPool({ data }) {
+  const pool = await testPool();
+  const before = pool.memoryBytes;
+  return (method, ...args) => {
+    const [result, grown] = [pool[method](...args), pool.memoryBytes - before];
+    assert.ok(grown <= 64 * MIB + 12 * data.length, `${method}: ${grown / MIB} MiB for ${data.length} cells`);
+    return result;
+  };
+}
+
+/** The offsets of the cells in an output's window, in order. */
+function windowOf({ shape }, { kernel, stride, padding }, pooledShape, output) {
+  let [offsets, rest, pitch] = [[output % shape.at(-1)], Math.floor(output / shape.at(-1)), shape.at(-1)];
+  for (let axis = kernel.length - 1; axis >= 0; axis--) {
+    const [size, start] = [shape[axis + 1], (rest % pooledShape[axis + 1]) * stride - padding[axis]];
+    const longer = [];
+    for (let cell = Math.max(start, 0); cell < Math.min(start + kernel[axis], size); cell++)
+      for (const offset of offsets) longer.push(cell * pitch + offset);
+    [offsets, rest, pitch] = [longer, Math.floor(rest / pooledShape[axis + 1]), pitch * size];
+  }
+  return offsets;
+}
+
+function someWindows(x, window) {
+  const [pooledShape, random] = [outputShape(x, window), seededRandom(3)];
+  const outputs = [0, random(), random(), 1].map((part) => Math.floor(part * (product(pooledShape) - 1)));
+  return outputs.map((output) => [output, windowOf(x, window, pooledShape, output)]);
+}
+
+const sum = (cells, term) => cells.reduce((total, cell, i) => total + term(cell, i), 0);
+const assertClose = (actual, expected, magnitude) =>
+  assert.ok(Math.abs(actual - expected) <= 1e-5 * magnitude, `${actual}, not ${expected}`);
+
+const norm = (p) => (cells) => sum(cells, (cell) => Math.abs(cell) ** p) ** (1 / p);
+const mean = (cells) => sum(cells, (cell) => cell) / cells.length;
+/** The method, its options, and what a window of cells gives. */
+const FORWARD = [
+  ['maxPool', {}, (cells) => cells.reduce((a, b) => Math.max(a, b))],
+  ['minPool', { ignore: 0 }, (cells) => cells.reduce((a, b) => Math.min(a, b || a), Infinity)],
+  ['avgPool', {}, mean],
+  ['avgPool', { ignore: 0 }, (cells) => mean(cells.filter(Boolean))],
+  ['lpPool', { p: 2 }, norm(2)],
+  ['lpPool', { p: 3 }, norm(3)],
+];
+
+for (const [name, [shape, window]] of Object.entries(CASES)) {
+  const options = { layout: 'NHWC', density: 0.9 };
+  const [x, bytes] = [Float32Array, Uint8Array].map((Type) => randomTensor(shape, { ...options, Type }));
+  x.data = x.data.map(Math.abs);
+
+  test(`wide windows on ${name} are pooled within the bound`, async () => {
+    const [call, windows] = [await boundedPool(x), someWindows(x, window)];
+    for (const [input, calls] of [
+      [x, FORWARD],
+      [bytes, FORWARD.slice(0, 3)],
+    ])
+      for (const [method, own, reduce] of calls) {
+        const { data } = call(method, input, { ...window, ...own });
+        for (const [output, offsets] of windows) {
+          const expected = reduce(offsets.map((offset) => input.data[offset]));
+          assertClose(data[output], expected, expected);
+        }
+      }
+    const { indices } = call('maxPoolWithIndices', bytes, window);
+    for (const [output, offsets] of windows) {
+      const winner = offsets.reduce((best, offset) => (bytes.data[offset] > bytes.data[best] ? offset : best));
+      assert.equal(indices.data[output], Math.floor(winner / shape.at(-1)));
+    }
+  });
+
+  test(`wide windows on ${name} give their gradients within the bound`, async () => {
+    const [call, dy] = [await boundedPool(x), randomTensor(outputShape(x, window), { layout: 'NHWC', seed: 2 })];
+    const { indices } = call('maxPoolWithIndices', x, window);
+    const calls = [['maxPool'], ['maxPool', {}, { indices }], ['avgPool']];
+    // These go axis by axis, so each axis must fit a tile.
+    if (Math.max(...shape) < 10_000) calls.push(['avgPool', { ignore: 0 }], ['lpPool', { p: 2 }], ['lpPool', { p: 3 }]);
+    for (const [method, own, saved] of calls) {
+      const all = { ...window, ...own };
+      const dx = call(`${method}Backward`, x, dy, { ...all, ...saved });
+      // Each of these poolings scales with x, so by Euler's theorem dx·x is dy·y.
+      const y = call(method, x, all).data;
+      const [expected, size] = [sum(y, (cell, i) => cell * dy.data[i]), norm(2)(y.map((cell, i) => cell * dy.data[i]))];
+      const actual = sum(x.data, (cell, i) => cell * dx.data[i]);
+      assertClose(actual, expected, 10 * size);
+    }
+  });
+}
+
+test('under a cap that one thread needs, a pool of several still answers', async () => {
+  const [x, window] = [randomTensor([1, 1, 1024, 1024]), sliding([201, 201])];
+  const single = await testPool({ threads: 1 });
+  const expected = single.avgPool(x, window);
+  const pool = await testPool({ threads: 3, maxMemoryBytes: single.memoryBytes + 2 * MIB });
+  assertSameBits(pool.avgPool(x, window), expected);
+});
