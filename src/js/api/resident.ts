@@ -1,7 +1,7 @@
 // Tensors that lie in wasm memory.
 
 import { ALL_TYPES, type CellType, FLOAT32 } from '../args/dtype.js';
-import { wrongKind, wrongValue } from '../args/errors.js';
+import { show, wrongKind, wrongValue } from '../args/errors.js';
 import { checkSameType, readOperand } from '../args/operand.js';
 import { readOptions } from '../args/options.js';
 import { denseCells, type Frame, readFrame } from '../args/shape.js';
@@ -150,7 +150,7 @@ export class ResidentTensor<D = TypedArray> {
 function readDtype(dtype: unknown): CellType | undefined {
   const type = ALL_TYPES.find((each) => each.dtype === dtype);
   if (type || dtype === undefined) return type;
-  const names = new Set(ALL_TYPES.map((each) => `'${each.dtype}'`));
+  const names = new Set(ALL_TYPES.map((each) => show(each.dtype)));
   throw (typeof dtype === 'string' ? wrongValue : wrongKind)('dtype', dtype, [...names].join(' or '));
 }
 

@@ -22,8 +22,7 @@ function blocksIn(result: unknown): Set<Block> {
   return blocks;
 }
 
-const notSynchronous = () =>
-  new TypeError('fn is async or returns a promise, but a scope ends when fn returns. Await outside pool.scope');
+const notSynchronous = () => new TypeError('fn is async or returns a promise, but must not: await outside the scope');
 
 export function runInScope<T>(kernels: Kernels, fn: () => T): T {
   if (typeof fn !== 'function') throw wrongKind('fn', fn, 'a function');

@@ -14,11 +14,7 @@ export function readIgnore(value: unknown, type: CellType): number | undefined {
   if (typeof value !== 'number') throw wrongKind('ignore', value, 'a number');
   const [held] = new type.Class([value]);
   if (isFloat(type) || held === value) return held;
-  throw wrongValue(
-    'ignore',
-    value,
-    `a value that ${type.dtype} can hold, like the cells of x. Leave it out, or give a mask`,
-  );
+  throw wrongValue('ignore', value, `a value that ${type.dtype} can hold, or be left out`);
 }
 
 function toFlags(values: ArrayLike<unknown>): TypedArray {
@@ -40,7 +36,7 @@ const withoutOnes = (shape: readonly unknown[]) => shape.filter((size) => size !
 export function readMask(given: unknown, x: Frame): Operand | undefined {
   if (given === undefined) return undefined;
   const tensor = readTensorObject('mask', given);
-  if (tensor.indptr !== undefined) throw new TypeError('mask is a CSR tensor, but must be dense. toDense makes it so');
+  if (tensor.indptr !== undefined) throw new TypeError('mask is a CSR tensor, but must be dense');
   const shape = tensor.shape ?? tensor.dims ?? readFrame('mask', tensor).shape;
   const channelAxis = hasChannelsFirst(x.layout)
     ? +hasBatch(x.layout)

@@ -94,14 +94,13 @@ export function checkLimits(name: string, frame: Frame): void {
 export function checkIndexable(name: string, frame: Frame): void {
   if (planeCells(frame) > MAX_INT)
     throw new RangeError(
-      `${name} is too large for indices: its shape is ${show(frame.shape)}, and their limit is ${MAX_INT} cells`,
+      `${name} is too large for indices: its shape is ${show(frame.shape)}, and the limit is ${MAX_INT} cells`,
     );
 }
 
 /** CSR has a row for each item of the first axis, and a column for each cell of the rest. */
 export function checkHasRows(name: string, { shape }: Frame): void {
-  if (shape.length < 2)
-    throw wrongValue(`${name}.shape`, shape, `of two axes or more for CSR, such as [1, ${shape}] in the layout 'NW'`);
+  if (shape.length < 2) throw wrongValue(`${name}.shape`, shape, "of two axes or more for CSR, as in the layout 'NW'");
 }
 
 /** The cells of a tensor that is to be dense. */
@@ -139,7 +138,7 @@ export function readFrame(name: string, tensor: Fields, layout?: Layout, mayBeMa
   const rank = (shape as unknown[] | undefined)?.length;
   if (shape === undefined && tensor.width !== undefined) {
     layout = 'NHWC';
-    if (stated && stated !== layout) throw wrongValue(`${name}.layout`, stated, "'NHWC' for an image without a shape");
+    if (stated && stated !== layout) throw wrongValue(`${name}.layout`, stated, "'NHWC' for an image");
     shape = imageShape(name, tensor);
   } else if (stated && !(layout && rank === 2 && isFull(stated))) layout = stated;
   layout ??= rank === 1 ? 'W' : 'NCHW';
@@ -158,6 +157,6 @@ export const readLayoutOption = ({ layout }: Fields): Layout | undefined =>
 
 export function checkLayoutOption<F extends Frame>(name: string, frame: F, layout: Layout | undefined): F {
   if (layout && layout !== frame.layout)
-    throw wrongValue('layout', layout, `left out, since ${name} has the layout '${frame.layout}'. toLayout changes it`);
+    throw wrongValue('layout', layout, `left out, since ${name} has the layout '${frame.layout}'`);
   return frame;
 }

@@ -42,6 +42,6 @@ export function dataOf(name: string, tensor: Fields): unknown {
   // Other libraries keep the bits of half floats in 16-bit integers.
   if ((data as TypedArray | undefined)?.BYTES_PER_ELEMENT === 2)
     for (const type of [tensor.type, tensor.dtype])
-      if (typeof type === 'string' && /float16|^b?fp?16|half/i.test(type)) throw halfFloats(`${name}.data`);
+      if (type === 'float16' || type === 'bfloat16') throw halfFloats(`${name}.data`);
   return data;
 }

@@ -95,7 +95,7 @@ export class Kernels {
   #outOfMemory(what: string): RangeError {
     const { byteLength } = this.heap.buffer;
     return new RangeError(
-      `out of memory for ${what}: wasm memory has ${byteLength} bytes and may have ${this.maxBytes}, and live resident tensors hold ${this.residentBytes} bytes. Dispose of those that are done with, as pool.scope does, or raise maxMemoryBytes`,
+      `out of memory for ${what}: wasm memory has ${byteLength} bytes and may have ${this.maxBytes}, and live resident tensors hold ${this.residentBytes} bytes. Dispose of resident tensors, or raise maxMemoryBytes`,
     );
   }
 
