@@ -9,8 +9,10 @@ use crate::geometry::Direction;
 use crate::operations::Call;
 use crate::reduction::Reduction;
 use crate::runtime::staging::Host;
-use crate::sparse::{Arrays, Compressor, Csr, Figure, OwnedCsr, Rule, Winners};
+use crate::sparse::{Arrays, Compressor, Csr, Deliver, Figure, OwnedCsr, Porter, Rule, Winners};
 use std::cell::RefCell;
+use std::ops::Range;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 use wasm_bindgen::prelude::*;
 
 /// The slot of the one result that can be CSR.
@@ -36,6 +38,26 @@ impl CsrHost {
         Self { js, inputs: [None, None], compressor: RefCell::new(None), result: None }
     }
 
+    fn deliver(&self, arrays: &Arrays) -> Result<(), Error> {
+        // SAFETY: these are the bytes of `arrays`, which has no padding.
+        self.js.write(RESULT, 0, unsafe { from_raw_parts((&raw const *arrays).cast(), size_of::<Arrays>()) })
+    }
+
+    /// Copies some values of an input from the array that JavaScript has in its slot.
+    #[inline(never)]
+    fn fetch(&self, slot: usize, entries: Range<usize>) {
+        if let Some(Input { owned, dtype, .. }) = &self.inputs[slot] {
+            // SAFETY: they are among its entries, and no kernel has read them yet.
+            let to = unsafe {
+                from_raw_parts_mut(
+                    owned.arrays.values.add(entries.start * dtype.bytes()),
+                    entries.len() * dtype.bytes(),
+                )
+            };
+            self.js.read(slot, entries.start as u64, to);
+        }
+    }
+
     #[inline(never)]
     fn input(&self, slot: usize) -> Option<Csr<'_>> {
         let Input { owned, dtype, width } = self.inputs.get(slot)?.as_ref()?;
@@ -54,12 +76,7 @@ impl Host for CsrHost {
 
     fn write(&self, slot: usize, offset: u64, from: &[u8]) -> Result<(), Error> {
         match &mut *self.compressor.borrow_mut() {
-            Some(compressor) if slot == RESULT => compressor.append(offset, from, &|arrays| {
-                // SAFETY: these are the bytes of `arrays`, which has no padding.
-                self.js.write(slot, 0, unsafe {
-                    std::slice::from_raw_parts((&raw const *arrays).cast(), size_of::<Arrays>())
-                })
-            }),
+            Some(compressor) if slot == RESULT => compressor.append(offset, from, &|arrays| self.deliver(arrays)),
             _ => self.js.write(slot, offset, from),
         }
     }
@@ -79,8 +96,8 @@ impl Engine {
     /// Makes room for a CSR input, and returns the address of its `Arrays`.
     ///
     /// # Safety
-    /// The caller writes them, within that room and with ascending rows that exist. It runs an operation only after
-    /// `isCanonical` has said yes.
+    /// The caller writes them, within that room and with stretches as `Csr` has them. It runs an operation only after
+    /// `isCanonical` has said yes for all entries.
     #[wasm_bindgen(js_name = newSparse)]
     pub unsafe fn new_sparse(
         &mut self,
@@ -100,8 +117,8 @@ impl Engine {
     }
 
     #[wasm_bindgen(js_name = isCanonical)]
-    pub fn is_canonical(&self, slot: usize) -> bool {
-        self.host.input(slot).is_some_and(|csr| csr.is_canonical())
+    pub fn is_canonical(&self, slot: usize, start: usize, end: usize) -> bool {
+        self.host.input(slot).is_some_and(|csr| csr.is_canonical(start..end))
     }
 
     /// Makes the result of the dense kernels CSR. Whenever it has more than `entries`, the host is written their `Arrays`.
@@ -113,11 +130,15 @@ impl Engine {
 
     /// Pools slot 0, or takes the gradient for the dy in slot 1. Slot 0 then has x, or the saved indices if
     /// `has_indices`. `rows` is as in `Rule`.
+    ///
+    /// Pooling fetches the values itself. If the result `is_dense`, the host may be written parts of it on the way.
     #[wasm_bindgen(js_name = sparsePool)]
-    pub fn sparse_pool(&mut self, result: Dtype, rows: usize, has_indices: bool) -> Result<(), Error> {
+    pub fn sparse_pool(&mut self, result: Dtype, rows: usize, has_indices: bool, is_dense: bool) -> Result<(), Error> {
         let Self { runner, host, plan, reduction, ignore, tensors, .. } = self;
         let rule = &Rule { plan, rows, reduction: *reduction, ignore: *ignore, result };
-        host.result = Some(match (&host.input(0), &host.input(1), *reduction) {
+        let deliver: &Deliver = &|arrays| host.deliver(arrays);
+        let porter = Porter { fetch: None, deliver: is_dense.then_some(deliver) };
+        let result = match (&host.input(0), &host.input(1), *reduction) {
             (x, Some(dy), Reduction::Max { .. } | Reduction::Min) => {
                 let dense = if has_indices { Winners::Saved(tensors[0]) } else { Winners::InDense(tensors[0]) };
                 Call { runner, host }.sparse_winner_backward(rule, x.as_ref().map_or(dense, Winners::InSparse), dy)
@@ -125,9 +146,13 @@ impl Engine {
             (Some(x), Some(dy), Reduction::Average { .. } | Reduction::Norm { .. }) => {
                 runner.sparse_shared_backward(rule, x, dy)
             }
-            (None, Some(dy), _) => runner.sparse_pool(rule, Direction::Backward, dy),
-            (x, None, _) => runner.sparse_pool(rule, Direction::Forward, x.as_ref().unwrap_throw()),
-        }?);
+            (None, Some(dy), _) => runner.sparse_pool(rule, Direction::Backward, dy, porter),
+            (x, None, _) => {
+                let porter = Porter { fetch: Some(&|entries| host.fetch(0, entries)), ..porter };
+                runner.sparse_pool(rule, Direction::Forward, x.as_ref().unwrap_throw(), porter)
+            }
+        };
+        host.result = Some(result?);
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The axes of a call as CSR has them: that of the rows, then those that a column is the flat position in.
 
+use crate::dense::parts::elementwise::fill;
 use crate::geometry::{Axis, Direction, Plan, Span};
 use std::ops::Range;
 
@@ -23,6 +24,16 @@ pub struct Way {
 
 impl Way {
     #[inline(never)]
+    fn new(axis: &Axis, direction: Direction) -> Self {
+        let (is_forward, is_identity) = (direction == Direction::Forward, axis.is_identity());
+        let (src_size, dst_size, step, most) = match direction {
+            Direction::Forward => (axis.in_size, axis.out_size, axis.cover_step(), axis.most_cover()),
+            Direction::Backward => (axis.out_size, axis.in_size, axis.windows.dilation, axis.most_taps()),
+        };
+        Self { axis: *axis, is_forward, is_identity, src_size, dst_size, src_pitch: 1, dst_pitch: 1, step, most }
+    }
+
+    #[inline(never)]
     pub fn destinations(&self, source: usize) -> Span {
         if self.is_forward { self.axis.cover(source) } else { self.axis.window(source) }
     }
@@ -45,32 +56,38 @@ impl Axes {
     /// the first spatial axis.
     #[inline(never)]
     pub fn new(plan: &Plan, rows: usize, direction: Direction) -> Self {
-        let is_forward = direction == Direction::Forward;
-        let way = |axis: &Axis| {
-            let (cells, outputs, is_identity) = (axis.in_size, axis.out_size, axis.is_identity());
-            let (src_size, dst_size, step, most) = match direction {
-                Direction::Forward => (cells, outputs, axis.cover_step(), axis.most_cover()),
-                Direction::Backward => (outputs, cells, axis.windows.dilation, axis.most_taps()),
-            };
-            Way { axis: *axis, is_forward, is_identity, src_size, dst_size, src_pitch: 1, dst_pitch: 1, step, most }
-        };
         let has_row_axis = plan.outer > 1 || rows == 1;
-        let [d, h, w] = plan.axes;
-        let all = [Axis::identity(rows), Axis::identity(plan.outer / rows), d, h, w, Axis::identity(plan.inner)];
-        let (mut ways, mut count) = ([way(&all[0]); MOST_AXES], usize::from(has_row_axis));
-        for axis in &all[if has_row_axis { 1 } else { 2 }..] {
-            if axis.is_identity() && count > 1 && ways[count - 1].is_identity {
-                ways[count - 1] = way(&Axis::identity(ways[count - 1].src_size * axis.in_size));
-            } else if !axis.is_identity() || axis.in_size > 1 {
-                ways[count] = way(axis);
-                count += 1;
-            }
+        let mut axes =
+            Self { ways: [Way::new(&Axis::identity(rows), direction); MOST_AXES], count: has_row_axis.into() };
+        axes.add_unpooled(if has_row_axis { plan.outer / rows } else { 1 }, direction);
+        for axis in &plan.axes {
+            if axis.is_identity() { axes.add_unpooled(axis.in_size, direction) } else { axes.add(axis, direction) }
         }
-        for i in (1..count).rev() {
+        axes.add_unpooled(plan.inner, direction);
+        let Self { ways, count } = &mut axes;
+        for i in (1..*count).rev() {
             ways[i - 1].src_pitch = ways[i].src_pitch * ways[i].src_size;
             ways[i - 1].dst_pitch = ways[i].dst_pitch * ways[i].dst_size;
         }
-        Self { ways, count }
+        axes
+    }
+
+    #[inline(never)]
+    fn add(&mut self, axis: &Axis, direction: Direction) {
+        self.ways[self.count] = Way::new(axis, direction);
+        self.count += 1;
+    }
+
+    /// Neighbours that are not pooled are one axis, and one of size 1 is none.
+    #[inline(never)]
+    fn add_unpooled(&mut self, mut size: usize, direction: Direction) {
+        if self.count > 1 && self.ways[self.count - 1].is_identity {
+            self.count -= 1;
+            size *= self.ways[self.count].src_size;
+        }
+        if size > 1 {
+            self.add(&Axis::identity(size), direction);
+        }
     }
 
     pub fn ways(&self) -> &[Way] {
@@ -103,17 +120,21 @@ impl Axes {
             (if count_padding { way.axis.padded_taps(output) } else { way.destinations(output).count }) as f64
         };
         let (ways, taps) = (&self.ways()[1..], &mut taps[..columns.len()]);
-        let has_edges = |way: &&Way| way.axis.inner_outputs() != (0..way.src_size);
         let kernel = |way: &Way| way.axis.windows.kernel as f64;
-        taps.fill(ways.iter().filter(|way| !has_edges(way)).map(kernel).product::<f64>() * at_edge(self.rows(), row));
-        for way in ways.iter().filter(has_edges) {
+        fill(taps, ways.iter().fold(at_edge(self.rows(), row), |taps, way| taps * kernel(way)));
+        for way in ways.iter().filter(|way| way.axis.inner_outputs() != (0..way.src_size)) {
             // A column times `unit + 1` wraps to its remainder times `unit`, and less than a `unit` more (Lemire).
             let (inner, unit) = (way.axis.inner_outputs(), u64::MAX / (way.src_pitch * way.src_size) as u64);
             let scaled = |outputs: usize| unit.wrapping_mul(outputs.wrapping_mul(way.src_pitch) as u64);
-            let (start, length, full) = (scaled(inner.start), scaled(inner.len()), kernel(way));
-            for (&column, taps) in columns.iter().zip(&mut *taps) {
-                let is_inner = u64::from(column).wrapping_mul(unit.wrapping_add(1)).wrapping_sub(start) < length;
-                *taps *= if is_inner { full } else { at_edge(way, column as usize / way.src_pitch % way.src_size) };
+            let (start, length) = (scaled(inner.start), scaled(inner.len()));
+            let is_edge =
+                |&column: &u32| u64::from(column).wrapping_mul(unit.wrapping_add(1)).wrapping_sub(start) >= length;
+            let mut next = 0;
+            while let Some(inner) = columns[next..].iter().position(is_edge) {
+                next += inner;
+                let output = columns[next] as usize / way.src_pitch % way.src_size;
+                taps[next] = taps[next] / kernel(way) * at_edge(way, output);
+                next += 1;
             }
         }
     }

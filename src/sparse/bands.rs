@@ -5,13 +5,15 @@
 
 use super::axes::{Axes, Way};
 use super::fold::Folder;
-use super::result::{Arrays, Count, SLACK, rows_of};
+use super::result::{Arrays, Count, Deliver, SLACK, rows_of};
 use super::send::{EXACT_BELOW, most_within};
 use super::{Csr, Divided, OwnedCsr, Rule};
 use crate::Error;
 use crate::geometry::Direction;
-use crate::runtime::memory::with_room;
+use crate::runtime::memory::{Scratch, with_room};
+use crate::runtime::parallel::Stream;
 use crate::runtime::staging::Runner;
+use std::cell::Cell;
 use std::ops::Range;
 
 /// What one item costs, as bytes of a dense kernel.
@@ -44,16 +46,31 @@ impl Band {
     }
 }
 
+/// What the caller does for the bands, in their order, while workers compute others.
+#[derive(Default)]
+pub struct Porter<'a> {
+    /// Writes the values of these entries, if the source does not have its values yet.
+    pub fetch: Option<&'a dyn Fn(Range<usize>)>,
+    /// Takes a band's results, which may be zeros. The tensor that is returned then has none.
+    pub deliver: Option<&'a Deliver<'a>>,
+}
+
 impl Runner {
     /// Pools `src`, or takes it as the dy of an average without missing cells.
     ///
     /// A window with no cell must give 0, since no entry leads to it.
-    pub fn sparse_pool(&mut self, rule: &Rule, direction: Direction, src: &Csr) -> Result<OwnedCsr, Error> {
+    pub fn sparse_pool(
+        &mut self,
+        rule: &Rule,
+        direction: Direction,
+        src: &Csr,
+        porter: Porter,
+    ) -> Result<OwnedCsr, Error> {
         let (forward, backward) = (&rule.axes(Direction::Forward), &rule.axes(Direction::Backward));
         let (axes, back) = if direction == Direction::Forward { (forward, backward) } else { (backward, forward) };
         let (folder, width) = (Folder { rule, src, axes, outputs: backward }, axes.rows().dst_pitch);
 
-        let (mut count, mut room, mut items, mut scratch_bytes) = (0, [0, 0], 0, 0);
+        let (mut count, mut room, mut items, mut scratch_bytes) = (0, [0, SLACK as u64], 0, 0);
         cut(src, [axes, back], self.tuning.band_entries, &mut |band| {
             let [stretches, entries] = band.room(width);
             (count, room, items) = (count + 1, [room[0] + stretches, room[1] + entries], items + band.most_items());
@@ -64,7 +81,7 @@ impl Runner {
             Ok(())
         })?;
         let (mut result, mut bands) = (OwnedCsr::with_room(room, rule.result)?, with_room::<(Band, Arrays)>(count)?);
-        let mut next = result.arrays;
+        let mut next = result.arrays.at(Count { stretches: 0, entries: SLACK }, rule.result);
         cut(src, [axes, back], self.tuning.band_entries, &mut |band| {
             let [stretches, entries] = band.room(width).map(|count| count as usize);
             bands.push((band, next));
@@ -73,16 +90,31 @@ impl Runner {
         })?;
 
         let seats = self.seats(bands.len(), items.saturating_mul(BYTES_PER_ITEM), scratch_bytes);
-        let divided = Divided(&raw mut *bands);
-        // SAFETY: each task has its own band, with room of its own.
-        self.run_tasks(bands.len(), seats, scratch_bytes, &|i, scratch| unsafe {
-            let (band, room) = &mut divided.part(i..i + 1)[0];
-            folder.run(band, room, scratch);
-        })?;
-        for (_, written) in &bands {
-            // SAFETY: the bands before it fit their own room.
-            unsafe { result.arrays.append(written, rule.result) };
-        }
+        let (count, bands) = (bands.len(), Divided(&raw mut *bands));
+        // SAFETY: a stream gives a band to one step at a time.
+        let band = |i: usize| unsafe { &mut bands.part(i..i + 1)[0] };
+        let (fetched, packed) = (Cell::new(0), Cell::new(result.arrays));
+        let stage = &|i| {
+            let end = band(i).0.entries.end;
+            porter.fetch.inspect(|fetch| fetch(fetched.replace(end)..end));
+        };
+        let drain = &|i| {
+            if let Some(deliver) = porter.deliver {
+                return deliver(&band(i).1);
+            }
+            let mut arrays = packed.get();
+            // SAFETY: the bands before it fit their own room, and those after it lie past its slack.
+            unsafe { arrays.append(&band(i).1, rule.result) };
+            packed.set(arrays);
+            Ok(())
+        };
+        let task = |i: usize, scratch: Scratch| {
+            let (band, room) = band(i);
+            // SAFETY: each band has room of its own.
+            unsafe { folder.run(band, room, scratch) }
+        };
+        self.run_tasks(count, seats, scratch_bytes, &task, Some(Stream { slots: Stream::MAX_SLOTS, stage, drain }))?;
+        result.arrays = packed.get();
         Ok(result)
     }
 }
@@ -129,6 +161,11 @@ fn cut(
         let last = (next + entries_each).min(src.entries() - 1);
         let lines = (lines_from(way, line_of(last)).end - start).max(way.step as u64).min(most_lines);
         done = all_lines.min(start + lines);
+        // A band inside one plane is quicker, if that is not much shorter.
+        let plane = line / way.src_size as u64;
+        if line_of(next + (last - next) / 4) / way.src_size as u64 == plane && last - next >= 64 {
+            done = done.min((plane + 1) * way.dst_size as u64);
+        }
 
         let cells = start * dst_line..done * dst_line;
         let entries = next..src.seek(lines_from(back, done - 1).end * src_line);

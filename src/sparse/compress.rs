@@ -1,4 +1,4 @@
-//! Collects the cells of a dense result that are not zero, as its tiles come, four cells at a time.
+//! Drops the zeros of a result, four cells at a time: those of a dense one as its tiles come.
 //!
 //! ```text
 //! cells    0  7  0  5      the lanes that are not zero choose a shuffle, which moves them to the front
@@ -7,7 +7,7 @@
 //! ```
 
 use super::lanes::{self, swizzle, vector};
-use super::result::{Arrays, Count, OwnedCsr, SLACK};
+use super::result::{Arrays, Count, Deliver, OwnedCsr, SLACK};
 use crate::Error;
 use crate::dtype::{Dtype, Width};
 use crate::simd::{self, Vector};
@@ -41,18 +41,13 @@ impl Compressor {
     /// It holds about `entries` before it passes them on.
     pub fn new(dtype: Dtype, width: usize, entries: usize) -> Result<Self, Error> {
         let room = Count { stretches: entries / 32 + 16, entries };
-        let result = OwnedCsr::with_room([room.stretches as u64, (entries + MOST_CELLS + SLACK) as u64], dtype)?;
+        let result = OwnedCsr::with_room([room.stretches as u64, (entries + MOST_CELLS + 2 * SLACK) as u64], dtype)?;
         Ok(Self { result, room, dtype, width, reached: 0 })
     }
 
     /// Takes the cells from `position` on. Runs may come in any order, and so do their stretches then. `pass_on`
     /// gets the entries so far whenever they fill the room.
-    pub fn append(
-        &mut self,
-        mut position: u64,
-        mut cells: &[u8],
-        pass_on: &dyn Fn(&Arrays) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    pub fn append(&mut self, mut position: u64, mut cells: &[u8], pass_on: &Deliver) -> Result<(), Error> {
         let (arrays, size, width) = (&mut self.result.arrays, self.dtype.bytes(), self.width as u64);
         while !cells.is_empty() {
             if arrays.count.stretches == self.room.stretches || arrays.count.entries > self.room.entries {
@@ -62,9 +57,15 @@ impl Compressor {
             let (row, column) = ((position / width) as usize, (position % width) as usize);
             let taken = (cells.len() / size).min(self.width - column).min(MOST_CELLS);
             let goes_on = column > 0 && position == self.reached && arrays.count.stretches > 0;
-            // SAFETY: there is room for a stretch, and for `MOST_CELLS + SLACK` entries.
+            // SAFETY: there is room for a stretch, and for `MOST_CELLS + 2 * SLACK` entries.
             let kept = unsafe {
-                let kept = compress(&cells[..taken * size], self.dtype, column, arrays.at(arrays.count, self.dtype));
+                let (room, mut from) = (arrays.at(arrays.count, self.dtype), cells.as_ptr());
+                if cells.len() < (taken + SLACK) * size {
+                    // Reading too far would leave the run.
+                    room.values.add(SLACK * size).copy_from_nonoverlapping(from, taken * size);
+                    from = room.values.add(SLACK * size);
+                }
+                let kept = compress(from, Columns::From(column), taken, self.dtype, room);
                 arrays.count.stretches -= usize::from(goes_on && kept > 0);
                 arrays.add_stretch(row, kept);
                 kept
@@ -78,52 +79,63 @@ impl Compressor {
     }
 }
 
-/// Writes the cells that are not zero, and their columns, and returns how many they are.
+pub enum Columns {
+    From(usize),
+    Listed(*const u32),
+}
+
+/// Writes those of `count` cells that are not zero, and their columns, and returns how many they are.
 ///
 /// # Safety
-/// `to` has room for all cells and `SLACK` more.
+/// The cells, any listed columns and `to` have `SLACK` more entries. `to` lies apart, or that many before them.
 #[inline(never)]
-unsafe fn compress(cells: &[u8], dtype: Dtype, column: usize, to: Arrays) -> usize {
+pub unsafe fn compress(cells: *const u8, columns: Columns, count: usize, dtype: Dtype, to: Arrays) -> usize {
     let (size, is_float) = (dtype.bytes(), dtype.is_float());
-    // Shuffles between packed cells and lanes of 32 bits. A float64 takes a lane in each of two vectors.
-    let [spread, pack] = match dtype.width() {
-        Width::One => [0xffffff03_ffffff02_ffffff01_ffffff00, 0x0c080400].map(vector),
-        Width::Two => [0xffff0706_ffff0504_ffff0302_ffff0100, 0x0d0c0908_05040100].map(vector),
-        Width::Four | Width::Eight => [vector(0x0f0e0d0c_0b0a0908_07060504_03020100); 2],
+    // Shuffles between four narrow cells and lanes of 32 bits. A float64 takes a lane in each of two vectors.
+    let (spread, pack) = match size {
+        1 => (vector(0xffffff03_ffffff02_ffffff01_ffffff00), vector(0x0c080400)),
+        _ => (vector(0xffff0706_ffff0504_ffff0302_ffff0100), vector(0x0d0c0908_05040100)),
     };
     let magnitude = simd::splat_i32(if is_float { i32::MAX } else { -1 });
-    let mut columns = simd::add_i32(simd::splat_i32(column as i32), vector(3 << 96 | 2 << 64 | 1 << 32));
-    let (mut kept, mut done, mut padded) = (0, 0, [0_u8; 64]);
-
-    // The last cells are read from a copy with zeros after them.
-    let direct = cells.len().saturating_sub(16) / (4 * size) * (4 * size);
-    padded[..cells.len() - direct].copy_from_slice(&cells[direct..]);
-    for (from, end) in [(cells.as_ptr(), direct), (padded.as_ptr().wrapping_sub(direct), cells.len())] {
-        while done < end {
-            // SAFETY: four cells, and at least 16 bytes, are readable at `done`. `to` has room for what is stored.
-            unsafe {
-                let (from, values) = (from.wrapping_add(done), to.values.add(kept * size));
-                let choose = |bits: Vector| {
-                    let set = lanes::signs_i32(lanes::unequal_i32(bits, simd::zeros()));
-                    (set, simd::load(&raw const TO_FRONT[usize::from(set & 15)]))
-                };
-                let (set, to_front);
-                if size == 8 {
+    let (first, listed) = match columns {
+        Columns::From(first) => (first, std::ptr::null()),
+        Columns::Listed(listed) => (0, listed),
+    };
+    let mut counted = simd::add_i32(simd::splat_i32(first as i32), vector(3 << 96 | 2 << 64 | 1 << 32));
+    let (mut kept, mut done, mut set) = (0, 0, 0);
+    while done < count {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (from, values) = (cells.add(done * size), to.values.add(kept * size));
+            let columns = if listed.is_null() { counted } else { simd::load(listed.add(done)) };
+            let mut choose = |bits: Vector| {
+                set = usize::from(lanes::signs_i32(lanes::unequal_i32(bits, simd::zeros())));
+                simd::load(TO_FRONT.as_ptr().add(set))
+            };
+            let to_front;
+            match dtype.width() {
+                Width::Four => {
+                    to_front = choose(simd::and(simd::load(from), magnitude));
+                    simd::store(values, swizzle(simd::load(from), to_front));
+                }
+                Width::Eight => {
                     let [low, high] = simd::unzip::<f32>(simd::load(from), simd::load(from.add(16)));
-                    (set, to_front) = choose(simd::or(low, simd::and(high, magnitude)));
+                    to_front = choose(simd::or(low, simd::and(high, magnitude)));
                     let [first, second] = simd::zip::<f32>(swizzle(low, to_front), swizzle(high, to_front));
                     simd::store(values, first);
                     simd::store(values.add(16), second);
-                } else {
+                }
+                Width::One | Width::Two => {
                     let group = swizzle(simd::load(from), spread);
-                    (set, to_front) = choose(simd::and(group, magnitude));
+                    to_front = choose(group);
                     simd::store(values, swizzle(swizzle(group, to_front), pack));
                 }
-                simd::store(to.columns.add(kept), swizzle(columns, to_front));
-                kept += set.count_ones() as usize;
             }
-            (done, columns) = (done + 4 * size, simd::add_i32(columns, simd::splat_i32(4)));
+            simd::store(to.columns.add(kept), swizzle(columns, to_front));
         }
+        (kept, done, counted) =
+            (kept + set.count_ones() as usize, done + 4, simd::add_i32(counted, simd::splat_i32(4)));
     }
-    kept
+    // What lies past the last cell was kept last.
+    kept - (set >> (4 + count - done)).count_ones() as usize
 }

@@ -17,7 +17,7 @@ pub struct Stretch {
 /// Kernels take one that `is_canonical`. It may store zeros. A *position* is `row · width + column`.
 #[derive(Clone, Copy)]
 pub struct Csr<'a> {
-    /// In the order of their rows.
+    /// In the order of their rows. They divide all entries among them, and none is empty.
     pub stretches: &'a [Stretch],
     pub columns: &'a [u32],
     pub values: Values<'a>,
@@ -85,41 +85,46 @@ impl Csr<'_> {
         }
     }
 
-    /// Whether the stretches divide all entries among them, and the columns of each ascend and are below the width.
+    /// Whether the columns of these entries are below the width, and above the one before them in their row.
     ///
     /// One pass counts where the columns ascend. They may fail to only where a row starts.
-    pub fn is_canonical(&self) -> bool {
-        let (columns, mut counts, mut next) = (self.columns, simd::zeros(), 1);
+    pub fn is_canonical(&self, entries: Range<usize>) -> bool {
+        let (columns, mut counts, mut next) = (&self.columns[..entries.end], simd::zeros(), entries.start.max(1));
         while next + 4 <= columns.len() {
             // SAFETY: `next - 1..next + 4` are among the columns.
-            let [before, after] = [next - 1, next].map(|at| unsafe { simd::load(columns.as_ptr().add(at)) });
-            counts = simd::add_i32(counts, lanes::greater_i32(after, before));
+            let (before, after) =
+                unsafe { (simd::load(columns.as_ptr().add(next - 1)), simd::load(columns.as_ptr().add(next))) };
+            counts = simd::sub_i32(counts, lanes::greater_i32(after, before));
             next += 4;
         }
-        let ascends = |at: usize| columns[at].cast_signed() > columns[at - 1].cast_signed();
-        let mut fine = -simd::lanes_i32(counts).iter().sum::<i32>() as usize;
+        let ascends = |at: usize| at > 0 && columns[at].cast_signed() > columns[at - 1].cast_signed();
+        let mut fine = simd::lanes_i32(counts).iter().sum::<i32>() as usize;
         fine += (next..columns.len()).filter(|&at| ascends(at)).count();
 
-        let mut start = 0;
-        for stretch in self.stretches {
-            let Some(row @ [first, ..]) = columns.get(start..stretch.end as usize) else { return false };
-            if *first.max(&row[row.len() - 1]) as usize >= self.width {
+        let first = self.stretch_of(entries.start);
+        let mut start = self.start_of(first);
+        for stretch in &self.stretches[first..] {
+            if start >= columns.len() {
+                break;
+            }
+            let end = columns.len().min(stretch.end as usize);
+            if columns[start].max(columns[end - 1]) as usize >= self.width {
                 return false;
             }
-            fine += usize::from(start == 0 || !ascends(start));
-            start = stretch.end as usize;
+            fine += usize::from(start >= entries.start && !ascends(start));
+            start = end;
         }
-        start == columns.len() && fine == start
+        fine == entries.len()
     }
 
     /// Fills `to` with the dense cells from `position` on.
     pub fn expand(&self, position: u64, to: &mut [u8]) {
-        let (values, size) = (self.values.bytes, self.values.dtype.bytes());
+        let size = self.values.dtype.bytes();
         let entries = self.seek(position)..self.seek(position + (to.len() / size) as u64);
         to.fill(0);
         self.for_each_row(entries, &mut |row, entries| {
             let shift = (row as u64 * self.width as u64).wrapping_sub(position) as usize;
-            let (columns, values) = (&self.columns[entries.clone()], &values[entries.start * size..]);
+            let (columns, values) = (&self.columns[entries.clone()], self.values.bytes(entries));
             match self.values.dtype.width() {
                 Width::One => scatter::<1>(columns, shift, values, to),
                 Width::Two => scatter::<2>(columns, shift, values, to),

@@ -17,6 +17,7 @@ use super::result::Arrays;
 use super::send::{Sender, Weigh};
 use super::values::{add_exactly, exact_sum};
 use super::{Csr, Rule, lanes, norm};
+use crate::dense::parts::elementwise::{fill, update_with};
 use crate::dtype::Dtype;
 use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
@@ -54,7 +55,7 @@ struct Slots<'a> {
     rule: &'a Rule<'a>,
     band: &'a Band,
     sender: Sender<'a>,
-    of_items: &'a mut [u32],
+    of_items: &'a mut [u64],
     is_ranked: bool,
     /// Whether the sender holds all items, unchanged.
     is_sent: bool,
@@ -78,9 +79,9 @@ impl Folder<'_> {
     /// The scratch space that `run` takes.
     pub fn scratch_bytes(band: &Band) -> u64 {
         let [items, slots] = capacities(band);
-        let for_slots = 7 * Scratch::room_for(8 * slots);
-        debug_assert!(rank::scratch_bytes(slots) <= for_slots);
-        Sender::scratch_bytes(band, items) + Scratch::room_for(4 * items) + Scratch::room_for(8 * slots) + for_slots
+        // Ranking is over before the slots' arrays are taken.
+        let for_slots = (7 * Scratch::room_for(8 * slots)).max(rank::scratch_bytes(rank::WORDS_PER_KEY * (items + 1)));
+        Sender::scratch_bytes(band, items) + Scratch::room_for(8 * items) + Scratch::room_for(8 * slots) + for_slots
     }
 
     /// # Safety
@@ -96,7 +97,8 @@ impl Folder<'_> {
         let is_ranked = is_ranked(band);
         let count = if is_ranked {
             send_all(&mut sender, band, &mut |_| {});
-            rank(&sender.keys[..sender.count], band.span(), of_items, keys, scratch.lend())
+            // SAFETY: the sender's keys are the band's cells, or their number.
+            unsafe { rank(&sender.keys[..sender.count], band.span(), of_items, keys, scratch.lend()) }
         } else {
             keys.iter_mut().zip(0..).for_each(|(key, cell)| *key = cell);
             keys.len()
@@ -131,7 +133,7 @@ impl Folder<'_> {
             }
             match rule.reduction {
                 Reduction::Max { .. } | Reduction::Min => finish_greatest(rule, totals, taps, entries),
-                Reduction::Average { .. } if !is_forward => {}
+                Reduction::Average { divisor, .. } if !is_forward || (divisor == Some(1.0) && !has_overflowed) => {}
                 Reduction::Average { divisor, .. } => {
                     let divisors = self.divisors(row, columns, padded);
                     if rule.ignore.is_some() && divisor.is_none() {
@@ -172,7 +174,7 @@ impl Folder<'_> {
     fn divisors<'r>(&self, row: usize, columns: &[u32], room: &'r mut [f64]) -> &'r mut [f64] {
         let divisors = &mut room[..columns.len()];
         match self.rule.reduction {
-            Reduction::Average { divisor: Some(divisor), .. } => divisors.fill(divisor),
+            Reduction::Average { divisor: Some(divisor), .. } => fill(divisors, divisor),
             Reduction::Average { count_padding, .. } => self.outputs.count_taps(row, columns, count_padding, divisors),
             Reduction::Max { .. } | Reduction::Min | Reduction::Norm { .. } => unreachable!("only an average divides"),
         }
@@ -183,11 +185,9 @@ impl Folder<'_> {
 /// A divisor of 0 is that of a window with no cell, which gives 0.
 #[inline(never)]
 fn divide(values: &mut [f64], divisors: &[f64]) {
-    for (value, &divisor) in values.iter_mut().zip(divisors) {
-        if divisor != 0.0 {
-            *value /= divisor;
-        }
-    }
+    update_with(values, divisors, |values, divisors| {
+        simd::and(f64::div(values, divisors), f64::unequal(divisors, simd::zeros()))
+    });
 }
 
 /// The cells of a window that are not missing.
@@ -201,7 +201,8 @@ fn finish_greatest(rule: &Rule, totals: &mut [f64], taps: &[f64], entries: &[u32
     for ((total, &taps), &entries) in totals.iter_mut().zip(taps).zip(entries) {
         let has_zero = relu || (absent_is_zero && f64::from(entries.cast_signed()) < taps);
         let floored = if has_zero { lanes::max(total.splat(), simd::zeros()) } else { total.splat() };
-        *total = sign * simd::first_f64(floored);
+        // Adding 0 changes nothing but -0.
+        *total = sign * simd::first_f64(floored) + 0.0;
     }
 }
 
@@ -225,13 +226,16 @@ impl Slots<'_> {
         let is_sum = matches!(pass, Pass::Sum(_) | Pass::Powers(..));
         let neutral = if is_sum { 0.0 } else { f64::NEG_INFINITY };
         let mut lost = self.lost.as_deref_mut().filter(|_| is_sum);
-        totals.fill(neutral);
-        lost.iter_mut().for_each(|lost| lost.fill(0.0));
-        entries.fill(0);
-        missing.fill(0);
+        fill(totals, neutral);
+        lost.iter_mut().for_each(|lost| fill(lost, 0.0));
+        let is_plain = rule.ignore.is_none() && matches!(pass, Pass::Greatest(_) | Pass::Sum(1.0));
+        if !(is_plain && is_sum) {
+            entries.fill(0);
+            missing.fill(0);
+        }
 
-        let mut fold_held = |slots: &[u32], values: &mut [f64]| {
-            if rule.ignore.is_some() || !matches!(pass, Pass::Greatest(_) | Pass::Sum(1.0)) {
+        let mut fold_held = |slots: &[u64], values: &mut [f64]| {
+            if !is_plain {
                 for (&slot, value) in slots.iter().zip(&mut *values) {
                     let (slot, is_missing) = (slot as usize, rule.is_missing(*value));
                     entries[slot] += u32::from(is_sum);
@@ -260,8 +264,7 @@ impl Slots<'_> {
         } else {
             send_all(sender, band, &mut |sender| {
                 let count = std::mem::take(&mut sender.count);
-                of_items.iter_mut().zip(&sender.keys[..count]).for_each(|(slot, &key)| *slot = key as u32);
-                fold_held(of_items, &mut sender.values[..count]);
+                fold_held(sender.keys, &mut sender.values[..count]);
             });
         }
         for (total, &lost) in totals.iter_mut().zip(lost.as_deref().unwrap_or_default()) {
@@ -271,7 +274,7 @@ impl Slots<'_> {
 }
 
 #[inline(never)]
-fn fold_greatest(slots: &[u32], values: &[f64], sign: f64, totals: &mut [f64], entries: &mut [u32]) {
+fn fold_greatest(slots: &[u64], values: &[f64], sign: f64, totals: &mut [f64], entries: &mut [u32]) {
     let entries = &mut entries[..totals.len()];
     for (&slot, value) in slots.iter().zip(values) {
         let (total, value) = (&mut totals[slot as usize], (sign * value).splat());
@@ -281,7 +284,7 @@ fn fold_greatest(slots: &[u32], values: &[f64], sign: f64, totals: &mut [f64], e
 }
 
 #[inline(never)]
-pub fn fold_sum(slots: &[u32], values: &[f64], totals: &mut [f64], lost: Option<&mut [f64]>) {
+pub fn fold_sum(slots: &[u64], values: &[f64], totals: &mut [f64], lost: Option<&mut [f64]>) {
     let items = slots.iter().map(|&slot| slot as usize).zip(values);
     match lost {
         Some(lost) => items.for_each(|(slot, &value)| add_exactly(&mut totals[slot], &mut lost[slot], value)),

@@ -180,6 +180,6 @@ impl Runner {
             let total = exact_sum(sums[entry][0], sums[entry][1]);
             divided.part(8 * entry..8 * entry + 8).copy_from_slice(&total.to_ne_bytes());
         })?;
-        places.gather(Values { bytes: &totals, dtype: Dtype::Float64 }, destination(rule, outputs))
+        places.gather(Values::new(&totals, Dtype::Float64), destination(rule, outputs))
     }
 }

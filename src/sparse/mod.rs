@@ -21,11 +21,12 @@ mod rule;
 mod send;
 mod values;
 
+pub use bands::Porter;
 pub use compress::Compressor;
 pub use csr::{Csr, Stretch};
 pub use figures::Figure;
 pub use gradient::Winners;
-pub use result::{Arrays, OwnedCsr};
+pub use result::{Arrays, Deliver, OwnedCsr};
 pub use rule::Rule;
 pub use values::Values;
 

@@ -12,53 +12,123 @@ use crate::runtime::memory::Scratch;
 
 const DIGIT_BITS: u32 = u64::BITS.ilog2();
 
-/// An empty word costs about this fraction of what another level costs for a key.
-const WORDS_PER_KEY: u64 = 2;
+/// Another level costs as much for each key as this many empty words do.
+pub const WORDS_PER_KEY: u64 = 6;
 
-/// The scratch space that `rank` takes.
-pub fn scratch_bytes(keys: u64) -> u64 {
-    2 * Scratch::room_for(6 * (WORDS_PER_KEY * keys + 1))
+/// The bits of a key that lie below the first level, and the most words of any level.
+#[inline(never)]
+pub fn levels(keys: usize, greatest: u64) -> (u32, usize) {
+    let mut shift = DIGIT_BITS;
+    while greatest >> shift >= WORDS_PER_KEY * keys.max(2) as u64 {
+        shift += DIGIT_BITS;
+    }
+    (shift, keys.max((greatest >> shift) as usize + 1))
+}
+
+/// The scratch space that `rank` takes for this many words.
+pub fn scratch_bytes(words: u64) -> u64 {
+    Scratch::room_for(8 * words) + Scratch::room_for(4 * words)
 }
 
 /// Writes the rank of each key to `slots`, and the key of each rank to `distinct`. Returns how many those are.
+///
+/// # Safety
+/// No key is above `greatest`, which is below 2^62.
 #[inline(never)]
-pub fn rank(keys: &[u64], greatest: u64, slots: &mut [u32], distinct: &mut [u64], mut scratch: Scratch) -> usize {
-    let mut shift = DIGIT_BITS;
-    while greatest >> shift > WORDS_PER_KEY * keys.len() as u64 && shift + DIGIT_BITS < u64::BITS {
-        shift += DIGIT_BITS;
-    }
-    let mut count = if keys.is_empty() { 0 } else { (greatest >> shift) as usize + 1 };
-    let most = count.max(keys.len());
-    let (words, before) = (scratch.take::<u64>(most), scratch.take::<u32>(most));
-    let slots = &mut slots[..keys.len()];
-    for (key, slot) in keys.iter().zip(&mut *slots) {
-        *slot = (key >> shift) as u32;
-    }
-    while shift > 0 {
-        shift -= DIGIT_BITS;
-        count = descend(keys, shift, slots, &mut words[..count], &mut before[..count]);
-    }
-    for (&key, &slot) in keys.iter().zip(&*slots) {
-        distinct[slot as usize] = key;
+pub unsafe fn rank(
+    keys: &[u64],
+    greatest: u64,
+    slots: &mut [u64],
+    distinct: &mut [u64],
+    mut scratch: Scratch,
+) -> usize {
+    debug_assert!(keys.iter().all(|&key| key <= greatest));
+    let (mut shift, words) = levels(keys.len(), greatest);
+    let level = Level {
+        keys,
+        slots: slots[..keys.len()].as_mut_ptr(),
+        distinct: distinct[..keys.len()].as_mut_ptr(),
+        bits: scratch.take(words).as_mut_ptr(),
+        before: scratch.take(words).as_mut_ptr(),
+    };
+    // The first level has a word for every prefix.
+    let (mut count, mut numbers) = ((greatest >> shift) as usize + 1, (keys.as_ptr(), shift));
+    // SAFETY: no prefix is above that of `greatest`, and the ranks of a level are below their count.
+    unsafe {
+        if shift == DIGIT_BITS {
+            // The same loops, with the shifts known to the compiler.
+            return level.descend(count, 0, (keys.as_ptr(), DIGIT_BITS));
+        }
+        while shift > 0 {
+            shift -= DIGIT_BITS;
+            count = level.descend(count, shift, numbers);
+            numbers = (level.slots.cast_const(), 0);
+        }
     }
     count
 }
 
-/// Turns each key's rank by the bits above a digit into its rank with that digit, and returns how many ranks there are.
+/// `slots` and `distinct` are as long as the keys. For each word, its `bits` and how many are set `before` it.
+struct Level<'a> {
+    keys: &'a [u64],
+    slots: *mut u64,
+    distinct: *mut u64,
+    bits: *mut u64,
+    before: *mut u32,
+}
+
+impl Level<'_> {
+    /// Ranks the keys by their bits from `shift` up, given each one's word: `numbers[i] >> number_shift`.
+    ///
+    /// # Safety
+    /// There is room for `words`, and each key's is among them. `numbers` may be the slots.
+    #[inline(always)]
+    unsafe fn descend(&self, words: usize, shift: u32, (numbers, number_shift): (*const u64, u32)) -> usize {
+        let Self { keys, slots, distinct, bits, before } = *self;
+        // SAFETY: the caller's promise. A rank is below the number of keys.
+        unsafe {
+            let word = |i: usize| (*numbers.add(i) >> number_shift) as usize;
+            bits.write_bytes(0, words);
+            for (i, &key) in keys.iter().enumerate() {
+                *bits.add(word(i)) |= 1_u64.wrapping_shl((key >> shift) as u32);
+            }
+            let count = count_before(bits, before, words);
+            for (i, &key) in keys.iter().enumerate() {
+                // The shift leaves the key's own bit and those below it.
+                let (word, above) = (word(i), !(key >> shift) as u32);
+                let slot = *before.add(word) + (*bits.add(word)).wrapping_shl(above).count_ones() - 1;
+                (*slots.add(i), *distinct.add(slot as usize)) = (slot.into(), key);
+            }
+            count
+        }
+    }
+}
+
+/// Writes how many bits are set before each word, and returns how many are in all.
+///
+/// # Safety
+/// Both have `words` items.
 #[inline(never)]
-fn descend(keys: &[u64], shift: u32, slots: &mut [u32], words: &mut [u64], before: &mut [u32]) -> usize {
-    let (bit, before) = (|key: &u64| 1_u64.wrapping_shl((key >> shift) as u32), &mut before[..words.len()]);
-    words.fill(0);
-    for (key, &slot) in keys.iter().zip(&*slots) {
-        words[slot as usize] |= bit(key);
-    }
+unsafe fn count_before(mut bits: *const u64, mut before: *mut u32, words: usize) -> usize {
     let mut count = 0;
-    for (word, before) in words.iter().zip(&mut *before) {
-        *before = count;
-        count += word.count_ones();
-    }
-    for (key, slot) in keys.iter().zip(slots) {
-        *slot = before[*slot as usize] + (words[*slot as usize] & (bit(key) - 1)).count_ones();
+    // SAFETY: the caller's promise.
+    unsafe {
+        let mut take = |bits: *const u64, before: *mut u32| {
+            *before = count;
+            count += (*bits).count_ones();
+        };
+        let (fours_end, end) = (bits.add(words & !3), bits.add(words));
+        while bits != fours_end {
+            take(bits, before);
+            take(bits.add(1), before.add(1));
+            take(bits.add(2), before.add(2));
+            take(bits.add(3), before.add(3));
+            (bits, before) = (bits.add(4), before.add(4));
+        }
+        while bits != end {
+            take(bits, before);
+            (bits, before) = (bits.add(1), before.add(1));
+        }
     }
     count as usize
 }

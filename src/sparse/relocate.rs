@@ -2,7 +2,7 @@
 
 use super::fold::fold_sum;
 use super::rank::{self, rank};
-use super::result::SLACK;
+use super::result::{Count, SLACK};
 use super::values::{Values, exact_sum};
 use super::{Csr, Divided, OwnedCsr};
 use crate::Error;
@@ -43,9 +43,8 @@ impl Runner {
     pub(super) fn visit_all(&mut self, src: &Csr, visit: &(dyn Fn(usize, u64) + Sync)) -> Result<(), Error> {
         let (entries, each) = (src.entries(), self.tuning.band_entries);
         let seats = self.seats(entries.div_ceil(each), entries as u64 * BYTES_PER_ENTRY, 0);
-        self.run_tasks(entries.div_ceil(each), seats, 0, &|task, _| {
-            visit_entries(src, task * each..entries.min((task + 1) * each), visit);
-        })
+        let task = |task: usize, _: Scratch| visit_entries(src, task * each..entries.min((task + 1) * each), visit);
+        self.run_tasks(entries.div_ceil(each), seats, 0, &task, None)
     }
 
     /// Turns `[batch, rows, columns, inner]` into `[batch, columns, rows, inner]`, as a CSR tensor of `dst_rows`.
@@ -92,12 +91,13 @@ impl Places {
     ) -> Result<OwnedCsr, Error> {
         let (cells, count) = (rows as u64 * width as u64, self.places.len());
         self.places.iter_mut().for_each(|place| *place = cells.min(*place));
-        let bytes = 5 * Scratch::room_for(8 * count as u64) + rank::scratch_bytes(0);
-        let memory = Allocation::new(bytes)?;
+        let (each, words) = (Scratch::room_for(8 * count as u64), rank::levels(count, cells).1);
+        let memory = Allocation::new(2 * each + rank::scratch_bytes(words as u64).max(3 * each))?;
         // SAFETY: the memory is ours alone.
         let mut scratch = unsafe { Scratch::new(memory.start(), memory.bytes()) };
         let (slots, keys) = (scratch.take(count), scratch.take(count));
-        let distinct = rank(&self.places, cells, slots, keys, scratch.lend());
+        // SAFETY: the places were just limited.
+        let distinct = unsafe { rank(&self.places, cells, slots, keys, scratch.lend()) };
 
         let [terms, totals, lost] = [count, distinct, distinct].map(|count| scratch.take::<f64>(count));
         values.widen(0, terms);
@@ -107,9 +107,13 @@ impl Places {
         totals.iter_mut().zip(lost).for_each(|(total, lost)| *total = exact_sum(*total, *lost));
 
         let keys = keys[..distinct].strip_suffix(&[cells]).unwrap_or(&keys[..distinct]);
-        let mut result = OwnedCsr::with_room([distinct.min(rows) as u64, (distinct + SLACK) as u64], dtype)?;
+        let mut result = OwnedCsr::with_room([distinct.min(rows) as u64, (distinct + 2 * SLACK) as u64], dtype)?;
+        let mut all = result.arrays.at(Count { stretches: 0, entries: SLACK }, dtype);
         // SAFETY: the room was just made.
-        unsafe { result.arrays.write((dtype, width), (0, keys), totals, &mut |_, _, _, _| {}) };
+        unsafe {
+            all.write((dtype, width), (0, keys), totals, &mut |_, _, _, _| {});
+            result.arrays.append(&all, dtype);
+        }
         Ok(result)
     }
 }

@@ -1,14 +1,16 @@
 //! A CSR result in the making, whose values are stored in their own type, so that JavaScript only has to copy them.
 
+use super::compress::{Columns, compress};
 use super::csr::{Csr, Stretch};
-use super::values::{Narrowing, Values};
+use super::values::Values;
 use crate::Error;
 use crate::dtype::Dtype;
 use crate::runtime::memory::Allocation;
+use crate::runtime::staging::{Meaning, convert};
 use std::ops::Range;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-/// Writing an entry may spoil up to this many after it.
+/// Dropping zeros reads up to this many entries too far, and spoils as many.
 pub const SLACK: usize = 16;
 
 /// A number of stretches and of entries, or a place among them.
@@ -25,7 +27,7 @@ pub struct Count {
 pub struct Arrays {
     pub(super) stretches: *mut Stretch,
     pub(super) columns: *mut u32,
-    pub(super) values: *mut u8,
+    pub values: *mut u8,
     pub(super) count: Count,
 }
 
@@ -36,9 +38,13 @@ unsafe impl Send for Arrays {}
 /// place among all cells, and their values.
 pub type Finish<'a> = dyn FnMut(usize, &[u32], usize, &mut [f64]) + 'a;
 
+/// Hands entries to the host.
+pub type Deliver<'a> = dyn Fn(&Arrays) -> Result<(), Error> + 'a;
+
 impl Arrays {
     /// # Safety
-    /// The arrays are written as far as they say, with values of `dtype`, and stay so during `'a`.
+    /// The arrays are as long as they say, with values of `dtype`. During `'a`, nothing changes but values that
+    /// have not been read yet.
     pub unsafe fn as_csr<'a>(&self, dtype: Dtype, width: usize) -> Csr<'a> {
         let Count { stretches, entries } = self.count;
         // SAFETY: the caller's promise.
@@ -46,7 +52,7 @@ impl Arrays {
             Csr {
                 stretches: from_raw_parts(self.stretches, stretches),
                 columns: from_raw_parts(self.columns, entries),
-                values: Values { bytes: from_raw_parts(self.values, entries * dtype.bytes()), dtype },
+                values: Values::from_raw(self.values, entries, dtype),
                 width,
             }
         }
@@ -77,11 +83,11 @@ impl Arrays {
         }
     }
 
-    /// Appends the results that are not zero. Their positions are `origin + keys[i]`, and ascend.
+    /// Fills empty arrays with results, zeros included. Their positions are `origin + keys[i]`, and ascend.
     ///
     /// # Safety
     /// There is room, which nothing else uses meanwhile, for a stretch for each of their rows, and for an entry for
-    /// each key and `SLACK` more.
+    /// each key.
     #[inline(never)]
     pub(super) unsafe fn write(
         &mut self,
@@ -90,53 +96,37 @@ impl Arrays {
         values: &mut [f64],
         finish: &mut Finish,
     ) {
-        let mut done = 0;
-        while let Some(key) = keys.get(done) {
-            let (row, room) = ((origin + key) / width as u64, self.at(self.count, dtype));
-            // SAFETY: the caller's promise.
-            let columns = unsafe { from_raw_parts_mut(room.columns, keys.len() - done) };
-            let cells = find_columns(&keys[done..], origin.wrapping_sub(row * width as u64), width, columns);
-            let values = &mut values[done..][..cells];
-            finish(row as usize, &columns[..cells], done, values);
-            // SAFETY: the caller's promise.
-            unsafe { self.add_stretch(row as usize, room.keep_non_zeros(values, dtype)) };
-            done += cells;
-        }
-    }
-
-    /// Writes the values that are not zero in `dtype`, moves their columns up to them, and returns how many they are.
-    ///
-    /// # Safety
-    /// The columns of all values are written, and there is room for `SLACK` more entries.
-    #[inline(never)]
-    unsafe fn keep_non_zeros(self, values: &[f64], dtype: Dtype) -> usize {
-        let (narrowing, size, mut kept) = (Narrowing::to(dtype), dtype.bytes(), 0);
-        for (i, &value) in values.iter().enumerate() {
-            // Writing every one and keeping some has no branch to mispredict.
-            let bits = narrowing.bits(value);
-            // SAFETY: the caller's promise.
-            unsafe {
-                *self.columns.add(kept) = *self.columns.add(i);
-                self.values.add(kept * size).cast::<[u8; 8]>().write(bits.to_le_bytes());
-            }
-            kept += usize::from(bits != 0);
-        }
-        kept
-    }
-
-    /// Appends arrays that start where these end, or later.
-    ///
-    /// # Safety
-    /// Both are parts of one tensor, which nothing else uses meanwhile.
-    pub(super) unsafe fn append(&mut self, from: &Self, dtype: Dtype) {
-        let (room, mut start) = (self.at(self.count, dtype), 0);
         // SAFETY: the caller's promise.
         unsafe {
-            room.columns.copy_from(from.columns, from.count.entries);
-            room.values.copy_from(from.values, from.count.entries * dtype.bytes());
-            for i in 0..from.count.stretches {
+            while let Some(key) = keys.get(self.count.entries) {
+                let (row, done) = ((origin + key) / width as u64, self.count.entries);
+                let columns = from_raw_parts_mut(self.columns.add(done), keys.len() - done);
+                let cells = find_columns(&keys[done..], origin.wrapping_sub(row * width as u64), width, columns);
+                finish(row as usize, &columns[..cells], done, &mut values[done..][..cells]);
+                self.add_stretch(row as usize, cells);
+            }
+            let from = (values[..keys.len()].as_ptr().cast(), Dtype::Float64);
+            convert(from, (self.values, dtype), Meaning::Values, keys.len());
+        }
+    }
+
+    /// Appends the entries that are not zero.
+    ///
+    /// # Safety
+    /// Both are parts of one tensor, which nothing else uses meanwhile. `from` starts at least `SLACK` entries after
+    /// these end, and has as many after it.
+    #[inline(never)]
+    pub(super) unsafe fn append(&mut self, from: &Self, dtype: Dtype) {
+        let mut start = 0;
+        for i in 0..from.count.stretches {
+            // SAFETY: the caller's promise.
+            unsafe {
                 let Stretch { row, end } = *from.stretches.add(i);
-                self.add_stretch(row as usize, (end - std::mem::replace(&mut start, end)) as usize);
+                let (values, columns) =
+                    (from.values.add(start * dtype.bytes()), Columns::Listed(from.columns.add(start)));
+                let kept = compress(values, columns, end as usize - start, dtype, self.at(self.count, dtype));
+                self.add_stretch(row as usize, kept);
+                start = end as usize;
             }
         }
     }

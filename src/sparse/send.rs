@@ -123,6 +123,11 @@ impl<'a> Sender<'a> {
             (ways, plane, skipped) = (others, within.start, within.start as usize * planes.src_pitch);
         }
 
+        // The blocks of a binned matrix take one step.
+        let blocks = match ways {
+            [way] if inner == 1 && rows.most == 1 && is_in_blocks(way) => ramp(way).map(|ramp| (way, ramp)),
+            _ => None,
+        };
         let within = self.within(rows);
         let mut load = |row: usize, entries: Range<usize>, (key, extra): (u64, usize)| {
             let columns = &self.src.columns[entries];
@@ -132,7 +137,10 @@ impl<'a> Sender<'a> {
                     let part = |array: *mut f64| std::slice::from_raw_parts_mut(array.add(items.count), columns.len());
                     weigh(row, columns, part(items.values), part(items.rests));
                 }
-                items.load(columns, skipped, key + plane, extra);
+                match &blocks {
+                    Some((way, ramp)) => items.bin(columns, skipped, (key + plane, way.dst_size), ramp, &self.cells),
+                    None => items.load(columns, skipped, key + plane, extra),
+                }
             }
         };
         if within.end == 1 && rows.axis.windows.dilation == 1 && self.weigh.is_none() {
@@ -142,6 +150,10 @@ impl<'a> Sender<'a> {
             self.src.for_each_row(entries, &mut |row, entries| {
                 load(row, entries, clip(rows, row, -(self.first_row as i64), &within));
             });
+        }
+        if blocks.is_some() {
+            self.count += items.count;
+            return;
         }
         items.multiply(rows, &within, room);
         for way in ways {
@@ -191,6 +203,25 @@ fn ramp(way: &Way) -> Option<[f64; 3]> {
         .then(|| [scale / divisor, (first + 0.5) / divisor, (end + 0.5) / divisor])
 }
 
+/// Whether each cell lies in one window, or past the last.
+fn is_in_blocks(way: &Way) -> bool {
+    let Sliding { kernel, stride, .. } = way.axis.windows;
+    way.is_forward && way.axis.is_regular() && kernel == stride
+}
+
+/// The two columns from `i` on, or the last one twice.
+#[inline(always)]
+fn pair(columns: &[u32], i: usize) -> Vector {
+    // SAFETY: both are among the columns.
+    let pair = if i + 1 < columns.len() {
+        unsafe { lanes::load_half(columns.as_ptr().add(i)) }
+    } else {
+        simd::splat_i32(columns[i] as i32)
+    };
+    simd::i32_to_f64(pair)[0]
+}
+
+#[inline(never)]
 fn splat(number: u64) -> Vector {
     (number as i64 as f64).splat()
 }
@@ -208,12 +239,39 @@ impl Items {
         while i < columns.len() {
             // SAFETY: the caller's promise.
             unsafe {
-                let from = columns.as_ptr().add(i);
-                let pair = if i + 1 < columns.len() { lanes::load_half(from) } else { simd::splat_i32(*from as i32) };
-                simd::store(rests.add(count + i), f64::sub(simd::i32_to_f64(pair)[0], skipped));
+                simd::store(rests.add(count + i), f64::sub(pair(columns, i), skipped));
                 simd::store(keys.add(count + i), key);
                 simd::store(extras.add(count + i), extra);
             }
+            i += 2;
+        }
+        self.count += columns.len();
+    }
+
+    /// `load`, `advance` and `arrive` at once, for a last axis that `is_in_blocks`, of `size` windows.
+    ///
+    /// # Safety
+    /// As for `load`.
+    #[inline(never)]
+    unsafe fn bin(
+        &mut self,
+        columns: &[u32],
+        skipped: usize,
+        (key, size): (u64, usize),
+        ramp: &[f64; 3],
+        cells: &Range<u64>,
+    ) {
+        let (skipped, scale, to_first) = (splat(skipped as u64), ramp[0].splat(), ramp[1].splat());
+        let (base, size, span) =
+            ((key * size as u64).wrapping_sub(cells.start), splat(size as u64), cells.end - cells.start);
+        let low_bits = INTEGER_IN_LOW_BITS.splat();
+        let (base, span) = (f64::add(splat(base), low_bits), f64::add(splat(span), low_bits));
+        let (keys, mut i) = (self.keys.wrapping_add(self.count), 0);
+        while i < columns.len() {
+            let window = floor(f64::add(f64::mul(f64::sub(pair(columns, i), skipped), scale), to_first));
+            let cell = lanes::max(simd::and(f64::at_most(size, window), span), f64::add(base, window));
+            // SAFETY: the caller's promise.
+            unsafe { simd::store(keys.add(i), simd::xor(lanes::min(span, cell), low_bits)) };
             i += 2;
         }
         self.count += columns.len();
@@ -237,7 +295,7 @@ impl Items {
             }
             return;
         };
-        let zeros = simd::zeros();
+        let (zeros, way_pitch, has_extras) = (simd::zeros(), way.src_pitch, way.most > 1);
         let (pitch, size) = (way.src_pitch as f64, splat(way.dst_size as u64));
         let (inverse, half, pitch) = ((1.0 / pitch).splat(), (0.5 / pitch).splat(), pitch.splat());
         let (scale, to_first, to_end) = (scale.splat(), to_first.splat(), to_end.splat());
@@ -246,15 +304,21 @@ impl Items {
         while i < self.count {
             // SAFETY: the caller's promise.
             unsafe {
-                let (rest, base) = (simd::load(self.rests.add(i)), f64::mul(simd::load(self.keys.add(i)), size));
-                let place = floor(f64::add(f64::mul(rest, inverse), half));
-                simd::store(self.rests.add(i), f64::sub(rest, f64::mul(place, pitch)));
+                let (mut place, base) = (simd::load(self.rests.add(i)), f64::mul(simd::load(self.keys.add(i)), size));
+                let mut rest = zeros;
+                if way_pitch > 1 {
+                    (rest, place) = (place, floor(f64::add(f64::mul(place, inverse), half)));
+                    rest = f64::sub(rest, f64::mul(place, pitch));
+                }
+                simd::store(self.rests.add(i), rest);
                 let scaled = f64::mul(place, scale);
                 let from = lanes::max(start, f64::add(base, lanes::max(zeros, floor(f64::add(scaled, to_first)))));
                 let to = lanes::min(end, f64::add(base, lanes::min(size, floor(f64::add(scaled, to_end)))));
                 simd::store(self.keys.add(i), lanes::max(simd::and(f64::at_most(to, from), end), from));
-                let extra = f64::add(f64::sub(to, from), (INTEGER_IN_LOW_BITS - 1.0).splat());
-                simd::store(self.extras.add(i), lanes::max(INTEGER_IN_LOW_BITS.splat(), extra));
+                if has_extras {
+                    let extra = f64::add(f64::sub(to, from), (INTEGER_IN_LOW_BITS - 1.0).splat());
+                    simd::store(self.extras.add(i), lanes::max(INTEGER_IN_LOW_BITS.splat(), extra));
+                }
             }
             i += 2;
         }

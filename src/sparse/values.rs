@@ -2,17 +2,44 @@
 
 use crate::dtype::Dtype;
 use crate::runtime::staging::{Meaning, convert};
+use std::marker::PhantomData;
+use std::ops::Range;
 
+/// Not a slice, since later values may still be arriving while earlier ones are read.
 #[derive(Clone, Copy)]
 pub struct Values<'a> {
-    pub bytes: &'a [u8],
+    start: *const u8,
+    count: usize,
     pub dtype: Dtype,
+    lifetime: PhantomData<&'a [u8]>,
 }
 
-impl Values<'_> {
+// SAFETY: it only reads.
+unsafe impl Sync for Values<'_> {}
+
+impl<'a> Values<'a> {
+    pub fn new(bytes: &'a [u8], dtype: Dtype) -> Self {
+        // SAFETY: the bytes are borrowed.
+        unsafe { Self::from_raw(bytes.as_ptr(), bytes.len() / dtype.bytes(), dtype) }
+    }
+
+    /// # Safety
+    /// They exist during `'a`, and none changes once it has been read.
+    pub unsafe fn from_raw(start: *const u8, count: usize, dtype: Dtype) -> Self {
+        Self { start, count, dtype, lifetime: PhantomData }
+    }
+
+    #[inline(never)]
+    pub(super) fn bytes(&self, entries: Range<usize>) -> &[u8] {
+        assert!(entries.start <= entries.end && entries.end <= self.count);
+        let size = self.dtype.bytes();
+        // SAFETY: the bounds were just checked.
+        unsafe { std::slice::from_raw_parts(self.start.add(entries.start * size), entries.len() * size) }
+    }
+
     #[inline(never)]
     pub fn get(&self, entry: usize) -> f64 {
-        let cell = self.bytes[entry * self.dtype.bytes()..][..self.dtype.bytes()].as_ptr();
+        let cell = self.bytes(entry..entry + 1).as_ptr();
         // SAFETY: `cell` has the bytes of one value.
         unsafe {
             match self.dtype {
@@ -32,42 +59,9 @@ impl Values<'_> {
     /// Fills `to` with the values from `first` on.
     #[inline(never)]
     pub(super) fn widen(&self, first: usize, to: &mut [f64]) {
-        let from = self.bytes[first * self.dtype.bytes()..][..to.len() * self.dtype.bytes()].as_ptr();
+        let from = self.bytes(first..first + to.len()).as_ptr();
         // SAFETY: both have `to.len()` values.
         unsafe { convert((from, self.dtype), (to.as_mut_ptr().cast(), Dtype::Float64), Meaning::Values, to.len()) }
-    }
-}
-
-/// Turns float64 results into the bits of their type.
-#[derive(Clone, Copy)]
-pub enum Narrowing {
-    Float32,
-    Float64,
-    Integer { least: i64, most: i64 },
-}
-
-impl Narrowing {
-    pub fn to(dtype: Dtype) -> Self {
-        match (dtype.is_float(), dtype.bytes()) {
-            (true, 4) => Self::Float32,
-            (true, _) => Self::Float64,
-            (false, _) => {
-                Self::Integer { least: dtype.least() as i64, most: (dtype.least() + dtype.values()) as i64 - 1 }
-            }
-        }
-    }
-
-    /// Those of either zero are 0. Integers round halves away from zero, and stop at the ends of their range.
-    #[inline(always)]
-    pub fn bits(self, value: f64) -> u64 {
-        // Adding 0 changes nothing but -0.
-        match self {
-            Self::Float32 => (value as f32 + 0.0).to_bits().into(),
-            Self::Float64 => (value + 0.0).to_bits(),
-            Self::Integer { least, most } => {
-                ((value + 0.5_f64.next_down().copysign(value)) as i64).max(least).min(most).cast_unsigned()
-            }
-        }
     }
 }
 

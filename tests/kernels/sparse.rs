@@ -5,7 +5,7 @@ use fastrand::Rng;
 use std::cell::RefCell;
 use wasm_pooling::dtype::Dtype;
 use wasm_pooling::geometry::{Direction, Plan};
-use wasm_pooling::sparse::{self, Arrays, Compressor, Csr, OwnedCsr, Stretch, Values, Winners};
+use wasm_pooling::sparse::{self, Arrays, Compressor, Csr, OwnedCsr, Porter, Stretch, Values, Winners};
 
 fn sparse_values(rng: &mut Rng, len: usize) -> Vec<f64> {
     let density = [0.0, 0.01, 0.1, 0.5, 1.0][rng.usize(..5)];
@@ -43,12 +43,18 @@ impl Stored {
                 csr.stretches.push(Stretch { row: row as u32, end: csr.columns.len() as u32 });
             }
         }
-        assert!(csr.view().is_canonical());
+        assert!(csr.is_canonical(7));
         csr
     }
 
+    /// Checks this many entries at a time.
+    fn is_canonical(&self, each: usize) -> bool {
+        let entries = self.columns.len();
+        (0..entries).step_by(each).all(|first| self.view().is_canonical(first..entries.min(first + each)))
+    }
+
     fn view(&self) -> Csr<'_> {
-        let values = Values { bytes: &self.bytes, dtype: self.dtype };
+        let values = Values::new(&self.bytes, self.dtype);
         Csr { stretches: &self.stretches, columns: &self.columns, values, width: self.width }
     }
 }
@@ -111,7 +117,12 @@ fn forward_equals_dense() {
         };
         let csr = Stored::new(&x, rows[0], dtype);
         let (y, _) = bench.run(&[], &[], |call, _| {
-            let y = call.runner.sparse_pool(&sparse_rule(&plan, rows, rule, dtype), Direction::Forward, &csr.view());
+            let y = call.runner.sparse_pool(
+                &sparse_rule(&plan, rows, rule, dtype),
+                Direction::Forward,
+                &csr.view(),
+                Porter::default(),
+            );
             expand(y.unwrap(), dtype, rows[1], windows.len())
         });
         assert_close(&y, &reference::forward(&windows, rule, &x), dtype, &(rule, problem));
@@ -140,7 +151,9 @@ fn backward_equals_dense() {
         let (dx, _) = bench.run(&[(&x, dtype), (&indices, Dtype::Int32)], &[], |call, t| {
             let dx = match [Winners::InDense(t[0]), Winners::Saved(t[1]), Winners::InSparse(sparse_x)].get(source) {
                 Some(&winners) => call.sparse_winner_backward(sparse_rule, winners, sparse_dy),
-                None if source == 3 => call.runner.sparse_pool(sparse_rule, Direction::Backward, sparse_dy),
+                None if source == 3 => {
+                    call.runner.sparse_pool(sparse_rule, Direction::Backward, sparse_dy, Porter::default())
+                }
                 None => call.runner.sparse_shared_backward(sparse_rule, sparse_x, sparse_dy),
             };
             expand(dx.unwrap(), dtype, rows[0], x.len())
@@ -205,11 +218,8 @@ fn any_one_fault_in_the_arrays_is_found() {
         let mut csr = Stored::new(&[1.0; 60], some_divisor_of(&mut rng, 30), Dtype::Float32);
         let (entry, width) = (rng.usize(..60), csr.width as u32);
         // Every column is taken, so any other makes a duplicate or lies outside.
-        match rng.usize(..3) {
-            0 => csr.columns[entry] = (csr.columns[entry] + rng.u32(1..=width)) % (width + 1),
-            1 => csr.columns[entry] = [u32::MAX, 1 << 31, (1 << 31) - 1][rng.usize(..3)],
-            _ => csr.stretches[entry / csr.width].end ^= 1 << rng.u32(..32),
-        }
-        assert!(!csr.view().is_canonical());
+        let other = (csr.columns[entry] + rng.u32(1..=width)) % (width + 1);
+        csr.columns[entry] = [other, other, u32::MAX, 1 << 31, (1 << 31) - 1][rng.usize(..5)];
+        assert!(!csr.is_canonical(rng.usize(1..70)));
     }
 }

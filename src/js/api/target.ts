@@ -101,10 +101,10 @@ export class Target {
     return { type, data: this.#data, block: out?.operand.block ?? this.#block };
   }
 
-  /** The cells of a dense result, all zero. */
-  openZeros(): TypedArray {
-    const cells = this.open().data as TypedArray;
-    return this.out || this.#block ? cells.fill(0) : cells;
+  /** The cells of a dense result that is open, all zero. Memory may have grown meanwhile. */
+  zeros(): TypedArray {
+    const reused = this.out ? this.#cellsOf(this.out) : this.#block?.view('the result');
+    return reused?.fill(0) ?? (this.#data as TypedArray);
   }
 
   /** Frees what was made for a call that has failed. */

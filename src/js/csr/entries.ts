@@ -12,73 +12,79 @@ export interface Csr {
   readonly width: number;
 }
 
-const MOST_DIGIT_BITS = 11;
+/** A bucket has about this many entries, if they are spread evenly. */
+const BUCKET_ENTRIES = 4;
+/** More than this many are left to the engine's sort. */
+const MOST_INSERTED = 40;
 
-/** The rows of some entries, their columns, and their places among the values. */
-type Triple = readonly [Int32Array, Int32Array, Int32Array];
-
-/** A stable counting sort by some bits of `keys`. It moves all three arrays, so that it reads each in order. */
-function sortByDigit(keys: Int32Array, shift: number, bits: number, from: Triple, to: Triple): void {
-  const [starts, mask] = [newIndexArray(1 << bits), (1 << bits) - 1];
-  const [[rows, columns, places], [toRows, toColumns, toPlaces]] = [from, to];
-  for (let i = 0; i < keys.length; i++) starts[(keys[i] >> shift) & mask]++;
-  for (let digit = mask, end = keys.length; digit >= 0; digit--) starts[digit] = end -= starts[digit];
-  for (let i = 0; i < keys.length; i++) {
-    const next = starts[(keys[i] >> shift) & mask]++;
-    toRows[next] = rows[i];
-    toColumns[next] = columns[i];
-    toPlaces[next] = places[i];
-  }
-}
-
-/** Sorts by row, then by column, from the lowest digit up. */
-function sortEntries(rowOf: Int32Array, columnOf: Int32Array, sizes: readonly [number, number]): Triple {
-  const fresh = () => newIndexArray(rowOf.length);
-  let from: Triple = [fresh(), fresh(), fresh()];
-  let to: Triple = [fresh(), fresh(), fresh()];
-  from[0].set(rowOf);
-  from[1].set(columnOf);
-  for (let i = 0, places = from[2]; i < places.length; i++) places[i] = i;
-  for (const key of [1, 0]) {
-    const keyBits = 32 - Math.clz32(Math.max(0, sizes[key] - 1));
-    const bits = Math.ceil(keyBits / Math.ceil(keyBits / MOST_DIGIT_BITS));
-    for (let shift = 0; shift < keyBits; shift += bits) {
-      sortByDigit(from[key], shift, bits, from, to);
-      [from, to] = [to, from];
+/** A stable sort of the entries `start..end` by column. */
+function sortBucket(indices: Int32Array, data: TypedArray, start: number, end: number): void {
+  if (end - start > MOST_INSERTED) {
+    // A column above an entry's number is one 64-bit key.
+    const [halves, values] = [newIndexArray(2 * (end - start)), data.slice(start, end)];
+    for (let i = 0; i < values.length; i++) {
+      halves[2 * i] = i;
+      halves[2 * i + 1] = indices[start + i];
     }
+    new BigUint64Array(halves.buffer).sort();
+    for (let i = 0; i < values.length; i++) {
+      data[start + i] = values[halves[2 * i]];
+      indices[start + i] = halves[2 * i + 1];
+    }
+    return;
   }
-  return from;
+  for (let i = start + 1; i < end; i++) {
+    const column = indices[i];
+    const value = data[i];
+    let place = i;
+    for (; place > start && indices[place - 1] > column; place--) {
+      indices[place] = indices[place - 1];
+      data[place] = data[place - 1];
+    }
+    indices[place] = column;
+    data[place] = value;
+  }
 }
 
-/** Gives each row without an end in `indptr` that of the row before. */
-export function closeEmptyRows(indptr: Int32Array): Int32Array {
-  for (let row = 1, end = 0; row < indptr.length; row++) {
-    if (indptr[row] > 0) end = indptr[row];
-    else if (end > 0) indptr[row] = end;
-  }
-  return indptr;
-}
-
-/** Sorts checked entries, adds up duplicates in the arithmetic of their type, and drops zeros. */
+/**
+ * Sorts checked entries, adds up duplicates in the arithmetic of their type, and drops zeros.
+ * Each entry moves once, into a bucket for its row and the leading bits of its column, and buckets are sorted in place.
+ */
 export function fromEntries(
-  givenRows: Int32Array,
-  givenColumns: Int32Array,
+  rowOf: Int32Array,
+  columnOf: Int32Array,
   values: TypedArray,
   type: CellType,
   rows: number,
   width: number,
 ): Csr {
-  const [rowOf, indices, places] = sortEntries(givenRows, givenColumns, [rows, width]);
-  const [data, indptr] = [newArray(type, values.length), newIndexArray(rows + 1)];
-  let count = 0;
-  for (let i = 0; i < places.length; ) {
-    const row = rowOf[i];
-    const column = indices[i];
-    data[count] = values[places[i++]];
-    while (i < places.length && indices[i] === column && rowOf[i] === row) data[count] += values[places[i++]];
-    indices[count] = column;
-    if (data[count] !== 0) indptr[row + 1] = ++count;
+  const { length } = values;
+  let shift = 31;
+  while (shift > 0 && rows * BUCKET_ENTRIES * (((width - 1) >> (shift - 1)) + 1) <= length && width > 0) shift--;
+  const perRow = (Math.max(0, width - 1) >> shift) + 1;
+  const [data, indices, indptr] = [newArray(type, length), newIndexArray(length), newIndexArray(rows + 1)];
+  // Placing the entries moves each bucket's start to its end.
+  const starts = (perRow > 1 ? newIndexArray(rows * perRow + 1) : indptr).subarray(1);
+  for (let i = 0; i < length; i++) starts[Math.imul(rowOf[i], perRow) + (columnOf[i] >> shift)]++;
+  for (let bucket = starts.length - 1, end = length; end > 0; bucket--) starts[bucket] = end -= starts[bucket];
+  for (let i = 0; i < length; i++) {
+    const place = starts[Math.imul(rowOf[i], perRow) + (columnOf[i] >> shift)]++;
+    indices[place] = columnOf[i];
+    data[place] = values[i];
   }
-  const trimmed = <T extends TypedArray>(array: T) => (count < array.length ? (array.slice(0, count) as T) : array);
-  return { data: trimmed(data), indices: trimmed(indices), indptr: closeEmptyRows(indptr), width };
+
+  let count = 0;
+  for (let row = 0, bucket = 0, next = 0; row < rows; indptr[++row] = count)
+    for (const last = bucket + perRow; bucket < last; bucket++) {
+      const end = starts[bucket];
+      if (end - next > 1) sortBucket(indices, data, next, end);
+      while (next < end) {
+        indices[count] = indices[next];
+        data[count] = data[next++];
+        while (next < end && indices[next] === indices[count]) data[count] += data[next++];
+        if (data[count] !== 0) count++;
+      }
+    }
+  if (count === length) return { data, indices, indptr, width };
+  return { data: data.slice(0, count), indices: indices.slice(0, count), indptr, width };
 }

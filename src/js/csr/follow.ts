@@ -2,10 +2,12 @@
 // Each function says whether it did. The engine already has the call's windows and reduction.
 
 import type { Target } from '../api/target.js';
+import type { TypedArray } from '../api/types.js';
 import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
 import { product } from '../args/shape.js';
 import type { Windows } from '../args/windows.js';
+import type { Heap } from '../runtime/heap.js';
 import type { Engine, Kernels } from '../runtime/instance.js';
 import { compress } from './cells.js';
 import { setInputs } from './inputs.js';
@@ -17,17 +19,28 @@ function run(
   inputs: readonly (Operand | undefined)[],
   target: Target,
   operation: (engine: Engine) => void,
+  withValues = true,
 ): true {
+  const { heap } = kernels;
+  const { collector, type, frame } = target;
+  let cells: TypedArray | undefined;
+  // A dense result is cleared only once nothing can fail any more.
+  const take = (_: Heap, address: number) => {
+    cells ??= target.zeros();
+    scatterArrays(arraysAt(heap, address, type), product(frame.shape, 1), cells);
+  };
   try {
-    setInputs(kernels, inputs, Infinity);
+    setInputs(kernels, inputs, Infinity, withValues);
+    target.open();
+    kernels.setTensor(2, { type, collector: { take } });
     kernels.run(operation);
-    const [{ heap }, { collector, type, frame }, address] = [kernels, target, kernels.engine.sparseResult()];
+    const address = kernels.engine.sparseResult();
     if (collector) collector.takeLast(heap, address);
-    else {
-      const cells = target.openZeros();
-      scatterArrays(arraysAt(heap, address, type), product(frame.shape, 1), cells);
-    }
+    else take(heap, address);
     return true;
+  } catch (error) {
+    target.discard();
+    throw error;
   } finally {
     kernels.endCall();
   }
@@ -44,9 +57,9 @@ function asCsr(tensor: Operand): Operand {
 }
 
 const pool =
-  ({ input, output }: Windows, { type }: Target, hasIndices = false) =>
+  ({ input, output }: Windows, { type, isSparse }: Target, hasIndices = false) =>
   (engine: Engine) =>
-    engine.sparsePool(type.code, Math.max(input.shape[0], output.shape[0]), hasIndices);
+    engine.sparsePool(type.code, Math.max(input.shape[0], output.shape[0]), hasIndices, !isSparse);
 
 export const followForward = (
   kernels: Kernels,
@@ -57,7 +70,7 @@ export const followForward = (
 ): boolean =>
   (x.csr !== undefined || y.isSparse) &&
   forwardFollowsEntries(kernels.engine, windows, reduction, x, y) &&
-  run(kernels, [asCsr(x)], y, pool(windows, y));
+  run(kernels, [asCsr(x)], y, pool(windows, y), false);
 
 export function followBackward(
   kernels: Kernels,
@@ -81,5 +94,5 @@ export const followSwap = (
   y: Target,
 ): boolean =>
   x.csr !== undefined &&
-  transposeFollowsEntries(x.data.length, y) &&
+  transposeFollowsEntries(x, y) &&
   run(kernels, [x], y, (engine) => engine.sparseSwapAxes(...swap, y.frame.shape[0]));

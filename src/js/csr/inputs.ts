@@ -17,13 +17,15 @@ function outsideHeap(heap: Heap, given: GivenCsr): GivenCsr {
 }
 
 /** Copies a tensor into wasm memory, where it is checked. JavaScript reads it only to sort it, or to name a fault. */
-function upload(kernels: Kernels, slot: number, given: GivenCsr): void {
+function upload(kernels: Kernels, slot: number, given: GivenCsr, withValues: boolean): void {
   const { type } = given;
   const isAccepted = (csr: Csr) => {
-    const room = kernels.run((engine) =>
-      engine.newSparse(slot, type.code, csr.width, mostStretches(csr), csr.data.length),
+    const { data, width } = csr;
+    const room = kernels.run((engine) => engine.newSparse(slot, type.code, width, mostStretches(csr), data.length));
+    kernels.setTensor(slot, data.length > 0 ? { type, data } : { type });
+    return writeArrays(kernels.heap, room, type, csr, withValues, (start, end) =>
+      kernels.engine.isCanonical(slot, start, end),
     );
-    return writeArrays(kernels.heap, room, type, csr) && kernels.engine.isCanonical(slot);
   };
   checkEnds(given);
   kernels.holdsCsr = true;
@@ -31,8 +33,16 @@ function upload(kernels: Kernels, slot: number, given: GivenCsr): void {
     throw new TypeError(`the arrays of ${given.name} changed during the call`);
 }
 
-/** Sets each input in the slot of its number. CSR of over `mostBytes` stays in JavaScript, which expands it. */
-export function setInputs(kernels: Kernels, inputs: readonly (Operand | undefined)[], mostBytes: number): void {
+/**
+ * Sets each input in the slot of its number. CSR of over `mostBytes` stays in JavaScript, which expands it.
+ * Unless `withValues`, the kernels fetch those of CSR as they go.
+ */
+export function setInputs(
+  kernels: Kernels,
+  inputs: readonly (Operand | undefined)[],
+  mostBytes: number,
+  withValues = true,
+): void {
   // Every view is dealt with before the first upload can grow memory.
   const tensors: GivenCsr[] = [];
   for (let slot = 0; slot < inputs.length; slot++) {
@@ -42,8 +52,8 @@ export function setInputs(kernels: Kernels, inputs: readonly (Operand | undefine
   }
   tensors.forEach((given, slot) => {
     const { type, unchecked } = given;
-    const fits = unchecked.data.length * (4 + type.bytes) + 8 * mostStretches(unchecked) <= mostBytes;
-    if (fits) upload(kernels, slot, given);
-    kernels.setTensor(slot, fits ? { type } : { type, entries: canonical(given) });
+    if (unchecked.data.length * (4 + type.bytes) + 8 * mostStretches(unchecked) <= mostBytes)
+      upload(kernels, slot, given, withValues);
+    else kernels.setTensor(slot, { type, entries: canonical(given) });
   });
 }

@@ -18,17 +18,19 @@ const COST = {
   /** Folding one entry into one result, and writing a result. */
   item: 3,
   result: 5,
+  /** How many times as much a norm takes. */
+  norm: 1.5,
   /** Moving an entry to a place that may be anywhere in the result. */
   move: 35,
   /** Looking for entries in one line of a window. */
-  search: 25,
-  /** Looking at one tap of a dense tensor in search of a winner. */
-  tap: { resident: 6, plain: 12 },
-  /** Expanding and pooling one cell, and looking for the winner among cells. */
-  cell: 0.25,
-  winnerCell: 0.6,
-  /** Writing one cell of a dense result, or searching one for a CSR result. */
-  resultCell: 0.6,
+  search: 33,
+  /** Finding a window in a dense tensor, and looking at one of its taps. */
+  window: 100,
+  tap: { resident: 8, plain: 20 },
+  /** Expanding one float32 cell, and pooling it, pooling it among missing ones, looking for a winner or moving it. */
+  cell: { pooled: 0.25, missing: 0.7, searched: 0.6, moved: 1.3 },
+  /** Searching one float32 cell for a CSR result, and writing one of a dense result. */
+  resultCell: { csr: 0.6, dense: 0.35 },
 };
 
 /** Following is never chosen past this cost, and expanding more cells than this would take as long. */
@@ -48,8 +50,9 @@ export function checkExpandable(name: string, frame: Frame): void {
 }
 
 /** Whether following, at `cost`, beats expanding, at `cellCost` for each cell of the input. */
-function isCheaper(cost: number, { input, output }: Windows, cellCost: number, result: Target): boolean {
-  const expanding = product(input.shape) * cellCost + result.cells * COST.resultCell;
+function isCheaper(cost: number, { input, output }: Omit<Windows, 'axes'>, cellCost: number, result: Target): boolean {
+  const resultCost = result.cells * COST.resultCell[result.isSparse ? 'csr' : 'dense'];
+  const expanding = ((product(input.shape) * cellCost + resultCost) * (2 + result.type.bytes)) / 6;
   return cost < (isExpandable(input) && isExpandable(output) ? expanding : MOST_COST);
 }
 
@@ -76,7 +79,8 @@ export function forwardFollowsEntries(
     ignore === undefined ? relu || !hasWinner || (kind === Kind.Max && y.type.dtype.startsWith('u')) : ignore === 0;
   if (!mask && (isZeroIfEmpty || !engine.windowFigure(Figure.MayBeEmpty))) {
     const [fan, overlap] = [engine.windowFigure(Figure.Cover), overlapOf(engine, windows)];
-    if (isCheaper(bandCost(engine, x.data.length, fan, overlap, y.cells), windows, COST.cell, y)) return true;
+    const cost = bandCost(engine, x.data.length, fan, overlap, y.cells) * (kind === Kind.Norm ? COST.norm : 1);
+    if (isCheaper(cost, windows, COST.cell[ignore === undefined ? 'pooled' : 'missing'], y)) return true;
   }
   const empty = y.cells * (1 - engine.windowFigure(Figure.Reached) / planeCells(y.frame));
   if (y.isSparse && empty > MOST_EMPTY_WINDOWS)
@@ -100,12 +104,12 @@ export function backwardFollowsEntries(
   if (mask && (search || !hasWinner)) return false;
   if (!search) {
     const cost = hasWinner ? entries * COST.move : bandCost(engine, entries, taps, taps, dx.cells);
-    return isCheaper(cost, windows, COST.cell, dx);
+    return isCheaper(cost, windows, COST.cell.pooled, dx);
   }
   const { x, isResident } = search;
   // An absent cell has a share of an average, unless it is missing.
   if (!hasWinner && (!x.csr || (kind === Kind.Average && ignore !== 0))) return false;
-  let cost = entries * taps * COST.tap[isResident ? 'resident' : 'plain'];
+  let cost = entries * (COST.window + taps * COST.tap[isResident ? 'resident' : 'plain']);
   if (x.csr) {
     const [stored, lines] = [x.data.length, taps / engine.windowFigure(Figure.TapsInLine)];
     const searches = Math.min(
@@ -113,10 +117,10 @@ export function backwardFollowsEntries(
       stored * (4 + engine.windowFigure(Figure.Cover)),
     );
     const pairs = (entries * taps * stored) / dx.cells;
-    cost = (searches + pairs) * COST.search * (hasWinner ? 1 : 3);
+    cost = (searches + pairs) * COST.search;
   }
-  return isCheaper(cost + entries * COST.move, windows, COST.winnerCell, dx);
+  return isCheaper(cost + entries * COST.move, windows, COST.cell.searched, dx);
 }
 
-export const transposeFollowsEntries = (entries: number, result: Target): boolean =>
-  entries * COST.move < result.cells * (COST.cell + COST.resultCell) || !isExpandable(result.frame);
+export const transposeFollowsEntries = (x: Operand, y: Target): boolean =>
+  isCheaper(x.data.length * COST.move, { input: y.frame, output: y.frame }, COST.cell.moved, y);

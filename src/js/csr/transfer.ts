@@ -5,8 +5,9 @@
 import type { TypedArray } from '../api/types.js';
 import { type CellType, INT32, newArray, newIndexArray } from '../args/dtype.js';
 import { MAX_INT } from '../args/errors.js';
+import { copyInto } from '../runtime/copy.js';
 import type { Heap } from '../runtime/heap.js';
-import { type Csr, closeEmptyRows } from './entries.js';
+import type { Csr } from './entries.js';
 
 interface Arrays {
   readonly stretches: Int32Array;
@@ -29,30 +30,53 @@ export function arraysAt(heap: Heap, address: number, type: CellType): Arrays {
 /** No more rows than this have entries, unless `indptr` is malformed. */
 export const mostStretches = ({ indptr, data }: Csr): number => Math.min(indptr.length - 1, data.length);
 
-/** Copies a tensor into the room that was made for it, and says whether it fitted. It may be malformed. */
-export function writeArrays(heap: Heap, address: number, type: CellType, csr: Csr): boolean {
-  const [header, { indptr }] = [headerAt(heap, address), csr];
-  header.set([mostStretches(csr), csr.data.length], 3);
+/** The columns that are checked at once, while they are still in the cache. */
+const CHECKED_COLUMNS = 1 << 15;
+
+/**
+ * Copies a tensor that may be malformed into the room that was made for it, and says whether it is canonical.
+ * `isCanonical` checks the columns of some entries.
+ */
+export function writeArrays(
+  heap: Heap,
+  address: number,
+  type: CellType,
+  csr: Csr,
+  withValues: boolean,
+  isCanonical: (start: number, end: number) => boolean,
+): boolean {
+  const [header, { indptr }, { length }] = [headerAt(heap, address), csr, csr.data];
+  header.set([mostStretches(csr), length], 3);
   const { stretches, indices, data } = arraysAt(heap, address, type);
-  let next = 0;
-  for (let row = 1, start = 0; row < indptr.length; row++) {
+  let [next, start] = [0, 0];
+  for (let row = 1; row < indptr.length; row++) {
     const end = indptr[row];
     if (end === start) continue;
-    if (next === stretches.length) return false;
+    if (end < start || end > length) return false;
     stretches[next++] = row - 1;
     stretches[next++] = start = end;
   }
   header[3] = next / 2;
-  indices.set(csr.indices);
-  data.set(csr.data);
-  return true;
+  const copy = (to: TypedArray, from: TypedArray) =>
+    copyInto(new Uint8Array(to.buffer, to.byteOffset, to.byteLength), from.buffer, from.byteOffset);
+  for (let first = 0; first < length; first += CHECKED_COLUMNS) {
+    const end = Math.min(length, first + CHECKED_COLUMNS);
+    copy(indices.subarray(first, end), csr.indices.subarray(first));
+    if (!isCanonical(first, end)) return false;
+  }
+  if (withValues && length > 0) copy(data, csr.data);
+  return start === length;
 }
 
 /** Writes the entries into `cells`, which are zero. */
 export function scatterArrays({ stretches, indices, data }: Arrays, width: number, cells: TypedArray): void {
-  for (let i = 0, entry = 0; i < stretches.length; i += 2)
-    for (const first = (stretches[i] * width) | 0, end = stretches[i + 1]; entry < end; entry++)
-      cells[first + indices[entry]] = data[entry];
+  for (let i = 0, start = 0; i < stretches.length; start = stretches[i + 1], i += 2) {
+    const first = (stretches[i] * width) | 0;
+    const end = stretches[i + 1];
+    const isLongRun = end - start > 32 && indices[end - 1] - indices[start] < end - start;
+    if (isLongRun) cells.set(data.subarray(start, end), first + indices[start]);
+    else for (let entry = start; entry < end; entry++) cells[first + indices[entry]] = data[entry];
+  }
 }
 
 /** Some entries of one row, of one of a collector's pieces. */
@@ -114,9 +138,22 @@ export class Collector {
   /** It has no entries unless the last piece was taken. */
   get result(): Csr {
     const { type, rows, width } = this;
-    const [entries, indptr] = [this.#entries, this.#csr?.indptr ?? newIndexArray(rows + 1)];
-    this.#csr ??= { data: newArray(type, entries), indices: newIndexArray(entries), indptr, width };
+    const entries = this.#entries;
+    this.#csr ??= {
+      data: newArray(type, entries),
+      indices: newIndexArray(entries),
+      indptr: newIndexArray(rows + 1),
+      width,
+    };
     return this.#csr;
+  }
+}
+
+/** Gives each row without an end in `indptr` that of the row before. */
+function closeEmptyRows(indptr: Int32Array): void {
+  for (let row = 1, end = 0; row < indptr.length; row++) {
+    if (indptr[row] > 0) end = indptr[row];
+    else if (end > 0) indptr[row] = end;
   }
 }
 

@@ -16,7 +16,8 @@ export interface Hosted {
   readonly block?: Block | undefined;
   /** A CSR tensor that is too large to be copied into wasm memory. */
   readonly entries?: Csr;
-  readonly collector?: Collector;
+  /** Takes the entries of a result, in place of its cells. */
+  readonly collector?: Pick<Collector, 'take'>;
 }
 
 /** The kernels call these methods, which must not throw: workers would be left running. */

@@ -115,19 +115,24 @@ impl Runner {
         self.workspace = None;
     }
 
-    /// Runs tasks that need no staging, each with scratch space.
+    /// Runs tasks that have no tiles, each with scratch space. A `stream` has the caller prepare and finish each.
     pub(crate) fn run_tasks(
         &mut self,
         tasks: usize,
         seats: usize,
         scratch_bytes: u64,
         task: &(dyn Fn(usize, Scratch) + Sync),
+        mut stream: Option<Stream>,
     ) -> Result<(), Error> {
         let bytes_each = Scratch::room_for(scratch_bytes);
         self.with_workspace(seats, &|seats| bytes_each.min(1 << 32) * seats as u64, &mut |team, seats, start| {
             let shares = Shares { start, bytes_each: bytes_each as usize, count: seats };
             // SAFETY: no two running tasks have one seat.
-            team.for_each(tasks, seats, &|number, seat| task(number, unsafe { shares.scratch(seat) }))
+            let task: &Task = &|number, seat| task(number, unsafe { shares.scratch(seat) });
+            match stream.take() {
+                Some(stream) => team.stream(tasks, seats, task, stream),
+                None => team.for_each(tasks, seats, task),
+            }
         })
     }
 
