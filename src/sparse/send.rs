@@ -212,8 +212,8 @@ fn is_in_blocks(way: &Way) -> bool {
 /// The two columns from `i` on, or the last one twice.
 #[inline(always)]
 fn pair(columns: &[u32], i: usize) -> Vector {
-    // SAFETY: both are among the columns.
     let pair = if i + 1 < columns.len() {
+        // SAFETY: both are among the columns.
         unsafe { lanes::load_half(columns.as_ptr().add(i)) }
     } else {
         simd::splat_i32(columns[i] as i32)
