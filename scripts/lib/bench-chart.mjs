@@ -14,7 +14,7 @@ const STYLE = `
     svg { --paper: #161c26; --ink: #e9edf4; --muted: #a0abbd; --line: #2a3342; --NCHW: #8ab4ff; --NHWC: #ffb04d }
   }
   text { fill: var(--ink) } .title { font-weight: 600 } .small { font-size: 10px; fill: var(--muted) }
-  .paper { fill: var(--paper) } .NCHW, .alone { fill: var(--NCHW) } .NHWC { fill: var(--NHWC) }
+  .paper { fill: var(--paper) } .alone { fill: var(--muted) } .NCHW { fill: var(--NCHW) } .NHWC { fill: var(--NHWC) }
   line { stroke: var(--line) } .even { stroke: var(--muted) }
 `;
 

@@ -119,7 +119,12 @@ function conditions(report) {
     const threads = Math.max(...own.map((each) => each.threads));
     return `${LIBRARY_NAMES[library]} ${own[0].version} (${threads === 1 ? 'one thread' : `up to ${threads} threads`})`;
   });
-  return `Measured on ${report.date.slice(0, 10)} in ${machineOf(report)}, beside\n${lines.join(', ')}.`;
+  const { batches, batchMs } = report.method;
+  return [
+    `Measured on ${report.date.slice(0, 10)} in ${machineOf(report)}.`,
+    `A time is the median of ${batches} batches of at least ${batchMs} ms ([method](#method)).`,
+    `The libraries were ${lines.join(', ')}.`,
+  ].join('\n');
 }
 
 /** @param {Report} report */

@@ -1,0 +1,129 @@
+// What `npm run bench` makes of a report: its verdicts, and the figures in the docs. The report is made up.
+import assert from 'node:assert/strict';
+import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { writeDocs } from '../../scripts/lib/bench-docs.mjs';
+import { judge } from '../../scripts/lib/bench-targets.mjs';
+import { root } from '../../scripts/lib/shell.mjs';
+import { SETS } from '../../www/bench/sets.mjs';
+
+const PAGES = ['README.md', join('docs', 'benchmarks.md')];
+const BLOCK = /<!-- figures: (\S+) -->([\s\S]*?)<!-- end -->/g;
+
+const timing = (library, threads, ms, density) => ({
+  library,
+  threads,
+  threadsUsed: threads,
+  ms,
+  problem: { density },
+});
+
+/** Ours takes 2 ms on one thread and 1 ms on two, and a peer 200 ms. */
+const rowOf = (set, density) => ({
+  set,
+  name: `A case of ${set}`,
+  about: 'its input',
+  ours: { ...timing('ours', 1, 2, density), memoryGrowth: 2 ** 20 },
+  ...(SETS[set].costs
+    ? { peers: [], baseline: timing('ours', 1, 2) }
+    : { peers: [timing(set === 'jobs' ? 'loop' : 'tfjs', 1, 200)], threaded: timing('ours', 2, 1) }),
+});
+
+const wholeRun = () => ({
+  date: '2030-01-02T03:04:05Z',
+  browser: 'Chrome/1',
+  machine: 'a machine',
+  cores: 2,
+  pace: 'full',
+  method: { batches: 15, batchMs: 10 },
+  contenders: [{ library: 'tfjs', version: '9.9', threads: 1 }],
+  partialSets: [],
+  downloads: [
+    { library: 'ours', bytes: 77_000 },
+    { library: 'tfjs', bytes: 250_000 },
+  ],
+  rows: Object.keys(SETS)
+    .filter((set) => set !== 'sweep')
+    .flatMap((set) => (set === 'sparse' ? [0.001, 0.01, 0.1].map((density) => rowOf(set, density)) : rowOf(set))),
+});
+
+function changed(change) {
+  const report = wholeRun();
+  change(report, (name) => report.rows.find(({ set }) => set === name));
+  return report;
+}
+
+function copyOfDocs(t) {
+  const folder = mkdtempSync(join(tmpdir(), 'wasm-pooling-docs-'));
+  t.after(() => rmSync(folder, { recursive: true }));
+  for (const page of PAGES) cpSync(join(root, page), join(folder, page));
+  return { folder, text: () => PAGES.map((page) => readFileSync(join(folder, page), 'utf8')).join('\n') };
+}
+
+const blocksOf = (text) => Object.fromEntries([...text.matchAll(BLOCK)].map(([, name, body]) => [name, body]));
+
+test('a target is met only by whole sets, against every peer', () => {
+  const unmet = (change) =>
+    judge(changed(change)).flatMap(({ number, verdict }) => (verdict === 'met' ? [] : `${number} ${verdict}`));
+  assert.deepEqual(
+    unmet(() => {}),
+    [],
+  );
+  assert.deepEqual(
+    unmet((_, row) => row('cnn').peers.push({ library: 'onnx', error: 'no file' })),
+    ['6 partial', '9 partial'],
+  );
+  assert.deepEqual(
+    unmet((report) => report.partialSets.push('area')),
+    ['5 partial'],
+  );
+  assert.deepEqual(
+    unmet((_, row) => Object.assign(row('jobs').threaded, { ms: 150 })),
+    ['1 missed', '9 missed'],
+  );
+  assert.deepEqual(
+    unmet((_, row) => delete row('memory').ours.ms),
+    ['11 missed'],
+  );
+  assert.deepEqual(
+    unmet((report) => Object.assign(report.downloads[0], { bytes: 125_001 })),
+    ['12 missed'],
+  );
+});
+
+test('a whole run, a sweep and a run in Firefox rewrite every figure, and no prose', (t) => {
+  const { folder, text } = copyOfDocs(t);
+  const before = text();
+  const sweep = ['NCHW', 'NHWC'].map((layout) => ({ ...rowOf('sweep'), layout }));
+  writeDocs(
+    changed((_, row) => Object.assign(row('images').peers[0], { ms: 1 })),
+    folder,
+  );
+  writeDocs({ ...wholeRun(), pace: 'sweep', rows: sweep }, folder);
+  writeDocs({ ...wholeRun(), browser: 'firefox/2', rows: [rowOf('cnn')], partialSets: ['jobs'] }, folder);
+
+  const [old, blocks] = [blocksOf(before), blocksOf(text())];
+  assert.equal(text().replace(BLOCK, ''), before.replace(BLOCK, ''));
+  for (const name of Object.keys(old)) assert.notEqual(blocks[name], old[name], name);
+  assert.doesNotMatch(Object.values(blocks).join(), /NaN|undefined|Infinity/);
+  assert.match(blocks.headline, /^\| A case of jobs \| a plain loop \| 1\.0 ms \| 200× \|$/m);
+  assert.match(blocks.headline, /^\| Their gradients \| TensorFlow\.js \| 100× \| 200× \|$/m);
+  assert.match(blocks.headline, /77\.0 KB/);
+  assert.match(blocks.images, /\| 2\.0 \| 1\.0 \| 1\.0 \| \*\*0\.50×\*\* \|/);
+  assert.match(readFileSync(join(folder, 'docs', 'benchmarks.svg'), 'utf8'), /A case of jobs/);
+});
+
+test('the docs take no figures from a run that is rough or incomplete', (t) => {
+  const { folder, text } = copyOfDocs(t);
+  const before = text();
+  for (const [change, reason] of [
+    [(report) => Object.assign(report, { pace: 'quick' }), /too rough/],
+    [(report) => report.partialSets.push('cnn'), /a part of a set/],
+    [(report) => Object.assign(report, { downloads: [] }), /a whole run/],
+    [(_, row) => row('cnn').peers.push({ library: 'onnx', error: 'no file' }), /ONNX Runtime did not run/],
+  ])
+    assert.throws(() => writeDocs(changed(change), folder), reason);
+  assert.equal(text(), before);
+});
