@@ -5,7 +5,15 @@ import { runInNewContext } from 'node:vm';
 import { toCsr } from 'wasm-pooling';
 import { assertMatches, check } from '../support/compare.mjs';
 import * as reference from '../support/reference.mjs';
-import { convertTensors, everyCall, MIB, randomTensor, testPool, withOptions } from '../support/tensors.mjs';
+import {
+  convertTensors,
+  everyCall,
+  MIB,
+  randomMask,
+  randomTensor,
+  testPool,
+  withOptions,
+} from '../support/tensors.mjs';
 
 const pool = await testPool();
 const WINDOW = { kernel: 3, stride: 2, padding: 1 };
@@ -173,4 +181,63 @@ test('an out that is a view of a resident tensor shows the result, though the ca
     for (const part of ['values', 'indices']) assertMatches({ layout: 'NCHW', ...result[part] }, expected[part]);
     check(single, 'maxPool', x, WINDOW);
   }
+});
+
+test('a call that is repeated sees new cells, and every change to its arguments or to the pool', () => {
+  const input = pool.tensor(randomTensor([1, 2, 6, 6], { ties: true }));
+  const [out, other] = [0, 1].map(() => pool.tensor({ shape: [1, 2, 3, 3] }));
+  const options = { kernel: [2, 2], out };
+  const twice = (method, x = input) => {
+    for (const seed of [1, 2]) {
+      x.data.set(randomTensor(x.shape, { ties: true, seed }).data);
+      options.out.data.fill(77);
+      assert.equal(check(pool, method, x, options), options.out);
+    }
+  };
+  const changes = {
+    maxPool: [{ relu: true }, { ignore: 2 }, { out: other }, { mask: randomMask([6, 6]) }],
+    minPool: [
+      { kernel: 4, stride: 1 },
+      { stride: 1, dilation: 3 },
+      { kernel: undefined, outputSize: 3 },
+    ],
+    avgPool: [{ divisor: 3 }, { kernel: 3, stride: 2, ceilMode: true }],
+    lpPool: [{ p: 1 }],
+  };
+  for (const [method, list] of Object.entries(changes))
+    for (const change of list) {
+      const before = Object.fromEntries(Object.keys(change).map((name) => [name, options[name]]));
+      for (const values of [{}, change, before]) {
+        Object.assign(options, values);
+        twice(method);
+      }
+    }
+  Object.assign(options, {
+    kernel: [3, 3],
+    stride: 2,
+    padding: [
+      [1, 0],
+      [1, 0],
+    ],
+  });
+  twice('avgPool');
+  options.padding[0].reverse();
+  twice('avgPool');
+  twice('avgPool', pool.tensor(input));
+  for (const meanwhile of [() => pool.countNonZeros(other), () => pool.toLayout(other, 'NHWC')]) {
+    twice('avgPool');
+    meanwhile();
+  }
+  Object.defineProperty(options, 'countIncludePad', { value: true });
+  twice('avgPool');
+  for (const bad of [{ strides: 1 }, { sparse: true }, { resident: true }, { layout: 'NHWC' }, { keepType: 1 }]) {
+    twice('avgPool');
+    assert.throws(
+      () => pool.avgPool(input, { ...options, countIncludePad: true, ...bad }),
+      new RegExp(Object.keys(bad)[0]),
+    );
+  }
+  twice('avgPool');
+  Object.defineProperty(options, 'p', { get: () => out.dispose() });
+  assert.throws(() => pool.avgPool(input, options), /out has been disposed/);
 });

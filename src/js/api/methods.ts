@@ -14,9 +14,10 @@ import {
 } from '../args/options.js';
 import { batchOf, channelsOf, checkFrame, checkIndexable, type Frame, planeCells, readShape } from '../args/shape.js';
 import { dataOf, readTensorObject } from '../args/tensor.js';
-import { readOutline, readWindows } from '../args/windows.js';
+import { copyOf, isSame, readOutline, readWindows } from '../args/windows.js';
 import { BadIndex, type Kernels } from '../runtime/instance.js';
 import * as dispatch from './dispatch.js';
+import { signatureOf } from './repeat.js';
 import { readOut, readStorage, Target, targetOf } from './target.js';
 
 /** The names of one kind's methods, and the options of each. */
@@ -51,6 +52,15 @@ export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions:
   const options = isGlobal
     ? readOptions(names.globalName, givenOptions, names.globalOptions)
     : readOptions(names.name, givenOptions, names.options);
+  const { latest } = kernels;
+  const signature = signatureOf(kernels, kind, isGlobal, given, options);
+  // A getter among the options may have used the pool.
+  if (latest && isSame(signature, latest) && kernels.latest === latest) {
+    kernels.enter();
+    kernels.run((engine) => engine.forward());
+    kernels.latest = latest;
+    return options.out;
+  }
   const x = readInput('x', given, ANY_TYPE, options);
   const windows = readWindows(x, isGlobal ? GLOBAL : options);
   const out = readOut('out', options.out, windows.output);
@@ -58,6 +68,7 @@ export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions:
   const type = kind === Kind.Max || kind === Kind.Min || reduction.keepsType ? x.type : realType(x.type);
   const y = new Target(kernels, type, windows.output, readStorage(options), out, [x, reduction.mask]);
   dispatch.forward(kernels, windows, reduction, x, y);
+  if (y.cells > 0) kernels.latest = signature?.map((item) => copyOf(item));
   return y.finish(isImage(x));
 }
 

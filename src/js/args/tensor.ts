@@ -11,6 +11,7 @@ export abstract class Block {
   /** The instance in whose memory it lies, and where. */
   abstract readonly kernels: object;
   abstract readonly address: number;
+  abstract readonly disposed: boolean;
   /** This tensor as it was last read, since reading it costs more than a tiny call. */
   checked: unknown;
   /** The cells. Throws, using `name`, if the tensor has been disposed. */

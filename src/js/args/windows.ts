@@ -126,11 +126,11 @@ function workOutWindows(input: Frame, options: Fields): Windows {
 }
 
 /** A list can change and still be the same list, so a copy is kept. Padding has lists in a list. */
-const copyOf = (option: unknown, depth = 2): unknown =>
+export const copyOf = (option: unknown, depth = 2): unknown =>
   Array.isArray(option) && depth > 0 && option.length < 4 ? option.map((item) => copyOf(item, depth - 1)) : option;
 
-function isSame(option: unknown, copy: unknown): boolean {
-  if (!Array.isArray(copy)) return option === copy;
+export function isSame(option: unknown, copy: unknown): boolean {
+  if (!Array.isArray(copy)) return Object.is(option, copy);
   if (!Array.isArray(option) || option.length !== copy.length) return false;
   for (let i = 0; i < copy.length; i++) if (!isSame(option[i], copy[i])) return false;
   return true;

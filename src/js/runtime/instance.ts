@@ -34,6 +34,8 @@ export class Kernels {
   disposed = false;
   /** Whether the current call has put CSR tensors into wasm memory. */
   holdsCsr = false;
+  /** The signature of the call that the engine is set up for, if nothing has entered wasm since. */
+  latest: unknown[] | undefined;
   /** What the live resident tensors hold. */
   residentBytes = 0;
   /** The resident tensors that the innermost `pool.scope` has made, if one is running. */
@@ -71,6 +73,7 @@ export class Kernels {
    */
   enter(): void {
     this.checkUsable();
+    this.latest = undefined;
     this.glue.probeStack(CALL_FRAMES);
   }
 
@@ -112,6 +115,7 @@ export class Kernels {
 
   release(address: number, bytes: number): void {
     if (!this.isUsable) return;
+    this.latest = undefined;
     this.glue.probeStack(FREEING_FRAMES);
     this.glue.release(address, bytes);
   }
