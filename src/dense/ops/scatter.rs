@@ -110,8 +110,11 @@ fn narrow<T: Float>(wide: &[f64], to: &mut [T]) {
     last.iter_mut().zip(last_wide).for_each(|(cell, &sum)| *cell = T::nearest(sum));
 }
 
-/// Neighbours often have the same index, and the second must then wait for the first. So four distant stretches of a
-/// plane take turns, or four channels do.
+/// Short enough that four stretches are read as one stream, and prime, so that they seldom lie whole rows apart.
+const STRETCH: usize = 43;
+
+/// Neighbours often have the same index, and the second must then wait for the first. So four stretches of a plane
+/// take turns, or four channels do.
 ///
 /// # Safety
 /// The lengths are as `scatter` checks them, and `inner` is 1 unless `HAS_CHANNELS`.
@@ -128,26 +131,42 @@ unsafe fn add_at<T: Float, Sum: Float, const HAS_CHANNELS: bool>(
     let spare = scratch.take::<Sum>(inner.max(4));
     spare.iter_mut().for_each(|cell| *cell = Sum::default());
     let (first, count, to, spare) = (positions.start, positions.len(), to.as_mut_ptr(), spare.as_mut_ptr());
-    let run = if HAS_CHANNELS { inner } else { values.len() };
-    let (apart, step) = if HAS_CHANNELS { (1, 4) } else { (run / 4, 1) };
-    let mut start = 0;
-    while start < values.len() {
-        // SAFETY: `i` lies in the run, and a position is used only if it is in `to`.
-        let add = |i: usize, turn: usize| unsafe {
-            let position = (*indices.as_ptr().add(start + i) as usize).wrapping_sub(first);
-            let cell = if HAS_CHANNELS {
-                select_unpredictable(position < count, to.wrapping_add(position.wrapping_mul(inner)), spare).add(i)
-            } else {
-                select_unpredictable(position < count, to.wrapping_add(position), spare.add(turn))
+    let (mut value, mut index, end) = (values.as_ptr(), indices.as_ptr(), indices.as_ptr_range().end);
+    let (apart, step) = if HAS_CHANNELS { (1, 4) } else { (STRETCH, 1) };
+    // SAFETY: runs lie in the values, and a position is used only if it is in `to`.
+    unsafe {
+        while index < end {
+            let left = end.offset_from_unsigned(index);
+            let run = if HAS_CHANNELS { inner } else { left.min(4 * STRETCH) };
+            let in_turns = if HAS_CHANNELS { run - run % 4 } else { run / (4 * STRETCH) * STRETCH };
+            let (run_end, turns_end, mut to, mut spare) = (index.add(run), index.add(in_turns), to, spare);
+            let add = |value: *const T, index: *const i32, [to, spare]: [*mut Sum; 2], turn: usize| {
+                let position = (*index.add(turn * apart) as usize).wrapping_sub(first);
+                let cell = if HAS_CHANNELS {
+                    select_unpredictable(position < count, to.wrapping_add(position.wrapping_mul(inner)), spare)
+                        .add(turn)
+                } else {
+                    select_unpredictable(position < count, to.wrapping_add(position), spare.add(turn))
+                };
+                *cell += Sum::nearest((*value.add(turn * apart)).into());
             };
-            *cell += Sum::nearest((*values.as_ptr().add(start + i)).into());
-        };
-        let mut i = 0;
-        while i < run / 4 * step {
-            unroll!(turn < 4 => add(i + turn * apart, turn));
-            i += step;
+            while index < turns_end {
+                unroll!(turn < 4 => add(value, index, [to, spare], turn));
+                (value, index) = (value.add(step), index.add(step));
+                if HAS_CHANNELS {
+                    (to, spare) = (to.wrapping_add(4), spare.add(4));
+                }
+            }
+            if !HAS_CHANNELS {
+                (value, index) = (value.add(3 * in_turns), index.add(3 * in_turns));
+            }
+            while index < run_end {
+                add(value, index, [to, spare], 0);
+                (value, index) = (value.add(1), index.add(1));
+                if HAS_CHANNELS {
+                    (to, spare) = (to.wrapping_add(1), spare.add(1));
+                }
+            }
         }
-        (run - run % 4..run).for_each(|i| add(i, 0));
-        start += run;
     }
 }
