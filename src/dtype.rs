@@ -76,3 +76,20 @@ impl Dtype {
         if self.is_signed() { self.values() / -2.0 } else { 0.0 }
     }
 }
+
+/// A type for which every bit pattern is a value.
+///
+/// # Safety
+/// Implementers have no invalid bit pattern, and an alignment of at most a cache line.
+pub unsafe trait Plain: Copy {}
+
+macro_rules! plain {
+    ($($type:ty),*) => {
+        // SAFETY: these are numbers.
+        $(unsafe impl Plain for $type {})*
+    };
+}
+plain!(u8, i16, i32, u32, u64, usize, f32, f64);
+
+// SAFETY: an array has no bits but those of its items.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}

@@ -3,6 +3,7 @@
 //! Forward, those are the cells of a window. Backward, they are the outputs whose windows cover the cell, so the
 //! same kernels gather a gradient and no two threads write to one place.
 
+use super::region::cells_of;
 use super::{Axis, Plan, Region, Shape, Span, UnevenSpans};
 use std::ops::Range;
 
@@ -114,7 +115,7 @@ pub struct Pass<'a> {
 impl<'a> Pass<'a> {
     /// `src` must hold every tap of `dst`.
     pub fn new(plan: &'a Plan, direction: Direction, src: &Region, dst: &Region) -> Self {
-        let views = std::array::from_fn(|i| AxisView {
+        let view = |i: usize| AxisView {
             axis: &plan.axes[i],
             direction,
             src_start: src.start[i + 1],
@@ -127,8 +128,8 @@ impl<'a> Pass<'a> {
                 Direction::Forward => plan.axes[i].most_taps(),
                 Direction::Backward => plan.axes[i].most_cover(),
             }),
-        });
-        Self { outer: dst.size[0], views, inner: dst.size[4], direction }
+        };
+        Self { outer: dst.size[0], views: [view(0), view(1), view(2)], inner: dst.size[4], direction }
     }
 
     pub fn src_shape(&self) -> Shape {
@@ -140,11 +141,11 @@ impl<'a> Pass<'a> {
     }
 
     pub fn src_cells(&self) -> usize {
-        self.src_shape().iter().product()
+        cells_of(self.src_shape())
     }
 
     pub fn dst_cells(&self) -> usize {
-        self.dst_shape().iter().product()
+        cells_of(self.dst_shape())
     }
 
     /// How many lines along `axis` the destination has.

@@ -5,6 +5,12 @@ use std::ops::Range;
 /// `[outer, D, H, W, inner]`.
 pub type Shape = [usize; 5];
 
+/// Written out, since a build for size leaves loops as they are, and a tiny call asks this a dozen times.
+#[inline(always)]
+pub(super) fn cells_of([outer, depth, height, width, inner]: Shape) -> usize {
+    outer * depth * height * width * inner
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Region {
     /// Of the whole tensor.
@@ -40,11 +46,14 @@ impl Region {
     }
 
     pub fn cells(&self) -> usize {
-        self.size.iter().product()
+        cells_of(self.size)
     }
 
     /// The flat position of the first cell. A CSR tensor can have more cells than 32 bits count.
     pub fn offset(&self) -> u64 {
+        if self.is_whole() {
+            return 0;
+        }
         (0..5).fold(0, |offset, i| offset * self.shape[i] as u64 + self.start[i] as u64)
     }
 
@@ -53,8 +62,15 @@ impl Region {
         (0..5).rfind(|&i| self.size[i] != self.shape[i]).unwrap_or(0)
     }
 
+    /// Whether it is all of a tensor.
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        let ([a, b, c, d, e], shape) = (self.size, self.shape);
+        (a, b, c, d, e) == shape.into()
+    }
+
     pub fn is_contiguous(&self) -> bool {
-        self.size[..self.run_dimension()].iter().all(|&size| size == 1)
+        self.is_whole() || self.size[..self.run_dimension()].iter().all(|&size| size == 1)
     }
 
     /// Visits each run of adjacent cells, in order, with its offset in the tensor and its place in the box.

@@ -3,6 +3,7 @@
 #[cfg(target_arch = "wasm32")]
 use super::heap::HEAP;
 use crate::Error;
+use crate::dtype::Plain;
 #[cfg(not(target_arch = "wasm32"))]
 use std::alloc::System as HEAP;
 use std::alloc::{GlobalAlloc, Layout};
@@ -99,23 +100,6 @@ pub fn with_room<T>(len: u64) -> Result<Vec<T>, Error> {
     check_headroom()?;
     Ok(items)
 }
-
-/// A type for which every bit pattern is a value.
-///
-/// # Safety
-/// Implementers have no invalid bit pattern, and an alignment of at most a cache line.
-pub unsafe trait Plain: Copy {}
-
-macro_rules! plain {
-    ($($type:ty),*) => {
-        // SAFETY: these are numbers.
-        $(unsafe impl Plain for $type {})*
-    };
-}
-plain!(u8, i16, i32, u32, u64, usize, f32, f64);
-
-// SAFETY: an array has no bits but those of its items.
-unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
 
 /// A bump allocator over memory that one thread has to itself.
 pub struct Scratch<'a> {

@@ -5,8 +5,7 @@
 mod backend;
 mod integer;
 
-use crate::dtype::Width;
-use crate::runtime::memory::Plain;
+use crate::dtype::{Plain, Width};
 pub use backend::{
     Vector, and, and_not, any, broadcast, gather, load_every, or, scatter, select, shift_in, unzip, zip,
 };

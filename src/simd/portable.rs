@@ -1,7 +1,7 @@
 //! The backend for native tests: simd128's instructions, under their own names, on plain arrays.
 
 use super::Unit;
-use crate::runtime::memory::Plain;
+use crate::dtype::Plain;
 use std::array::from_fn;
 use std::mem::{transmute, transmute_copy};
 

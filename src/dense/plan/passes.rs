@@ -6,8 +6,9 @@ use crate::dense::kernels::van_herk;
 use crate::dense::parts::blocks::for_each_block;
 use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::unrolled::repeat;
+use crate::dtype::Plain;
 use crate::geometry::{AxisView, Direction, Divisor, Pass};
-use crate::runtime::memory::{Plain, Scratch};
+use crate::runtime::memory::Scratch;
 use crate::simd::VECTOR_BYTES;
 
 /// The scratch buffers that `reduce` takes at most, each with the cells of the tile. Labels double them.

@@ -3,9 +3,9 @@
 use super::convert::convert;
 use super::tensor::{Host, Place, Tensor};
 use crate::Error;
-use crate::dtype::Dtype;
+use crate::dtype::{Dtype, Plain};
 use crate::geometry::Region;
-use crate::runtime::memory::{Plain, Scratch};
+use crate::runtime::memory::Scratch;
 use std::marker::PhantomData;
 use std::ptr::{NonNull, copy_nonoverlapping};
 use std::slice::{from_raw_parts, from_raw_parts_mut};
@@ -14,6 +14,10 @@ pub const OPERANDS: usize = 5;
 pub const MASK: usize = 4;
 pub const INPUTS: &[usize] = &[0, 1, MASK];
 pub const OUTPUTS: &[usize] = &[2, 3];
+
+fn is_output(operand: usize) -> bool {
+    operand == OUTPUTS[0] || operand == OUTPUTS[1]
+}
 
 /// A tensor, and the type in which the kernel sees it.
 pub type Operand = Option<(Tensor, Dtype)>;
@@ -99,7 +103,7 @@ impl Job<'_> {
                 let bytes = unsafe { from_raw_parts_mut(tile.data[i].0, tile.data[i].1) };
                 tile.regions[i].for_each_run(&mut |offset, cells| {
                     let run = &mut bytes[cells.start * dtype.bytes()..cells.end * dtype.bytes()];
-                    if !OUTPUTS.contains(&i) {
+                    if !is_output(i) {
                         host.read(slot, offset, run)
                     } else {
                         result = result.and_then(|()| host.write(slot, offset, run))
@@ -110,7 +114,7 @@ impl Job<'_> {
         result
     }
 
-    pub(super) fn compute(&self, mut tile: Tile, mut scratch: Scratch) {
+    pub(super) fn compute(&self, tile: &mut Tile, mut scratch: Scratch) {
         let mut stored = [None; OPERANDS];
         for (i, operand) in self.operands.iter().enumerate() {
             let (Some((tensor, computed)), region) = (*operand, &tile.regions[i]) else { continue };
@@ -123,21 +127,25 @@ impl Job<'_> {
                 Place::Hosted { .. } => (tile.data[i].0, false),
             };
             let (bytes, is_converted) = (cells * computed.bytes(), tensor.is_converted_for(computed));
-            let is_ours = is_copy || tensor.is_hosted() || OUTPUTS.contains(&i);
+            let is_ours = is_copy || tensor.is_hosted() || is_output(i);
             let is_in_place = !is_converted || (is_ours && size == computed.bytes());
             tile.data[i] = (if is_in_place { packed } else { scratch.take::<u8>(bytes).as_mut_ptr() }, bytes);
-            stored[i] = (is_copy || is_converted).then_some(packed);
+            if is_copy || is_converted {
+                if is_output(i) { stored[i] = Some(packed) } else { self.pass_on(tile, i, packed) }
+            }
         }
-        let pass_on = |tile: &Tile, i: usize| stored[i].into_iter().for_each(|stored| self.pass_on(tile, i, stored));
-        INPUTS.iter().for_each(|&i| pass_on(&tile, i));
-        (self.kernel)(&mut tile, scratch);
-        OUTPUTS.iter().for_each(|&i| pass_on(&tile, i));
+        (self.kernel)(tile, scratch);
+        for &i in OUTPUTS {
+            if let Some(stored) = stored[i] {
+                self.pass_on(tile, i, stored);
+            }
+        }
     }
 
     /// Moves an input from its tensor, through its packed form at `stored`, to the kernel; or an output back.
     fn pass_on(&self, tile: &Tile, i: usize, stored: *mut u8) {
         let Some((tensor, computed)) = self.operands[i] else { return };
-        let (region, size, is_input) = (&tile.regions[i], tensor.dtype.bytes(), !OUTPUTS.contains(&i));
+        let (region, size, is_input) = (&tile.regions[i], tensor.dtype.bytes(), !is_output(i));
         // SAFETY: `compute` gave both packed forms the region's cells, and the region lies in the tensor.
         unsafe {
             if tensor.is_converted_for(computed) && !is_input {

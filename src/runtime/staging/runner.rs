@@ -183,7 +183,7 @@ impl Runner {
                 // SAFETY: a stream gives a slot to one step of one tile at a time.
                 let open = |i: usize| job.open(tiles.start + i, unsafe { slot_shares.scratch(slot_of(i)) });
                 // SAFETY: no two running tasks have one seat.
-                let task: &Task = &|i, seat| job.compute(open(i), unsafe { seat_shares.scratch(seat) });
+                let task: &Task = &|i, seat| job.compute(&mut open(i), unsafe { seat_shares.scratch(seat) });
                 if slot_bytes == 0 {
                     return team.for_each(tiles.len(), seats, task);
                 }

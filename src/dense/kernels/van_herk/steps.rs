@@ -1,7 +1,7 @@
 //! Lists the windows of an axis ahead, so that every strip only follows the list.
 
+use crate::dtype::Plain;
 use crate::geometry::{AxisView, Span};
-use crate::runtime::memory::Plain;
 use crate::simd::VECTOR_BYTES;
 
 /// Consecutive windows that differ evenly.
