@@ -87,6 +87,10 @@ test('a cell that is marked as missing is left out of the result, the formula an
   await choose(page, { backward: false });
   await press(page, 'Enter');
   assert.deepEqual(await numbersIn(page, '#input-cells .missing'), [8]);
+
+  // The window moves to a cell that it did not cover.
+  await page.click(inputCell(5));
+  assert.equal(await textOf(page, '#formula'), '(2 + 0 + missing 6 + 0 + 1 + 0) / 5 = 3 / 5 = 0.6');
 });
 
 test('a window of missing cells says so, and only a number that is taken brings a cell back', async (t) => {

@@ -46,6 +46,14 @@ for (const browser of ['chromium', 'firefox'])
       for (const [name, text] of [
         ['sized.svg', svg('width="20" height="10"')],
         ['SCALABLE.SVG', `\ufeff<?xml version="1.0"?>\r\n${svg('viewBox="0 0 20 10"')}`],
+        [
+          'wide.svg',
+          Buffer.from(`\ufeff<?xml version="1.0" encoding="UTF-16"?>${svg('viewBox="0 0 20 10"')}`, 'utf16le'),
+        ],
+        [
+          'latin.svg',
+          Buffer.from(`<?xml version="1.0" encoding="ISO-8859-1"?><!-- é -->${svg('viewBox="0 0 20 10"')}`, 'latin1'),
+        ],
         ['diagram', svg('width="100%" height="100%" viewBox="0 0 20 10"', html)],
       ]) {
         await dropFile(page, name, Buffer.from(text));
@@ -72,8 +80,9 @@ describe('refusals', () => {
       ['scan.tif', bytes('II*\0\x08\0\0\0'), /TIF format, .* Export it as a JPEG/],
       ['paper.png', bytes('%PDF-1.7\n'), /its format is PDF\. Use a picture/],
       ['page.png', Buffer.from(`<html><body>${svg('')}</body></html>`), /holds no picture .* Use a picture/],
+      ['sheet.txt', Buffer.from('\ufeffname\tvalue', 'utf16le'), /holds no picture or sound/],
       ['cut.png', png.subarray(0, 45), /damaged or incomplete PNG file\. Save/],
-      ['cut.svg', Buffer.from(svg('').slice(0, -9)), /damaged or incomplete SVG file\. Save/],
+      ['cut.svg', Buffer.from(svg('').slice(0, -9)), /not valid SVG: it is incomplete, .* Export/],
       ['huge.jpg', resized(jpeg, 16000, 12000), /16,000 × 12,000 pixels, .* Use a smaller copy/],
     ]) {
       await dropFile(page, name, content);

@@ -36,7 +36,10 @@ for (const browser of ['chromium', 'firefox'])
       const name = '<b>clicks</b>.wav';
       await dropFile(page, name, wav(samples, 2), 'h1');
       assert.equal(await textOf(page, '#sound-name'), name);
-      assert.equal(await textOf(page, '#sound-size'), '1 s · 48,000 samples in each of 2 channels · peak 0.5');
+      assert.equal(
+        await textOf(page, '#sound-size'),
+        '1 s · 48,000 samples at 48 kHz in each of 2 channels · peak 0.5',
+      );
       assert.deepEqual(await inkAt(page, [0.05, 0.35, 0.65, 0.83, 0.95]), [[0.2], [], [], [0.7], []]);
     });
   });
@@ -49,7 +52,7 @@ describe('sources', () => {
     await page.setViewport(NARROW);
     await untilText(page, '#sound-columns', await page.$eval('#waveform', ({ clientWidth }) => String(clientWidth)));
     await chooseFile(t, page, 'short.wav', wav(new Int16Array(20)), 'sound');
-    assert.match(await textOf(page, '#sound-size'), /20 samples · silent$/);
+    assert.match(await textOf(page, '#sound-size'), /20 samples at 48 kHz · silent$/);
     assert.equal(await textOf(page, '#sound-columns'), '20');
     await page.focus('#use-sample-sound');
     await page.keyboard.press('Enter');
@@ -61,7 +64,7 @@ describe('sources', () => {
     const unknownEncoding = wav(new Int16Array(100));
     unknownEncoding.writeUInt16LE(0x1234, 20);
     for (const [name, content, message] of [
-      ['odd.wav', unknownEncoding, /lacks its kind of WAV encoding, or it is damaged\. Export/],
+      ['odd.wav', unknownEncoding, /lacks its kind of WAV encoding, or it is empty or damaged\. Export/],
       ['tune.mid', Buffer.from('MThd'.padEnd(64, '\0')), /holds notes and no sound\. Export/],
       ['notes.mp3', Buffer.from('%PDF-1.7'.padEnd(64)), /its format is PDF\. Use/],
     ]) {

@@ -3,7 +3,17 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
 import { root } from '../../scripts/lib/shell.mjs';
-import { choose, demoOpener, inputCell, inputs, outputs, textOf, untilText } from '../support/demo-page.mjs';
+import {
+  choose,
+  demoOpener,
+  inputCell,
+  inputs,
+  NARROW,
+  outputs,
+  STILL,
+  textOf,
+  untilText,
+} from '../support/demo-page.mjs';
 
 const open = demoOpener();
 
@@ -34,7 +44,7 @@ for (const query of [
     const page = await open(t, { query });
     const program = await copied(page, 'Code');
     assert.equal(program, await textOf(page, '#snippet'));
-    assert.match(program, /^\/\/ Install: npm install .*\n\/\/ .*\.mjs/);
+    assert.match(program, /^\/\/ Install: npm install (.*\n\/\/ )+.*\.mjs/);
     const { stdout, stderr } = spawnSync(process.execPath, ['--input-type=module'], {
       cwd: root,
       input: program,
@@ -87,6 +97,12 @@ test('the address and the page agree after Back and Forward', async (t) => {
     assert.equal(await page.$eval('[name="kernel"]', ({ value }) => value), '5');
     assert.equal((await outputs(page)).length, 4);
   }
+});
+
+test('an address that names a part opens at that part', async (t) => {
+  const page = await open(t, { query: 'csr=true#sparse', viewport: NARROW, media: STILL });
+  const top = await page.$eval('#sparse', (part) => part.getBoundingClientRect().top);
+  assert.ok(top >= 0 && top < 100, `${top} px from the top`);
 });
 
 test('bad settings in the address take their defaults, and good ones beside them hold', async (t) => {

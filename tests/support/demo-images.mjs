@@ -51,7 +51,9 @@ export async function dropFile(page, name, bytes, target = '#picture') {
   await page.evaluate(
     (name, bytes, target) => {
       const dataTransfer = new DataTransfer();
-      dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
+      dataTransfer.items.add(
+        new File([Uint8Array.from(bytes)], name, { type: /\.svg$/i.test(name) ? 'image/svg+xml' : '' }),
+      );
       document.querySelector(target).dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
     },
     name,

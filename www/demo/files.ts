@@ -15,6 +15,8 @@ type Opener = (known: KnownFile) => Promise<void>;
 
 const REMEDY = 'Use a picture (JPEG, PNG, SVG…) or a sound (MP3, WAV, FLAC…).';
 const SOUND = /^(audio\/|video\/|application\/ogg)/;
+/** Signatures that other files start with too: UTF-16 text, TGA pictures and SVG. */
+const MISLEADING = ['mp1', 'cur', 'xml'];
 const SVG = { mime: 'image/svg+xml', ext: 'svg' };
 
 const openers: Partial<Record<Part, Opener>> = {};
@@ -31,12 +33,12 @@ async function typeOf(file: File) {
     });
   if (file.size === 0) throw new Error(`“${file.name}” is empty. If it is still being saved, wait and try again.`);
   // A file that ends within its header has no type.
-  const type = await fileTypeFromBlob(file).catch(() => undefined);
+  const found = await fileTypeFromBlob(file).catch(() => undefined);
+  const type = found && !MISLEADING.includes(found.ext) ? found : undefined;
   // Not every kind of sound has a signature that is known.
   if (!type && SOUND.test(file.type)) return { mime: file.type, ext: file.name.split('.').at(-1) ?? '' };
   // An SVG is text, which has no signature.
-  const isText = !type || type.ext === 'xml';
-  return isText && (file.type === SVG.mime || /^(?![\s\S]*<html)[\s\S]*<svg\b/i.test(start)) ? SVG : type;
+  return !type && (file.type === SVG.mime || /^(?![\s\S]*<html)[\s\S]*<svg\b/i.test(start)) ? SVG : type;
 }
 
 async function identify(file: File): Promise<[Part, KnownFile]> {
@@ -46,7 +48,7 @@ async function identify(file: File): Promise<[Part, KnownFile]> {
   const known = { file, quoted, mime: type.mime, format: type.ext.toUpperCase() };
   if (type.mime.startsWith('image/')) return ['picture', known];
   if (SOUND.test(type.mime)) return ['sound', known];
-  throw new Error(`${quoted} is no picture or sound: its format is ${known.format}. ${REMEDY}`);
+  throw new Error(`${quoted} cannot be opened here: its format is ${known.format}. ${REMEDY}`);
 }
 
 /** Opens a file in the part that it belongs to. One that belongs nowhere is refused where it was offered. */

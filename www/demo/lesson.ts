@@ -1,12 +1,13 @@
 // "How it works": ties the two boards, the caption and the play button together.
 import type { Pooling } from 'wasm-pooling';
+import { say } from './caption';
 import { drawCsrArrays } from './csr-arrays';
-import { byId, element, setText } from './dom';
+import { byId, setText } from './dom';
 import { reportMisfit } from './drawer';
 import { gatheringWords, sharingWords } from './gradient-words';
 import { drawInputBoard, lightInputBoard, lightInputCell, setUpInputBoard } from './input-board';
 import { gridMisfit, type Solution, solve } from './lesson-model';
-import { operationName, resultWords, type Words } from './lesson-words';
+import { operationName, resultWords } from './lesson-words';
 import { isMarking, onMarkingChange } from './missing-cells';
 import { drawOutputBoard, lightOutputBoard, lightOutputs } from './output-board';
 import { settings, watch } from './store';
@@ -20,23 +21,7 @@ const HINTS = {
 
 let solution: Solution | undefined;
 let picked = 0;
-let shownFormula = '';
 let player: number | undefined;
-
-function struckOut(term: string) {
-  const struck = element('s', '', term);
-  struck.prepend(element('span', 'visually-hidden', 'missing '));
-  return struck;
-}
-
-function say([formula, explanation]: Words) {
-  // Splitting on a group puts the matches at the odd places.
-  const pieces = formula.split(/\{(.*?)\}/).map((piece, at) => (at % 2 ? struckOut(piece) : piece));
-  // Or a screen reader would announce it again.
-  if (formula !== shownFormula) byId('formula').replaceChildren(...pieces);
-  shownFormula = formula;
-  setText('explanation', explanation);
-}
 
 function pickOutput(output: number) {
   picked = output;
@@ -47,7 +32,14 @@ function pickOutput(output: number) {
   say(window ? (settings.backward ? sharingWords : resultWords)(window, settings) : ['', '']);
 }
 
+/** Moves the window onto a cell, unless it is there, so that the formula shows what marking the cell does. */
+function coverInput(at: number) {
+  const outputs = [picked, ...(solution?.y.data.keys() ?? [])];
+  pickOutput(outputs.find((output) => solution?.windowOf(output).covered.includes(at)) ?? picked);
+}
+
 function pickInput(at: number) {
+  if (!settings.backward && isMarking()) coverInput(at);
   if (!solution || !settings.backward) return;
   setPlaying(false);
   const shares = solution.sharesOf(at);

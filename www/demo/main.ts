@@ -26,3 +26,5 @@ try {
   setText('start-error', `The library could not start. Reload the page to try again. ${(error as Error).message}.`);
 }
 byId('loading').hidden = true;
+// The lesson has just grown, and pushed away the part that the address names.
+if (location.hash) document.querySelector('section:target')?.scrollIntoView({ behavior: 'instant' });

@@ -8,26 +8,32 @@ const MOST_PIXELS = 110e6;
 /** A smaller picture is not what exhausts a browser's memory. */
 const MANY_PIXELS = 16e6;
 const DRAWING_SIDE = 1200;
-const IN_EVERY_BROWSER = /^image\/(jpeg|a?png|gif|webp|bmp|x-icon|svg\+xml)$/;
+const IN_EVERY_BROWSER = /^image\/(jpeg|a?png|gif|webp|bmp|x-icon)$/;
+
+const damaged = ({ format }: KnownFile) => `is a damaged or incomplete ${format} file. Save or download it again.`;
+
+function whyUnloadable(known: KnownFile) {
+  if (known.format === 'SVG')
+    return 'is not valid SVG: it is incomplete, or its <svg> tag lacks the xmlns attribute. Export it again.';
+  if (IN_EVERY_BROWSER.test(known.mime)) return damaged(known);
+  return `is a picture in the ${known.format} format, which this browser could not open. Export it as a JPEG or PNG.`;
+}
 
 /** Loading reads the header alone, so it tells the size before any memory is spent. */
-function load(src: string, { quoted, mime, format }: KnownFile) {
-  const cause = IN_EVERY_BROWSER.test(mime)
-    ? `is a damaged or incomplete ${format} file. Save or download it again.`
-    : `is a picture in the ${format} format, which this browser could not open. Export it as a JPEG or PNG.`;
+function load(src: string, known: KnownFile) {
   return new Promise<HTMLImageElement>((resolve, reject) => {
     const image = Object.assign(new Image(), { src });
     image.onload = () => resolve(image);
-    image.onerror = () => reject(new Error(`${quoted} ${cause}`));
+    image.onerror = () => reject(new Error(`${known.quoted} ${whyUnloadable(known)}`));
   });
 }
 
 /** As an image, an SVG runs no script. It needs a data URL, or one that holds HTML would lock the canvas. */
 async function drawSvg(known: KnownFile) {
   const reader = new FileReader();
-  reader.readAsDataURL(new Blob([known.file], { type: known.mime }));
+  reader.readAsText(known.file);
   await new Promise((done) => reader.addEventListener('loadend', done));
-  const image = await load(String(reader.result), known);
+  const image = await load(`data:${known.mime};charset=utf-8,${encodeURIComponent(String(reader.result))}`, known);
   const size = [image.naturalWidth || DRAWING_SIDE, image.naturalHeight || DRAWING_SIDE];
   const [width, height] = size.map((side) => Math.ceil((side * DRAWING_SIDE) / Math.max(...size)));
   const canvas = Object.assign(element('canvas'), { width, height });
@@ -36,7 +42,7 @@ async function drawSvg(known: KnownFile) {
 }
 
 export async function decodePicture(known: KnownFile) {
-  const { file, quoted, mime, format } = known;
+  const { file, quoted, mime } = known;
   if (mime === 'image/svg+xml') return drawSvg(known);
   const url = URL.createObjectURL(file);
   const { naturalWidth: width, naturalHeight: height } = await load(url, known).finally(() => URL.revokeObjectURL(url));
@@ -48,7 +54,7 @@ export async function decodePicture(known: KnownFile) {
     throw new Error(
       width * height > MANY_PIXELS
         ? `${quoted} could not be decoded: its ${size} are too many for this browser’s memory, or it is incomplete. Use a smaller copy.`
-        : `${quoted} is a damaged or incomplete ${format} file. Save or download it again.`,
+        : `${quoted} ${damaged(known)}`,
     );
   });
 }

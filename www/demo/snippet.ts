@@ -38,6 +38,7 @@ const dy = { ...y, data: y.data.map((_, i) => i + 1) };
 const dx = pool.${method}Backward(x, dy, options);`;
 
   return `// Install: npm install wasm-pooling
+// (or the .tgz that 'npm pack' makes).
 // For Node, save this as pool.mjs.
 import { Pooling${settings.csr ? ', toCsr' : ''} } from 'wasm-pooling';
 

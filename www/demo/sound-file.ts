@@ -23,7 +23,7 @@ function whyUndecodable({ mime, format }: KnownFile) {
   if (mime === 'audio/midi') return 'is a MIDI file, which holds notes and no sound. Export it as a WAV or MP3.';
   if (mime.startsWith('video/'))
     return `is a video (${format}) with no sound that this browser can decode. If it has sound, export that as a WAV or MP3.`;
-  return `could not be decoded: this browser lacks its kind of ${format} encoding, or it is damaged. Export it as a 16-bit WAV or an MP3.`;
+  return `could not be decoded: this browser lacks its kind of ${format} encoding, or it is empty or damaged. Export it as a 16-bit WAV or an MP3.`;
 }
 
 /** The samples of each channel. */

@@ -44,7 +44,7 @@ function draw(pool: Pooling, channels: Float32Array[]) {
   const each = channels.length > 1 ? ` in each of ${channels.length} channels` : '';
   setText(
     'sound-size',
-    `${formatMeasure(samples / SAMPLE_RATE)} s · ${formatCount(samples)} samples${each} · ${peak ? `peak ${formatMeasure(peak)}` : 'silent'}`,
+    `${formatMeasure(samples / SAMPLE_RATE)} s · ${formatCount(samples)} samples at ${SAMPLE_RATE / 1000} kHz${each} · ${peak ? `peak ${formatMeasure(peak)}` : 'silent'}`,
   );
   setText('sound-columns', String(outputSize));
 }
