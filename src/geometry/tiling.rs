@@ -133,7 +133,7 @@ impl<'a> WindowTiling<'a> {
         }
         // Pooling that shrinks a tile hardly comes back to it, so tiles can outgrow the cache and cost less to start.
         let shrinks = plan.product(|axis| axis.in_size) >= 3.0 * plan.product(|axis| axis.out_size);
-        if tiling == Tiling::Forward && shrinks && !budget.staged && whole >= 12.0 * budget.cells as f64 {
+        if tiling == Tiling::Forward && shrinks && whole >= 12.0 * budget.cells as f64 {
             budget.cells *= 2;
         }
         budget.contiguous_cells = budget.contiguous_cells.min(most_cells);
