@@ -6,10 +6,17 @@ import binaryen from 'binaryen';
 /** Functions that never run. Each becomes a trap. */
 const UNUSED = [
   // wasm-bindgen-rayon builds the global pool, with its own workers and a given number of them, before its first use.
-  /::DefaultSpawn/,
-  /^std::env::var::/,
+  /::DefaultSpawn|::spawnhook::|^<std::sync::once::Once>::call_once::<.*default_global_registry.*>::\{closure#0\}$/,
+  /^std::env::var::|^<usize as \S*::FromStr>|^<\S*::ThreadNameString as \S*::From</,
+  // That pool and its threads never end, and only the caller gives it jobs.
+  /^<(alloc::sync::Arc<)?rayon_core::registry::Registry>+::(drop_slow|terminate)$|^<crossbeam_epoch::\S*::Local>::finalize$/,
+  /^<crossbeam_deque::deque::Worker<\S*>>::(push|resize)$/,
   // Its one channel is bounded and has room, which makes it of the array flavour.
-  /::flavors::(zero|list|at|tick)::Channel/,
+  /::flavors::(zero|list|at|tick)::Channel|::Context>::with::<.*>::send::/,
+  // Nothing waits with a deadline, since this target has no clock.
+  /^<std::time::|::atomic_cell::\w+::<std::time::Instant>|::(sleep_until|park_timeout)$/,
+  // js-sys leaves the ways to call every kind of closure in the table, and no closure is handed to JavaScript.
+  /^wasm_bindgen::convert::closures::/,
 ];
 
 /** @param {string} method */
