@@ -6,6 +6,7 @@
 use std::alloc::{GlobalAlloc, Layout};
 use std::arch::wasm32::memory_grow;
 use std::cell::UnsafeCell;
+use std::ops::Range;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -18,11 +19,16 @@ const CACHE_LINE: usize = 64;
 const PAGE_BYTES: usize = 64 << 10;
 /// talc keeps this much after each block.
 const TAG_BYTES: usize = size_of::<usize>();
+/// What rayon and the standard library keep for a thread, with room to spare.
+const BYTES_PER_THREAD: usize = 8 << 10;
 
 struct Blocks {
     talc: Talc<Manual, WasmBinning>,
     /// None until the first page is claimed.
     end: Option<NonNull<u8>>,
+    /// A small heap within a block of the other, and its addresses.
+    aside: Talc<Manual, WasmBinning>,
+    aside_at: Range<usize>,
 }
 
 impl Blocks {
@@ -44,26 +50,53 @@ impl Blocks {
     }
 }
 
-pub struct Heap {
+struct Locked {
     /// Only workers that are starting contend for it. It spins, since a page's main thread may not block.
     is_locked: AtomicBool,
     blocks: UnsafeCell<Blocks>,
 }
 
 // SAFETY: `blocks` is used only under the lock.
-unsafe impl Sync for Heap {}
+unsafe impl Sync for Locked {}
+
+static BLOCKS: Locked = Locked {
+    is_locked: AtomicBool::new(false),
+    blocks: UnsafeCell::new(Blocks { talc: Talc::new(Manual), end: None, aside: Talc::new(Manual), aside_at: 0..0 }),
+};
+
+fn with_blocks<R>(run: impl FnOnce(&mut Blocks) -> R) -> R {
+    while BLOCKS.is_locked.swap(true, Acquire) {}
+    // SAFETY: the lock is ours.
+    let result = run(unsafe { &mut *BLOCKS.blocks.get() });
+    BLOCKS.is_locked.store(false, Release);
+    result
+}
+
+pub struct Heap {
+    /// Blocks up to this size go to the memory that was set aside, while that has room.
+    most_bytes_aside: usize,
+}
+
+/// For tensors and working memory.
+pub static HEAP: Heap = Heap { most_bytes_aside: 0 };
 
 #[global_allocator]
-pub static HEAP: Heap =
-    Heap { is_locked: AtomicBool::new(false), blocks: UnsafeCell::new(Blocks { talc: Talc::new(Manual), end: None }) };
+static GLOBAL: Heap = Heap { most_bytes_aside: 2 * BYTES_PER_THREAD };
 
-impl Heap {
-    fn with_blocks<R>(&self, run: impl FnOnce(&mut Blocks) -> R) -> R {
-        while self.is_locked.swap(true, Acquire) {}
-        // SAFETY: the lock is ours.
-        let result = run(unsafe { &mut *self.blocks.get() });
-        self.is_locked.store(false, Release);
-        result
+/// Sets memory aside for the small blocks that threads take when they first run, and keep. Beyond a tensor, one of
+/// those would part its memory from the rest for good. Only the first call does anything.
+pub fn set_aside_for(threads: usize) {
+    let bytes = (threads + 1) * BYTES_PER_THREAD;
+    // SAFETY: the size is small and not zero. The block is new, and is never freed.
+    unsafe {
+        if with_blocks(|blocks| blocks.aside_at.is_empty())
+            && let Some(start) = NonNull::new(HEAP.alloc(Layout::from_size_align_unchecked(bytes, CACHE_LINE)))
+        {
+            with_blocks(|blocks| {
+                blocks.aside.claim(start.as_ptr(), bytes);
+                blocks.aside_at = start.addr().get()..start.addr().get() + bytes;
+            });
+        }
     }
 }
 
@@ -78,7 +111,13 @@ unsafe impl GlobalAlloc for Heap {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let Some(block) = block_for(layout) else { return null_mut() };
-        self.with_blocks(|blocks| {
+        with_blocks(|blocks| {
+            if block.size() <= self.most_bytes_aside
+                // SAFETY: a block is never empty.
+                && let Some(start) = unsafe { blocks.aside.try_allocate(block) }
+            {
+                return start.as_ptr();
+            }
             loop {
                 // SAFETY: a block is never empty.
                 if let Some(start) = unsafe { blocks.talc.try_allocate(block) } {
@@ -94,7 +133,10 @@ unsafe impl GlobalAlloc for Heap {
     #[inline(never)]
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
         debug_assert!(start.addr().is_multiple_of(CACHE_LINE) && block_for(layout).is_some());
-        // SAFETY: the caller's promise that `alloc` gave `start` for this layout, and so for this block.
-        self.with_blocks(|blocks| unsafe { blocks.talc.deallocate(start, block_for(layout).unwrap_unchecked()) });
+        with_blocks(|blocks| {
+            let talc = if blocks.aside_at.contains(&start.addr()) { &mut blocks.aside } else { &mut blocks.talc };
+            // SAFETY: the caller's promise that `alloc` gave `start` for this layout, and so for this block.
+            unsafe { talc.deallocate(start, block_for(layout).unwrap_unchecked()) }
+        });
     }
 }

@@ -5,6 +5,7 @@ import { outputShape, Pooling, toCsr } from 'wasm-pooling';
 import { assertMatches, assertSameBits, check } from '../support/compare.mjs';
 import * as reference from '../support/reference.mjs';
 import { convertTensors, everyCall, MIB, randomTensor, testPool, withOptions } from '../support/tensors.mjs';
+import { until } from '../support/until.mjs';
 
 const WINDOW = { kernel: 3, stride: 2, padding: 1 };
 const bytesTensor = (pool, bytes) => pool.tensor({ shape: [1, 1, bytes], dtype: 'uint8' });
@@ -151,6 +152,14 @@ for (const threads of [1, 2]) {
       if (mebibytes < 50) check(pool, 'maxPool', randomTensor([1, 8, 128, 128]), WINDOW);
       tensor.dispose();
     }
+  });
+
+  test(`what workers keep from their first task does not split the memory, threads: ${threads}`, async () => {
+    const pool = await testPool({ threads, maxMemoryBytes: 64 * MIB });
+    const tensor = bytesTensor(pool, 30 * MIB);
+    await until(() => pool.countNonZeros(tensor) === 0 && (threads === 1 || pool.workerTasks > 0));
+    tensor.dispose();
+    assert.equal(bytesTensor(pool, 61 * MIB).data.length, 61 * MIB);
   });
 
   test(`running out of memory leaves tensors whole and the pool usable, threads: ${threads}`, async () => {

@@ -71,6 +71,8 @@ impl Team {
     /// Rayon's global pool must have `threads - 1` workers, which serve this team alone from its first shared task on.
     pub fn new(threads: usize, clock: Clock) -> Self {
         let threads = threads.clamp(1, MAX_THREADS);
+        #[cfg(target_arch = "wasm32")]
+        super::heap::set_aside_for(threads);
         Self { board: Arc::new(Board::new()), threads, hired: 0, throttle: Throttle::default(), clock }
     }
 
