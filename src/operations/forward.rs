@@ -6,6 +6,7 @@ use crate::Error;
 use crate::dense::Pooled;
 use crate::dense::ops::average::{self, Divisors};
 use crate::dense::ops::{max, missing, norm};
+use crate::dense::parts::elementwise::update_with;
 use crate::dtype::Dtype;
 use crate::geometry::{Axis, Direction, Divisor, Pass, Plan, Tiling};
 use crate::reduction::Reduction;
@@ -55,9 +56,13 @@ impl Step<'_> {
         let counts = scratch.take::<T>(y.len());
         if let Reduction::Average { divisor, count_padding } = self.reduction {
             let divisors = scratch.take::<T>(y.len());
-            count(counts, scratch.lend());
+            let is_plain = !is_second && self.exact_rounding.is_none();
+            let is_summed = is_plain && missing.sum_and_count(pass, x, [y, counts], scratch.lend());
+            if !is_summed {
+                count(counts, scratch.lend());
+            }
             missing::list_divisors(self.whole, divisor, count_padding, self.scale, &regions[2], counts, divisors);
-            pool(Divisors::Listed(divisors), y, scratch);
+            if is_summed { update_with(y, divisors, T::div) } else { pool(Divisors::Listed(divisors), y, scratch) }
         } else {
             pool(Divisors::OfWindows(&self.divisor), y, scratch.lend());
             if !missing::holds(y, self.reduction.of_nothing()) {

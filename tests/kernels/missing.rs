@@ -1,6 +1,6 @@
 //! Cells that are ignored or masked. The reference takes them out of their windows.
 
-use crate::cases::{self, average_rule, max_or_min_rule, norm_rule, values};
+use crate::cases::{self, adaptive, average_rule, max_or_min_rule, norm_rule, unpooled, values};
 use crate::harness::{Bench, assert_close, float_type, plan, property, reduction};
 use crate::integers::{INTEGERS, expect_of_integers, integer_values};
 use crate::reference::{self, Expected, Problem, Rule, Window, exactly, least, winner};
@@ -118,19 +118,43 @@ fn a_missing_cell_never_wins() {
     }
 }
 
+pub fn check_integers_with_gaps(bench: &mut Bench, problem: &Problem, random_rule: fn(&mut Rng) -> Rule) {
+    let rng = &mut bench.rng;
+    let (rule, integer @ (dtype, least, greatest)) = (random_rule(rng), INTEGERS[rng.usize(..6)]);
+    let mut x = integer_values(rng, problem.cells(), least, greatest);
+    let (gaps, mask, windows) = Gaps::punch(rng, problem, &mut x, &[0.0, 1.0, least as f64, greatest as f64]);
+    let (y_type, expected) = expect_of_integers(rng, &windows, rule, &x, integer);
+    let ((), y) = bench.run(&[(&x, dtype), (&mask, gaps.mask_type)], &[(windows.len(), y_type)], |call, t| {
+        call.forward(&plan(problem), reduction(rule), gaps.input(t[0], t[1]), t[2]).unwrap();
+    });
+    assert_close(&y[0], &gaps.marked(&windows, expected), y_type, &(dtype, rule, &gaps, problem));
+}
+
 #[property]
 fn integers_with_gaps() {
     let mut bench = Bench::new(18);
     for _ in 0..800 {
-        let rng = &mut bench.rng;
-        let (problem, rule, integer @ (dtype, least, greatest)) =
-            (cases::random(rng), any_rule(rng), INTEGERS[rng.usize(..6)]);
-        let mut x = integer_values(rng, problem.cells(), least, greatest);
-        let (gaps, mask, windows) = Gaps::punch(rng, &problem, &mut x, &[0.0, 1.0, least as f64, greatest as f64]);
-        let (y_type, expected) = expect_of_integers(rng, &windows, rule, &x, integer);
-        let ((), y) = bench.run(&[(&x, dtype), (&mask, gaps.mask_type)], &[(windows.len(), y_type)], |call, t| {
-            call.forward(&plan(&problem), reduction(rule), gaps.input(t[0], t[1]), t[2]).unwrap();
+        let problem = cases::random(&mut bench.rng);
+        check_integers_with_gaps(&mut bench, &problem, any_rule);
+    }
+}
+
+#[property]
+fn a_mean_of_huge_cells_survives_ignoring_others() {
+    let mut bench = Bench::new(20);
+    let (problem, huge) =
+        (Problem { outer: 200, sides: [unpooled(1), adaptive(8, 2), adaptive(40, 10)], inner: 1 }, 3e38_f32);
+    let x: Vec<f64> = (0..problem.cells()).map(|i| if i % 7 == 0 { f64::NAN } else { huge.into() }).collect();
+    for _ in 0..30 {
+        let ((), y) = bench.run(&[(&x, Dtype::Float32)], &[(4000, Dtype::Float32)], |call, t| {
+            let mean = reduction(Rule::Average { divisor: None, count_padding: false });
+            call.forward(&plan(&problem), mean, Input { ignore: Some(f64::NAN), ..t[0].into() }, t[1]).unwrap();
         });
-        assert_close(&y[0], &gaps.marked(&windows, expected), y_type, &(dtype, rule, &gaps, problem));
+        assert_close(
+            &y[0],
+            &vec![Expected { value: huge.into(), magnitude: huge.into() }; 4000],
+            Dtype::Float32,
+            &problem,
+        );
     }
 }

@@ -4,6 +4,7 @@ use crate::cases::{self, average_rule, max_rule};
 use crate::dense::{check_backward, check_forward};
 use crate::harness::{Bench, property};
 use crate::integers::check_integers;
+use crate::missing::check_integers_with_gaps;
 use crate::reference::Problem;
 use wasm_pooling::SWITCHES;
 
@@ -13,6 +14,7 @@ const CHECKS: &[Check] = &[
     |bench, problem| check_forward(bench, problem, max_rule),
     |bench, problem| check_forward(bench, problem, average_rule),
     |bench, problem| check_integers(bench, problem, average_rule),
+    |bench, problem| check_integers_with_gaps(bench, problem, average_rule),
     |bench, problem| check_backward(bench, problem, max_rule),
     |bench, problem| check_backward(bench, problem, average_rule),
 ];

@@ -12,6 +12,7 @@ pub mod integer_halve;
 pub mod integer_rows;
 pub mod max_grad_3x3;
 pub mod max_grad_disjoint;
+pub mod present_rows;
 pub mod stride1_row;
 pub mod stride2;
 pub mod uneven;

@@ -14,6 +14,10 @@ kernel_table! {
         integer_halve,
         integer_rows,
     ]
+    // A tile of an average with `ignore`. If none fits, its cells are filled in and counted in passes of their own.
+    ignoring: [
+        present_rows,
+    ]
     // A whole tile. If none fits, passes.rs goes through its axes: all at once, or one by one.
     tile: [
         copy,

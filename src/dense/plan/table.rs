@@ -4,12 +4,13 @@ macro_rules! kernel_table {
     (
         max_gradient: [$($gradient:ident,)*]
         integer_average: [$($integer:ident,)*]
+        ignoring: [$($ignoring:ident,)*]
         tile: [$($tile:ident,)*]
         axis: [$($axis:ident,)*]
         block: [$($block:ident,)*]
         general: $general:ident
     ) => {
-        use crate::dense::kernels::{$($gradient,)* $($integer,)* $($tile,)* $($axis,)* $($block,)* $general};
+        use crate::dense::kernels::{$($gradient,)* $($integer,)* $($ignoring,)* $($tile,)* $($axis,)* $($block,)* $general};
         use crate::dense::parts::blocks::Block;
         use crate::dense::parts::cursor::Cursor;
         use crate::dense::parts::gradient::MaxGradient;
@@ -20,7 +21,7 @@ macro_rules! kernel_table {
         use crate::runtime::memory::Scratch;
         use crate::simd::Float;
 
-        super::table::ids!($($gradient)* $($integer)* $($tile)* $($axis)* $($block)* ; $general);
+        super::table::ids!($($gradient)* $($integer)* $($ignoring)* $($tile)* $($axis)* $($block)* ; $general);
 
         /// The kernels that are compiled for one reducer.
         pub struct Kernels {
@@ -106,6 +107,17 @@ macro_rules! kernel_table {
             $(if Id::$integer.is_on() && $integer::fits(call) {
                 Id::$integer.count();
                 return Some(IntegerKernel::$integer);
+            })*
+            None
+        }
+
+        type SumRows<T> = fn(&Pass, T, &[T], [&mut [T]; 2]);
+
+        /// The kernel that sums and counts the rows of this tile's windows, if one fits.
+        pub fn ignoring<T: Float>(pass: &Pass) -> Option<SumRows<T>> {
+            $(if Id::$ignoring.is_on() && $ignoring::fits::<T>(pass) {
+                Id::$ignoring.count();
+                return Some($ignoring::run);
             })*
             None
         }

@@ -5,16 +5,17 @@ mod divisors;
 mod winners;
 
 use super::average::sum;
-use crate::dense::parts::elementwise::{fill, for_each_vector, map, update_with};
+use crate::dense::parts::elementwise::{fill, for_each_vector, map, update, update_with};
 use crate::dense::plan::reducers::Pooled;
+use crate::dense::plan::select;
 use crate::geometry::{Pass, Region, Shape};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
 pub use divisors::list_divisors;
 pub use winners::BUFFERS as WINNER_BUFFERS;
 
-/// The scratch buffers that pooling takes beside its own: the filled cells, the counts and the divisors.
-pub const FORWARD_BUFFERS: usize = 3;
+/// The scratch buffers that pooling takes beside its own: the counts, the divisors, and two of cells.
+pub const FORWARD_BUFFERS: usize = 4;
 
 /// Tells which cells of a tile are missing.
 pub struct Missing<'a, T> {
@@ -90,6 +91,25 @@ impl<T: Pooled> Missing<'_, T> {
         map(flags, ones, |flags| simd::and(T::unequal(flags, simd::zeros()), T::constant(1.0)));
         sum(&Pass { inner: 1, ..*pass }, ones, of_pixels, scratch);
         counts.chunks_exact_mut(pass.inner).zip(of_pixels).for_each(|(pixel, count)| fill(pixel, *count));
+    }
+
+    /// Writes each window's sum and count by a kernel that skips ignored cells. Returns false if none fits, or if a sum
+    /// may have overflowed.
+    pub fn sum_and_count(&self, pass: &Pass, x: &[T], [sums, counts]: [&mut [T]; 2], mut scratch: Scratch) -> bool {
+        let Some(ignore) = self.ignore.filter(|_| self.mask.is_none()) else { return false };
+        let Some(sum_rows) = select::ignoring::<T>(pass) else { return false };
+        let mut rest = *pass;
+        let rows = rest.split_off(1);
+        let (row_sums, row_counts) = (scratch.take(rows.dst_cells()), scratch.take(rows.dst_cells()));
+        sum_rows(&rows, ignore, x, [row_sums, row_counts]);
+        sum(&rest, row_counts, counts, scratch.lend());
+        sum(&rest, row_sums, sums, scratch);
+        let mut alarm = simd::zeros();
+        update(sums, |sums| {
+            alarm = simd::or(alarm, T::sub(sums, sums));
+            sums
+        });
+        !simd::any(alarm)
     }
 
     /// Gives the `ignore` value, if there is one, to each window whose count is 0.
