@@ -5,21 +5,31 @@ const FUNCTION = /^ \(func [\s\S]*?^ \)\n/gm;
 const DECLARATION = /^ {2}\(local (\S+) (\S+)\)\n/gm;
 const USE = /(?<=\(local\.(?:get|set|tee) )\$[^\s)]+/g;
 
-/** The locals that are not i32 start at a multiple of this, so that they have the same numbers in most functions. */
-const LOCALS_STEP = 32;
+/** Unused locals give the first i32 this number, whatever the parameters. */
+const FIRST_INTEGER = 6;
+/** And they start the other types at a multiple of this. */
+const OTHERS_STEP = 32;
 
-/** Numbers the locals by type and then by first use. wasm-opt goes by frequency, which differs between like functions. @param {string} func */
+/**
+ * Numbers the locals by type, then by first use. wasm-opt goes by frequency, which differs between like functions.
+ * @param {string} func
+ */
 function renumberLocals(func) {
   const types = new Map(Array.from(func.matchAll(DECLARATION), ([, name, type]) => [name, type]));
   const used = [...new Set(func.match(USE))].filter((name) => types.has(name));
-  const ofType = (/** @type {string | undefined} */ type) => used.filter((name) => types.get(name) === type);
+  const ofType = (/** @type {string} */ type) => used.filter((name) => types.get(name) === type);
+  const others = [...new Set(['v128', ...types.values()])].filter((type) => type !== 'i32').flatMap(ofType);
   const parameters = func.match(/\(param \$/g)?.length ?? 0;
-  const [integers, others] = [
-    ofType('i32'),
-    [...new Set(['v128', ...types.values()])].filter((type) => type !== 'i32'),
-  ];
-  const unused = ofType('v128').length > 0 ? -(parameters + integers.length) & (LOCALS_STEP - 1) : 0;
-  const order = [...integers, ...Array(unused).fill(''), ...others.flatMap(ofType)];
+
+  /** @type {string[]} */
+  const order = [];
+  const place = (/** @type {string[]} */ names, /** @type {number} */ first) => {
+    while (names.length > 0 && parameters + order.length < first) order.push('unused');
+    order.push(...names);
+  };
+  place(ofType('i32'), FIRST_INTEGER);
+  place(others, Math.ceil((parameters + order.length) / OTHERS_STEP) * OTHERS_STEP);
+
   const declarations = order.map((name) => `  (local ${types.get(name) ?? 'i32'})\n`).join('');
   return func
     .replace(DECLARATION, '')
@@ -30,7 +40,7 @@ function renumberLocals(func) {
 /** So many instructions in a row are about the shortest match that saves bytes. */
 const PHRASE = 2;
 /** After so many instructions, a match counts half: a far one takes more bits, or is out of the window. */
-const NEAR = 3000;
+const NEAR = 6000;
 /** Added to each function's count of phrases, so that a tiny one does not win by one match. */
 const SMALL = 40;
 
