@@ -59,7 +59,7 @@ test('100,000 mixed calls stay right, and wasm memory stops growing', async (t) 
     const large = makeInput();
     const small = { data: large.data.slice(0, 300), shape: [1, 10, 10, 3], layout: 'NHWC' };
     const csr = { data: [3, -1, 2], indices: [7, 7000, 70], indptr: [0, 3], shape: large.shape };
-    const [resident, out] = [pool.tensor(large), pool.tensor({ shape: [1, 16, 64, 64] })];
+    const [resident, out] = [pool.tensor(large), pool.tensor({ shape: [1, 32, 64, 64] })];
     function withTemporary(library) {
       const temporary = library.tensor(small);
       const y = library.lpPool(temporary, WINDOW);

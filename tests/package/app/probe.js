@@ -4,8 +4,8 @@ export const WINDOW = { kernel: 3, stride: 2, padding: 1 };
 
 /** Large enough to be shared among threads. */
 export function makeInput() {
-  const data = Float32Array.from({ length: 16 * 128 * 128 }, (_, i) => ((i * 7919) % 1009) - 504);
-  return { data, shape: [1, 16, 128, 128] };
+  const data = Float32Array.from({ length: 32 * 128 * 128 }, (_, i) => ((i * 7919) % 1009) - 504);
+  return { data, shape: [1, 32, 128, 128] };
 }
 
 /** The caller never waits for a worker to wake, so on a busy machine it may do many calls alone. */
