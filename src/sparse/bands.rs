@@ -28,6 +28,9 @@ pub struct Band {
     pub cells: Range<u64>,
     /// The most destinations that an entry has in it.
     pub fan: usize,
+    /// Where its results go before they are packed, and how many they are.
+    start: Count,
+    written: Count,
 }
 
 impl Band {
@@ -70,24 +73,17 @@ impl Runner {
         let (axes, back) = if direction == Direction::Forward { (forward, backward) } else { (backward, forward) };
         let (folder, width) = (Folder { rule, src, axes, outputs: backward }, axes.rows().dst_pitch);
 
-        let (mut count, mut room, mut items, mut scratch_bytes) = (0, [0, SLACK as u64], 0, 0);
-        cut(src, [axes, back], self.tuning.band_entries, &mut |band| {
+        // Entries that outnumber the results are folded as they come, so a longer band takes no more memory.
+        let is_crowded = src.entries() as u64 / 2 >= axes.rows().dst_size as u64 * width as u64;
+        let mut bands = cut(src, [axes, back], self.tuning.band_entries << if is_crowded { 2 } else { 0 })?;
+        let (mut room, mut items, mut scratch_bytes) = ([0, SLACK as u64], 0, 0);
+        for band in &mut bands {
             let [stretches, entries] = band.room(width);
-            (count, room, items) = (count + 1, [room[0] + stretches, room[1] + entries], items + band.most_items());
-            if room[1] >= TOO_MANY {
-                return Err(Error::OutOfMemory);
-            }
-            scratch_bytes = Folder::scratch_bytes(&band).max(scratch_bytes);
-            Ok(())
-        })?;
-        let (mut result, mut bands) = (OwnedCsr::with_room(room, rule.result)?, with_room::<(Band, Arrays)>(count)?);
-        let mut next = result.arrays.at(Count { stretches: 0, entries: SLACK }, rule.result);
-        cut(src, [axes, back], self.tuning.band_entries, &mut |band| {
-            let [stretches, entries] = band.room(width).map(|count| count as usize);
-            bands.push((band, next));
-            next = next.at(Count { stretches, entries }, rule.result);
-            Ok(())
-        })?;
+            band.start = Count { stretches: room[0] as usize, entries: room[1] as usize };
+            (room, items) = ([room[0] + stretches, room[1] + entries], items + band.most_items());
+            scratch_bytes = Folder::scratch_bytes(band).max(scratch_bytes);
+        }
+        let mut result = OwnedCsr::with_room(room, rule.result)?;
 
         let seats = self.seats(bands.len(), items.saturating_mul(BYTES_PER_ITEM), scratch_bytes);
         let (count, bands) = (bands.len(), Divided(&raw mut *bands));
@@ -95,23 +91,27 @@ impl Runner {
         let band = |i: usize| unsafe { &mut bands.part(i..i + 1)[0] };
         let (fetched, packed) = (Cell::new(0), Cell::new(result.arrays));
         let stage = &|i| {
-            let end = band(i).0.entries.end;
+            let end = band(i).entries.end;
             porter.fetch.inspect(|fetch| fetch(fetched.replace(end)..end));
         };
+        let all = result.arrays;
+        let room_of = |band: &Band| Arrays { count: band.written, ..all.at(band.start, rule.result) };
         let drain = &|i| {
+            let (written, mut arrays) = (&room_of(band(i)), packed.get());
             if let Some(deliver) = porter.deliver {
-                return deliver(&band(i).1);
+                return deliver(written);
             }
-            let mut arrays = packed.get();
             // SAFETY: the bands before it fit their own room, and those after it lie past its slack.
-            unsafe { arrays.append(&band(i).1, rule.result) };
+            unsafe { arrays.append(written, rule.result) };
             packed.set(arrays);
             Ok(())
         };
         let task = |i: usize, scratch: Scratch| {
-            let (band, room) = band(i);
+            let band = band(i);
+            let mut room = room_of(band);
             // SAFETY: each band has room of its own.
-            unsafe { folder.run(band, room, scratch) }
+            unsafe { folder.run(band, &mut room, scratch) };
+            band.written = room.count;
         };
         self.run_tasks(count, seats, scratch_bytes, &task, Some(Stream { slots: Stream::MAX_SLOTS, stage, drain }))?;
         result.arrays = packed.get();
@@ -127,14 +127,9 @@ fn lines_from(way: &Way, line: u64) -> Range<u64> {
     plane + bounds.start as u64..plane + bounds.end as u64
 }
 
-/// Visits bands of about `items_each`, in order. `back` leads from the result to the source.
+/// Bands of about `items_each`, in order. `back` leads from the result to the source.
 #[inline(never)]
-fn cut(
-    src: &Csr,
-    [axes, back]: [&Axes; 2],
-    items_each: usize,
-    visit: &mut dyn FnMut(Band) -> Result<(), Error>,
-) -> Result<(), Error> {
+fn cut(src: &Csr, [axes, back]: [&Axes; 2], items_each: usize) -> Result<Vec<Band>, Error> {
     let ways = axes.ways();
     let lead = ways.iter().position(|way| !way.is_identity).unwrap_or(ways.len() - 1);
     let (way, back) = (&ways[lead], &back.ways()[lead]);
@@ -149,7 +144,7 @@ fn cut(
     let most_lines = most_lines.min(EXACT_BELOW / dst_line);
 
     let line_of = |entry: usize| src.position(entry) / src_line;
-    let (mut next, mut done) = (0, 0);
+    let (mut bands, mut results, mut next, mut done) = (Vec::new(), 0, 0, 0);
     while next < src.entries() && done < all_lines {
         let line = line_of(next);
         let reached = lines_from(way, line);
@@ -170,13 +165,20 @@ fn cut(
         let cells = start * dst_line..done * dst_line;
         let entries = next..src.seek(lines_from(back, done - 1).end * src_line);
         let fan = fan_in_line * most_within(way, &(start..done)) as u64;
-        if fan >= TOO_MANY {
+        let band = Band { entries, cells, fan: fan as usize, start: Count::default(), written: Count::default() };
+        results += band.span().min(band.most_items()) + SLACK as u64;
+        if fan.max(results) >= TOO_MANY {
             return Err(Error::OutOfMemory);
         }
-        if !entries.is_empty() {
-            visit(Band { entries, cells, fan: fan as usize })?;
+        if bands.len() == bands.capacity() {
+            let mut more = with_room(2 * bands.len() as u64 + 64)?;
+            more.append(&mut bands);
+            bands = more;
+        }
+        if !band.entries.is_empty() {
+            bands.push(band);
         }
         next = src.seek(lines_from(back, done).start * src_line);
     }
-    Ok(())
+    Ok(bands)
 }

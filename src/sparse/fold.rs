@@ -284,10 +284,22 @@ fn fold_greatest(slots: &[u64], values: &[f64], sign: f64, totals: &mut [f64], e
 }
 
 #[inline(never)]
-pub fn fold_sum(slots: &[u64], values: &[f64], totals: &mut [f64], lost: Option<&mut [f64]>) {
-    let items = slots.iter().map(|&slot| slot as usize).zip(values);
-    match lost {
-        Some(lost) => items.for_each(|(slot, &value)| add_exactly(&mut totals[slot], &mut lost[slot], value)),
-        None => items.for_each(|(slot, value)| totals[slot] += value),
+pub fn fold_sum(slots: &[u64], values: &[f64], totals: &mut [f64], mut lost: Option<&mut [f64]>) {
+    let (slots, mut done) = (&slots[..values.len()], 0);
+    if lost.is_none() {
+        // Four at a time, because the loop would cost as much as its work.
+        for (slots, values) in slots.as_chunks::<4>().0.iter().zip(values.as_chunks::<4>().0) {
+            totals[slots[0] as usize] += values[0];
+            totals[slots[1] as usize] += values[1];
+            totals[slots[2] as usize] += values[2];
+            totals[slots[3] as usize] += values[3];
+            done += 4;
+        }
+    }
+    for (&slot, &value) in slots.iter().zip(values).skip(done) {
+        match &mut lost {
+            Some(lost) => add_exactly(&mut totals[slot as usize], &mut lost[slot as usize], value),
+            None => totals[slot as usize] += value,
+        }
     }
 }

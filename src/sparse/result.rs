@@ -32,7 +32,7 @@ pub struct Arrays {
 }
 
 // SAFETY: it writes only through its unsafe methods, whose callers keep to their own entries.
-unsafe impl Send for Arrays {}
+unsafe impl Sync for Arrays {}
 
 /// Turns what was gathered for some cells of a row into their results. It gets the row, the cells' columns, their
 /// place among all cells, and their values.
