@@ -13,7 +13,10 @@ export interface ArrayClass {
 export interface CellType {
   readonly Class: ArrayClass;
   readonly dtype: Dtype;
-  /** What the kernels call it. */
+  /**
+   * What the kernels call it. Users' compilers read this file's declarations, and cannot find that enum.
+   * @internal
+   */
   readonly code: Code;
   readonly bytes: number;
 }
