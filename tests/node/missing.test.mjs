@@ -124,6 +124,8 @@ test('an ignore or a mask that cannot be meant is refused before anything is wri
       /^mask\.data\.length is 3, but must be 6/,
     ],
     [() => average({ mask: { data: [1, 1, 1, 1, 1, '0'], shape: [2, 3] } }), 'TypeError', /^mask\.data\[5\] is '0'/],
+    [() => average({ mask: flags }), 'RangeError', /give its layout, such as 'NWC'/],
+    [() => average({ mask: new ArrayBuffer(6) }), 'TypeError', /^mask is an ArrayBuffer.*typed array/],
     [() => average({ mask: toCsr(x) }), 'TypeError', /^mask is a CSR tensor, but must be dense/],
     [() => average({ mask: out }), 'RangeError', /^out overlaps another tensor/],
     [() => average({ nodata: 0 }), 'TypeError', /Did you mean 'ignore'\?/],

@@ -43,7 +43,11 @@ export function readMask(given: unknown, x: Frame): Operand | undefined {
     : hasChannelsLast(x.layout) && x.shape.length - 1;
   const expected = x.shape.filter((_, axis) => axis !== channelAxis);
   if (!Array.isArray(shape) || !sameShape(withoutOnes(shape), withoutOnes(expected)))
-    throw wrongValue('mask.shape', shape, `${show(expected)}, that of x less its channels. Nothing is broadcast`);
+    throw wrongValue(
+      'mask.shape',
+      shape,
+      `${show(expected)}, that of x less its channels in ${x.layout}. Nothing is broadcast. If x has other axes, give its layout, such as 'NWC' for [batch, tokens, hidden]`,
+    );
 
   let data = dataOf('mask', tensor);
   if (Array.isArray(data) || typedArrayName(data) === 'Float16Array') data = toFlags(data as unknown[]);

@@ -32,6 +32,10 @@ export const blockOf = (value: unknown): Block | undefined => {
 /** The fields of a tensor. Those of a resident one are its block's. */
 export function readTensorObject(name: string, value: unknown): Fields {
   if (typeof value !== 'object' || value === null) throw wrongKind(name, value, 'a tensor: { data, shape }');
+  if (value instanceof ArrayBuffer)
+    throw new TypeError(
+      `${name} is an ArrayBuffer, but must be a tensor. Wrap it in a typed array, to say what it holds`,
+    );
   if (Array.isArray(value) || ArrayBuffer.isView(value))
     return { data: value, shape: [(value as unknown[]).length ?? 1] };
   return (blockOf(value) ?? value) as Fields;
