@@ -36,18 +36,14 @@ pub fn run<T: Float>(&MaxGradient { pass, relu, x, dy, .. }: &MaxGradient<T>, dx
     // No maximum is at most NaN, so without ReLU every window passes its gradient.
     let threshold = T::constant(if relu { 0.0 } else { f64::NAN });
     let start = Place { x: x.as_ptr().cast(), dy: dy.as_ptr().cast(), dx: dx.as_mut_ptr().cast() };
-    // Short rows are read nearly in order, and long ones are streams of their own.
-    let row_bytes = pass.views[2].src_len * pass.inner * T::BYTES;
-    let looked_at = if (256..=16 << 10).contains(&row_bytes) { size_of_val(x) } else { 0 };
     let mut alarm = simd::zeros();
     for_each_block(pass, size_of::<T>(), None, &mut |block| {
         if block.taps.count > 0 {
             let (kernel, coverage) = arrange::<T>(block);
             block.for_each_nest(coverage, &mut |_, nest, cell, output| {
                 // SAFETY: blocks stay inside the buffers, and the loops were arranged for this kernel.
-                alarm = T::add(alarm, unsafe {
-                    kernel(nest, start.skip(cell, output), threshold, looked_at.saturating_sub(cell))
-                });
+                alarm =
+                    T::add(alarm, unsafe { kernel(nest, start.skip(cell, output), threshold, size_of_val(x) - cell) });
             });
         }
     });
@@ -84,7 +80,7 @@ impl Place {
     }
 }
 
-/// Returns the sum of the cells, which is NaN if one of them is. Takes the threshold, and the bytes to look ahead in.
+/// Returns the sum of the cells, which is NaN if one of them is. Takes the threshold, and the bytes left in x.
 type Run = unsafe fn(&Nest, Place, Vector, usize) -> Vector;
 
 fn arrange<T: Float>(block: &mut Block) -> (Run, Coverage) {
@@ -101,7 +97,10 @@ fn arrange<T: Float>(block: &mut Block) -> (Run, Coverage) {
     if !is_paired {
         block.choose_line(T::LANES);
     }
-    (if is_paired { two_pairs::<T> } else { any_taps::<T, Spaced<T>> }, covering(cell, T::LANES))
+    // Short rows are read nearly in order, and long ones are streams of their own.
+    let looks_ahead = T::BYTES == 4 && (256..=16 << 10).contains(&block.taps.offsets[2]);
+    let pairs = if looks_ahead { two_pairs::<T, true> } else { two_pairs::<T, false> };
+    (if is_paired { pairs } else { any_taps::<T, Spaced<T>> }, covering(cell, T::LANES))
 }
 
 /// Calls `round` at each round of the nest, and sums what it returns.
@@ -138,15 +137,13 @@ fn share_out<T: Float>([a, b, c, d]: [Vector; 4], gradient: Vector, threshold: V
 }
 
 /// # Safety
-/// `place` is at the start of a nest with four taps and a packed line, and x and dx have `bytes` from there.
-unsafe fn four_taps<T: Float>(nest: &Nest, place: Place, threshold: Vector, bytes: usize) -> Vector {
+/// `place` is at the start of a nest with four taps and a packed line.
+unsafe fn four_taps<T: Float>(nest: &Nest, place: Place, threshold: Vector, _: usize) -> Vector {
     debug_assert_eq!(nest.taps.count, 4);
     let [_, second, third, fourth, ..] = nest.taps.offsets;
     let offsets = [0, second, third, fourth];
-    let mut ahead = LOOK_AHEAD_BYTES;
     // SAFETY: the caller's promise.
     rounds::<T>(nest, place, |Place { x, dy, dx }| unsafe {
-        place.look_ahead(&mut ahead, bytes);
         let mut cells = repeat(simd::zeros());
         unroll!(i < 4 => cells[i] = simd::load(x.add(offsets[i])));
         let (shares, sum) = share_out::<T>(cells, simd::load(dy), threshold);
@@ -158,13 +155,20 @@ unsafe fn four_taps<T: Float>(nest: &Nest, place: Place, threshold: Vector, byte
 /// # Safety
 /// `place` is at the start of a nest with two rows of two adjacent cells, at stride 2, and x and dx have `bytes`
 /// from there.
-unsafe fn two_pairs<T: Float>(nest: &Nest, place: Place, threshold: Vector, bytes: usize) -> Vector {
+unsafe fn two_pairs<T: Float, const LOOKS_AHEAD: bool>(
+    nest: &Nest,
+    place: Place,
+    threshold: Vector,
+    bytes: usize,
+) -> Vector {
     debug_assert_eq!((nest.taps.count, nest.taps.row_step, nest.line.src_step), (4, T::BYTES, 2 * T::BYTES));
     let rows = [0, nest.taps.offsets[2]];
     let mut ahead = LOOK_AHEAD_BYTES;
     // SAFETY: the caller's promise.
     rounds::<T>(nest, place, |Place { x, dy, dx }| unsafe {
-        place.look_ahead(&mut ahead, bytes);
+        if LOOKS_AHEAD {
+            place.look_ahead(&mut ahead, bytes);
+        }
         let mut cells = repeat(simd::zeros());
         unroll!(i < 2 => {
             let row = x.add(rows[i]);

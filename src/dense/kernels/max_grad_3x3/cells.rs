@@ -34,33 +34,65 @@ pub unsafe fn run<T: Float>(bands: &Bands<T>) -> Vector {
         // Padding takes no share, so the cell of dx in its place is written back as it is.
         let mut handed_on = repeat::<_, 2>(simd::splat_i32(-(pad as i32)));
         unroll!(i < 2 => handed_on[i] = simd::and(simd::broadcast::<T>(dx[i].cast()), handed_on[i]));
+        let mut band = Band { x, dy, dx, handed_down, handed_on, threshold, alarm };
         let (past_end, mut output) = (dx[0].add(pad + width), 0);
-        while output <= last {
-            let (mut taps, mut gradient) = (repeat(repeat(simd::zeros())), simd::load(dy.add(output)));
-            unroll!(i < 3 => {
-                let from = x[i].add(2 * output);
-                let [first, middle] = simd::unzip::<T>(simd::load(from), simd::load(from.add(4)));
-                taps[i] = [first, middle, simd::unzip::<T>(simd::load(from.add(1)), simd::load(from.add(5)))[1]];
-            });
-            alarm = watch::<T>(alarm, taps);
-            if output == 0 || output == last {
-                let [lacks_first, lacks_third, has_window] = edges[usize::from(output > 0)];
-                unroll!(i < 3 => taps[i] = [simd::or(taps[i][0], lacks_first), taps[i][1], simd::or(taps[i][2], lacks_third)]);
-                gradient = simd::and(gradient, has_window);
-                // The first row's last round may overwrite seven cells of the second.
-                unroll!(i < 2 => simd::store(bands.handed_on.add(4 * i), simd::load(past_end.add(3 * i))));
-            }
-            let shares = share_out(taps, gradient, threshold, handed_down.add(output));
-            unroll!(i < 2 => {
-                let ([first, middle, third], to) = (shares[i], dx[i].add(2 * output));
-                let [low, high] = simd::zip::<T>(T::add(first, simd::shift_in::<T>(handed_on[i], third)), middle);
-                simd::store(to, low);
-                simd::store(to.add(4), high);
-                handed_on[i] = third;
-            });
+        // The rounds at the two ends have masks. In one loop with the others, they would push taps out of registers.
+        for edge in std::hint::black_box(&edges) {
+            // The first row's last round may overwrite seven cells of the second.
+            unroll!(i < 2 => simd::store(bands.handed_on.add(4 * i), simd::load(past_end.add(3 * i))));
+            band.round(output, Some(edge));
             output += 4;
+            while output < last {
+                band.round(output, None);
+                output += 4;
+            }
         }
+        alarm = band.alarm;
         unroll!(i < 2 => simd::store(past_end.add(3 * i), simd::load(bands.handed_on.add(4 * i))));
     });
     alarm
+}
+
+/// The rows begin at the first tap of the first window.
+struct Band<T> {
+    x: [*const T; 3],
+    dy: *const T,
+    dx: [*mut T; 2],
+    handed_down: *mut T,
+    /// The third taps' shares from the round before.
+    handed_on: [Vector; 2],
+    threshold: Vector,
+    alarm: Vector,
+}
+
+impl<T: Float> Band<T> {
+    /// Four windows. `edge` masks those that lack a first tap, that lack a third, and that exist.
+    ///
+    /// # Safety
+    /// From this output on, x has nine cells in each row, dx has eight, and dy has four.
+    #[inline(always)]
+    unsafe fn round(&mut self, output: usize, edge: Option<&[Vector; 3]>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (mut taps, mut gradient) = (repeat(repeat(simd::zeros())), simd::load(self.dy.add(output)));
+            unroll!(i < 3 => {
+                let from = self.x[i].add(2 * output);
+                let [first, middle] = simd::unzip::<T>(simd::load(from), simd::load(from.add(4)));
+                taps[i] = [first, middle, simd::unzip::<T>(simd::load(from.add(1)), simd::load(from.add(5)))[1]];
+            });
+            self.alarm = watch::<T>(self.alarm, taps);
+            if let Some(&[lacks_first, lacks_third, has_window]) = edge {
+                unroll!(i < 3 => taps[i] = [simd::or(taps[i][0], lacks_first), taps[i][1], simd::or(taps[i][2], lacks_third)]);
+                gradient = simd::and(gradient, has_window);
+            }
+            let shares = share_out(taps, gradient, self.threshold, self.handed_down.add(output));
+            unroll!(i < 2 => {
+                let ([first, middle, third], to) = (shares[i], self.dx[i].add(2 * output));
+                let [low, high] = simd::zip::<T>(T::add(first, simd::shift_in::<T>(self.handed_on[i], third)), middle);
+                simd::store(to, low);
+                simd::store(to.add(4), high);
+                self.handed_on[i] = third;
+            });
+        }
+    }
 }
