@@ -13,7 +13,7 @@ import type { Engine } from '../runtime/instance.js';
 
 const COST = {
   /** Working out where an entry goes, and what each dilated axis adds to that. */
-  entry: 4,
+  entry: 5,
   dilated: 25,
   /** Folding one entry into one result, and writing a result. */
   item: 3,
@@ -23,9 +23,9 @@ const COST = {
   /** Moving an entry to a place that may be anywhere in the result. */
   move: 35,
   /** Looking for entries in one line of a window. */
-  search: 33,
+  search: 42,
   /** Finding a window in a dense tensor, and looking at one of its taps. */
-  window: 100,
+  window: 190,
   tap: { resident: 8, plain: 20 },
   /** Expanding one float32 cell, and pooling it, pooling it among missing ones, looking for a winner or moving it. */
   cell: { pooled: 0.25, missing: 0.7, searched: 0.6, moved: 1.3 },
