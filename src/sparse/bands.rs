@@ -73,9 +73,7 @@ impl Runner {
         let (axes, back) = if direction == Direction::Forward { (forward, backward) } else { (backward, forward) };
         let (folder, width) = (Folder { rule, src, axes, outputs: backward }, axes.rows().dst_pitch);
 
-        // Entries that outnumber the results are folded as they come, so a longer band takes no more memory.
-        let is_crowded = src.entries() as u64 / 2 >= axes.rows().dst_size as u64 * width as u64;
-        let mut bands = cut(src, [axes, back], self.tuning.band_entries << if is_crowded { 2 } else { 0 })?;
+        let mut bands = cut(src, [axes, back], self.tuning.band_entries)?;
         let (mut room, mut items, mut scratch_bytes) = ([0, SLACK as u64], 0, 0);
         for band in &mut bands {
             let [stretches, entries] = band.room(width);
