@@ -213,8 +213,9 @@ impl Call<'_> {
             && x.tensor.dtype == Dtype::Float32
             && p >= 0.1
             && let Some(plans) = self.gradient_by_axes(plan, needs)
+            && self.norm_backward_by_axes(&plans, p, x, [dy, dx])?
         {
-            return self.norm_backward_by_axes(&plans, p, x, [dy, dx]);
+            return Ok(());
         }
         // No tile should hold a vast window, so the sums of such are found first.
         let mut found = None;

@@ -38,17 +38,30 @@ impl Call<'_> {
     }
 
     /// A norm is the norm of the norms of its rows, so the chain rule gives its gradient a few axes at a time.
+    /// Returns false, with `dx` untouched, for an infinite cell and a p near 1.
     pub(super) fn norm_backward_by_axes(
         &mut self,
         [first, second]: &[Plan; 2],
         p: f64,
         x: &Input,
         [dy, dx]: [Tensor; 2],
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let gradients = Intermediate::new(self.runner, first.out_shape(), dy.dtype)?;
         let norms = Intermediate::new(self.runner, first.out_shape(), Dtype::Float64)?;
         self.precise_norms(first, p, x, norms.tensor())?;
+        // An infinite norm has a gradient of NaN, which would spread to the finite cells of its row. To a float32
+        // result the greatest float64 is as good as infinite, unless the power is slight.
+        let (cells, stands_in) = (first.out_shape().iter().product(), p == 1.0 || (p - 1.0).abs() >= 0.35);
+        // SAFETY: the step before has written these cells, and no other is running.
+        for norm in unsafe { std::slice::from_raw_parts_mut(norms.memory.start().cast::<f64>(), cells) } {
+            if *norm == f64::INFINITY {
+                if !stands_in {
+                    return Ok(false);
+                }
+                *norm = f64::MAX;
+            }
+        }
         self.gather_slopes(second, p, &norms.tensor().into(), None, [dy, gradients.tensor()])?;
-        self.gather_slopes(first, p, x, None, [gradients.tensor(), dx])
+        self.gather_slopes(first, p, x, None, [gradients.tensor(), dx]).map(|()| true)
     }
 }

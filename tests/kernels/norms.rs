@@ -73,10 +73,10 @@ fn outputs(problem: &Problem) -> usize {
 #[property]
 fn norms_take_every_scale_in_one_tile() {
     let mut bench = Bench::new(21);
-    for _ in 0..300 {
+    for _ in 0..900 {
         let rng = &mut bench.rng;
         let (problem, dtype) = (problem(rng), float_type(rng));
-        let p = [1.0, 2.0, 2.0, 2.0, 3.0, 1.5, 2.7, 12.0, 64.0, 100.5][rng.usize(..10)];
+        let p = [1.0, 2.0, 2.0, 2.0, 3.0, 1.5, 1.1, 2.7, 12.0, 64.0, 100.5][rng.usize(..11)];
         let [least, greatest] = exponents_of(dtype);
         let range = [[least, greatest], [least, least + 70.0], [greatest - 3.0, greatest]][rng.usize(..3)];
         let mut x = spread(rng, problem.cells(), range, dtype);
