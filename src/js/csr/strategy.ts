@@ -45,7 +45,7 @@ const isExpandable = (frame: Frame): boolean =>
 export function checkExpandable(name: string, frame: Frame): void {
   if (!isExpandable(frame))
     throw new RangeError(
-      `${name} is too large: this call visits each cell of its shape ${show(frame.shape)}, and the limit for that is ${MOST_EXPANDED_CELLS} cells, or ${MAX_INT} in a plane`,
+      `${name} is too large: this call visits each cell of its shape ${show(frame.shape)}, and the limit for that is ${MOST_EXPANDED_CELLS} cells, or ${MAX_INT} in a plane. docs/sparse.md lists the calls that follow the entries instead`,
     );
 }
 
