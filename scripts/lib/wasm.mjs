@@ -37,8 +37,8 @@ export function cargoForWasm(name, command, args) {
   const flags = [
     ...codeFlags(name),
     ...BUILDS[name].link.map((argument) => `-Clink-arg=${argument}`),
-    // A panic traps at once. Its message would cost a sixth of the download.
-    ...(isDebug ? ['-Cdebug-assertions'] : ['-Zunstable-options', '-Cpanic=immediate-abort']),
+    // A panic traps at once. Its message would cost a sixth of the download, and its place names the builder's folders.
+    ...(isDebug ? ['-Cdebug-assertions'] : ['-Zunstable-options', '-Cpanic=immediate-abort', '-Zlocation-detail=none']),
   ];
   // The shipped standard library has no atomics, and is not built for size. Rebuilding it needs unstable flags.
   const std = ['-Zbuild-std=std,panic_abort', '-Zbuild-std-features=optimize_for_size'];

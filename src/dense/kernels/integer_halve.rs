@@ -63,6 +63,8 @@ struct Halver {
     pairing: Vector,
     /// Closes the gap after the first half of a round's results.
     packing: Vector,
+    /// Single channels are paired as they lie.
+    is_grey: bool,
     shift: Shift,
 }
 
@@ -78,19 +80,25 @@ impl Halver {
         }
         // SAFETY: each is a vector long.
         let [pairing, packing] = unsafe { [simd::load(pairing.as_ptr()), simd::load(packing.as_ptr())] };
-        Self { step, pairing, packing, shift: Shift::of::<I>(stored) }
+        Self { step, pairing, packing, is_grey: pixel == I::BYTES, shift: Shift::of::<I>(stored) }
     }
 
     #[inline(never)]
     fn row<I: Integer>(&self, from: &[u8], pitch: usize, to: &mut [u8], rounds: usize) {
-        let Self { step, pairing, packing, shift } = *self;
+        let row = if self.is_grey { Self::rounds::<I, false> } else { Self::rounds::<I, true> };
+        row(self, from, pitch, to, rounds);
+    }
+
+    fn rounds<I: Integer, const SHUFFLES: bool>(&self, from: &[u8], pitch: usize, to: &mut [u8], rounds: usize) {
+        let shuffled = |cells, places| if SHUFFLES { simd::swizzle(cells, places) } else { cells };
+        let Self { step, pairing, packing, shift, .. } = *self;
         let end = rounds * step + VECTOR_BYTES - step;
         assert!(rounds == 0 || (to.len() >= end && from.len() >= pitch + rounds * step + end));
         let (zero_sum, half) = (I::wide_splat(4 * shift.zero), I::wide_splat(2));
         let (mut from, mut to) = (from.as_ptr(), to.as_mut_ptr());
         // SAFETY: the assertion covers the last round.
         unsafe {
-            let pair_sums = |at| I::add_pairs(simd::xor(simd::swizzle(simd::load(at), pairing), shift.bits));
+            let pair_sums = |at| I::add_pairs(simd::xor(shuffled(simd::load(at), pairing), shift.bits));
             macro_rules! means {
                 ($upper:expr) => {{
                     let sums = I::wide_add(pair_sums($upper), pair_sums($upper.add(pitch)));
@@ -100,7 +108,7 @@ impl Halver {
             }
             for _ in 0..rounds {
                 let means = I::narrow(means!(from), means!(from.add(step)));
-                simd::store(to, simd::xor(simd::swizzle(means, packing), shift.bits));
+                simd::store(to, simd::xor(shuffled(means, packing), shift.bits));
                 (from, to) = (from.wrapping_add(2 * step), to.wrapping_add(step));
             }
         }

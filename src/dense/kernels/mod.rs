@@ -3,6 +3,7 @@
 pub mod any_taps;
 pub mod broadcast;
 pub mod contiguous;
+pub mod contiguous4;
 pub mod contiguous_long;
 pub mod copy;
 pub mod every_nth;

@@ -110,7 +110,9 @@ unsafe fn axis_by_axis(
             } else {
                 // This also brings the tile into the cache in order, which strips would not.
                 let src_bytes = alone.src_cells() * set.cells.bytes();
-                rang |= is_first && set.inspect.is_some_and(|inspect| inspect(src, src_bytes));
+                // A sum that ends here is watched as it is divided, and lines of narrow pixels are read in order.
+                let is_watched = is_last && set.divide.is_some() && alone.cells_after(axis) <= 4;
+                rang |= is_first && !is_watched && set.inspect.is_some_and(|inspect| inspect(src, src_bytes));
                 set.kernels.reduce_axis(&alone, axis, by_taps, [src, to], scratch.lend());
             }
         }

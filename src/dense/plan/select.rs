@@ -39,6 +39,7 @@ kernel_table! {
         stride2,
         upsample2,
         every_nth,
+        contiguous4,
         broadcast,
         contiguous,
         contiguous_long,
