@@ -5,7 +5,7 @@ import { show, wrongKind, wrongValue } from '../args/errors.js';
 import { checkSameType, readOperand } from '../args/operand.js';
 import { readOptions } from '../args/options.js';
 import { denseCells, type Frame, readFrame } from '../args/shape.js';
-import { Block, blockOfView, dataOf, readTensorObject, STATE } from '../args/tensor.js';
+import { Block, blockOfView, dataOf, forget, readTensorObject, STATE, type Views } from '../args/tensor.js';
 import { denseCopy } from '../csr/convert.js';
 import type { Kernels } from '../runtime/instance.js';
 import type { Dtype, Layout, Outline, Same, TypedArray, Values } from './types.js';
@@ -47,8 +47,9 @@ export type ResidentArray<O> = O extends { dtype: infer D extends Dtype }
 let unreferenced: FinalizationRegistry<() => void> | undefined;
 
 // Made outside the class, so that the closure cannot hold the block.
-const releaser = (kernels: Kernels, address: number, bytes: number) => () => {
+const releaser = (kernels: Kernels, address: number, bytes: number, views: WeakRef<Views>) => () => {
   kernels.release(address, bytes);
+  kernels.views.delete(views);
   kernels.residentBytes -= bytes;
 };
 
@@ -57,7 +58,6 @@ export class ResidentBlock extends Block {
   readonly address: number;
   readonly #cells: number;
   #release: (() => void) | undefined;
-  #view: TypedArray | undefined;
   /** The scope that will dispose of it. */
   scope: Kernels['scope'];
 
@@ -72,7 +72,9 @@ export class ResidentBlock extends Block {
     this.#cells = denseCells('tensor', shape);
     const bytes = this.#cells * cellType.bytes;
     this.address = kernels.allocate(bytes);
-    this.#release = releaser(kernels, this.address, bytes);
+    const views = new WeakRef(this.views);
+    kernels.views.add(views);
+    this.#release = releaser(kernels, this.address, bytes, views);
     kernels.residentBytes += bytes;
     unreferenced ??= new FinalizationRegistry((release) => release());
     unreferenced.register(this, this.#release, this);
@@ -84,26 +86,27 @@ export class ResidentBlock extends Block {
   }
 
   view(name: string): TypedArray {
-    const view = this.#view;
+    const view = this.views.cells;
     // A detached view has no cells.
-    return view !== undefined && view.length > 0 && !this.kernels.disposed ? view : this.#renewView(name);
+    return view !== undefined && view.length > 0 ? view : this.#renewView(name);
   }
 
   #renewView(name: string): TypedArray {
     if (this.disposed) throw new TypeError(`${name} has been disposed${this.#release ? ' with its pool' : ''}`);
     const { heap } = this.kernels;
-    if (this.#view?.buffer !== heap.buffer) {
-      this.#view = heap.view(this.cellType, this.address, this.#cells);
-      blockOfView.set(this.#view, this);
+    if (this.views.cells?.buffer !== heap.buffer) {
+      this.views.cells = heap.view(this.cellType, this.address, this.#cells);
+      blockOfView.set(this.views.cells, this);
     }
-    return this.#view;
+    return this.views.cells;
   }
 
   dispose(): void {
     // In this order, a stack overflow cannot make the collector free it a second time.
     unreferenced?.unregister(this);
     this.#release?.();
-    this.#release = this.#view = this.checked = undefined;
+    this.#release = undefined;
+    forget(this.views);
     this.scope?.delete(this);
   }
 }

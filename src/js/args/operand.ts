@@ -53,7 +53,7 @@ export function fromPlainArray(name: string, values: readonly unknown[], type: C
 /** `inherited` is the layout of a tensor that states none. */
 export function readOperand(name: string, value: unknown, expected: Expectation, inherited?: Layout): Operand {
   const block = value instanceof Block ? value : blockOf(value);
-  const kept = block?.checked as Operand | undefined;
+  const kept = block?.views.checked as Operand | undefined;
   // What does not fit goes on to get its error.
   if (
     block &&
@@ -64,7 +64,7 @@ export function readOperand(name: string, value: unknown, expected: Expectation,
   )
     return kept;
   const operand = checkOperand(name, readTensorObject(name, value), expected, inherited);
-  if (block) block.checked = operand;
+  if (block) block.views.checked = operand;
   return operand;
 }
 

@@ -4,6 +4,17 @@ import type { Layout, TypedArray } from '../api/types.js';
 import { halfFloats } from './dtype.js';
 import { type Fields, wrongKind } from './errors.js';
 
+/** What a resident tensor keeps of wasm memory. It must let go when its pool is disposed. */
+export interface Views {
+  cells: TypedArray | undefined;
+  /** The tensor as it was last read, since reading it costs more than a tiny call. */
+  checked: unknown;
+}
+
+export function forget(views: Views | undefined): void {
+  if (views) views.cells = views.checked = undefined;
+}
+
 /** What lies behind a resident tensor. */
 export abstract class Block {
   /** Undefined while none has been stated. */
@@ -12,8 +23,7 @@ export abstract class Block {
   abstract readonly kernels: object;
   abstract readonly address: number;
   abstract readonly disposed: boolean;
-  /** This tensor as it was last read, since reading it costs more than a tiny call. */
-  checked: unknown;
+  readonly views: Views = { cells: undefined, checked: undefined };
   /** The cells. Throws, using `name`, if the tensor has been disposed. */
   abstract view(name: string): TypedArray;
 }

@@ -5,6 +5,7 @@ import { Failure } from '#glue/enums';
 import { reasonOf } from '../args/errors.js';
 import type { Reduction } from '../args/options.js';
 import { batchOf, innerOf, outerOf } from '../args/shape.js';
+import { forget, type Views } from '../args/tensor.js';
 import type { Windows } from '../args/windows.js';
 import { Heap } from './heap.js';
 import { Host, type Hosted } from './host.js';
@@ -36,6 +37,8 @@ export class Kernels {
   holdsCsr = false;
   /** The signature of the call that the engine is set up for, if nothing has entered wasm since. */
   latest: unknown[] | undefined;
+  /** Those of the resident tensors. */
+  readonly views = new Set<WeakRef<Views>>();
   /** What the live resident tensors hold. */
   residentBytes = 0;
   /** The resident tensors that the innermost `pool.scope` has made, if one is running. */
@@ -91,6 +94,7 @@ export class Kernels {
     abandoned?.unregister(this);
     this.disposed = true;
     // Resident tensors keep this object alive, and an engine has address space for only about a hundred memories.
+    for (const views of this.views) forget(views.deref());
     this.#host = this.#terminateWorkers = undefined as never;
     Object.assign(this, { heap: undefined, engine: undefined, glue: undefined });
   }
