@@ -16,7 +16,7 @@ pub mod sparse;
 #[cfg(any(debug_assertions, feature = "switches"))]
 pub use dense::SWITCHES;
 
-/// Why a call gave no result. JavaScript catches it as a number, since not every host can decode text.
+/// Why a call gave no result. JavaScript gets it as a number, since not every host can decode text.
 #[cfg_attr(target_arch = "wasm32", wasm_bindgen::prelude::wasm_bindgen(js_name = Failure))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {

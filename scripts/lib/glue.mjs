@@ -12,10 +12,6 @@ const EDITS = [
   [/^let wasmModule, wasmInstance, wasm;[\s\S]*/gm, 'let wasm;'],
   [/memory: memory \|\| .*/g, 'memory,'],
   [/\bwasm\.memory\b/g, 'memory'],
-  // Nothing is freed: a finalizer that called into a disposed instance could wait for ever on a stopped worker's lock.
-  [/^ {4}(__destroy_into_raw|free)\(\) \{[\s\S]*?^ {4}\}\n/gm, ''],
-  [/^const \w+Finalization = [\s\S]*?\)\);\n/gm, ''],
-  [/^.*(Finalization\.register|prototype\.free).*\n/gm, ''],
   // Enums are bundled as numbers.
   [/= Object\.freeze/g, '= /* @__PURE__ */ Object.freeze'],
   // Only the message of a crash is text. An AudioWorklet has no TextDecoder, so none may be made in advance.
@@ -25,17 +21,29 @@ const EDITS = [
   ],
 ];
 
+/**
+ * For wasm-bindgen-rayon's one class. Nothing is freed: a finalizer that called into a disposed instance could wait for
+ * ever on a stopped worker's lock.
+ * @type {[RegExp, string][]}
+ */
+const THREAD_EDITS = [
+  [/^ {4}(__destroy_into_raw|free)\(\) \{[\s\S]*?^ {4}\}\n/gm, ''],
+  [/^const \w+Finalization = [\s\S]*?\)\);\n/gm, ''],
+  [/^.*(Finalization\.register|prototype\.free).*\n/gm, ''],
+];
+
 const EXPORT_NAME = /(?<=\bwasm\.)\w+/g;
 const IMPORT_NAME = /\b__wb\w+(?=: function)/g;
 /** A call of an export with its arguments, or an import with its body. */
 const CROSSING = /\bwasm\.\w+\(.*|\b__wb\w+: function[\s\S]*?^ {8}\}/gm;
 
-/** What each glue offers beside `imports` and `start`: the code and the type, by name. @type {Record<string, Record<string, [string, string]>>} */
+/**
+ * What each glue offers beside `imports` and `start`: the code and the type, by name. The caller's also has every
+ * function of src/bindings.
+ * @type {Record<string, Record<string, [string, string]>>}
+ */
 const OFFERS = {
   caller: {
-    Engine: ['Engine', 'typeof single.Engine'],
-    allocate: ['allocate', 'typeof single.allocate'],
-    release: ['release', 'typeof single.release'],
     probeStack: ['(frames) => wasm.probeStack(frames)', '(frames: number) => void'],
     initThreadPool: ['(workers) => wasm.initThreadPool(workers)', '(workers: number) => Promise<() => void>'],
   },
@@ -50,7 +58,7 @@ const START = '(instance, stackBytes) => { wasm = instance.exports; wasm.__wbind
 function readSource(folder, name) {
   // The import is of wasm-bindgen-rayon's `startWorkers`, for which each pool passes its own.
   let source = readFileSync(join(folder, name, 'kernels.js'), 'utf8').replace(/^import .*/m, '');
-  for (const [pattern, replacement] of EDITS) {
+  for (const [pattern, replacement] of name === 'threads' ? [...EDITS, ...THREAD_EDITS] : EDITS) {
     if (!source.match(pattern)) throw new StepError(`wasm-bindgen's output no longer matches ${pattern}.`);
     source = source.replace(pattern, replacement);
   }
@@ -100,9 +108,12 @@ export async function writeGlue(folder) {
   // Until the threads build has caught up with the single one, the glue drives only that.
   const name = servesBoth(folder) ? 'threads' : 'single';
   const [source, names] = [readSource(folder, name), shortNames(folder, name)];
+  const exported = found(readFileSync(join(folder, 'single', 'kernels.js'), 'utf8'), /(?<=^export function )\w+/gm);
+  const functions = Object.fromEntries(exported.map((each) => [each, [each, `typeof single.${each}`]]));
   mkdirSync(join(folder, 'glue'), { recursive: true });
   for (const [role, offers] of Object.entries(OFFERS)) {
-    const members = (/** @type {0 | 1} */ part) => Object.entries(offers).map(([key, each]) => `${key}: ${each[part]}`);
+    const all = Object.entries(role === 'caller' ? { ...functions, ...offers } : offers);
+    const members = (/** @type {0 | 1} */ part) => all.map(([key, each]) => `${key}: ${each[part]}`);
     const contents = `${source}\nglue = { imports: __wbg_get_imports(memory), start: ${START}, ${members(0)} };`
       .replace(EXPORT_NAME, (long) => names.exports.get(long) ?? long)
       .replace(IMPORT_NAME, (long) => names.imports.get(long) ?? long)

@@ -1,7 +1,7 @@
 //! The CSR tensors of a call: the kernels that follow their entries, and their way to and from the dense kernels.
 //! src/js/csr/transfer.ts is the other side.
 
-use super::Engine;
+use super::engine::{Engine, with_engine};
 use super::host::JsHost;
 use crate::Error;
 use crate::dtype::Dtype;
@@ -86,55 +86,61 @@ impl Host for CsrHost {
     }
 }
 
-#[wasm_bindgen]
-impl Engine {
-    #[wasm_bindgen(js_name = windowFigure)]
-    pub fn window_figure(&self, figure: Figure) -> f64 {
-        figure.of(&self.plan)
-    }
+#[wasm_bindgen(js_name = windowFigure)]
+pub fn window_figure(figure: Figure) -> f64 {
+    with_engine(|engine| figure.of(&engine.plan))
+}
 
-    /// Makes room for a CSR input, and returns the address of its `Arrays`.
-    ///
-    /// # Safety
-    /// The caller writes them, within that room and with stretches as `Csr` has them. It runs an operation only after
-    /// `isCanonical` has said yes for all entries.
-    #[wasm_bindgen(js_name = newSparse)]
-    pub unsafe fn new_sparse(
-        &mut self,
-        slot: usize,
-        dtype: Dtype,
-        width: usize,
-        stretches: usize,
-        entries: usize,
-    ) -> Result<usize, Error> {
-        self.host.inputs[slot] = None;
+/// Makes room for a CSR input.
+///
+/// # Safety
+/// The caller writes its `Arrays`, within that room and with stretches as `Csr` has them. It runs an operation only
+/// after `isCanonical` has said yes for all entries.
+#[wasm_bindgen(js_name = newSparse)]
+pub unsafe fn new_sparse(slot: usize, dtype: Dtype, width: usize, stretches: usize, entries: usize) -> Option<Error> {
+    with_engine(|Engine { runner, host, .. }| {
+        host.inputs[slot] = None;
         let room = || OwnedCsr::with_room([stretches as u64, entries as u64], dtype);
         let owned = room().or_else(|_| {
-            self.runner.release_workspace();
+            runner.release_workspace();
             room()
-        })?;
-        Ok(&raw mut self.host.inputs[slot].insert(Input { owned, dtype, width }).owned.arrays as usize)
-    }
+        });
+        owned.map(|owned| host.inputs[slot] = Some(Input { owned, dtype, width })).err()
+    })
+}
 
-    #[wasm_bindgen(js_name = isCanonical)]
-    pub fn is_canonical(&self, slot: usize, start: usize, end: usize) -> bool {
-        self.host.input(slot).is_some_and(|csr| csr.is_canonical(start..end))
-    }
+/// The address of the `Arrays` in a slot. Of the result, they are all of it, or what the compressor has left.
+#[wasm_bindgen(js_name = sparseArrays)]
+pub fn sparse_arrays(slot: usize) -> usize {
+    with_engine(|Engine { host, .. }| {
+        let owned = match (host.inputs.get_mut(slot), host.compressor.get_mut()) {
+            (Some(input), _) => input.as_mut().map(|input| &mut input.owned),
+            (None, Some(compressor)) => Some(&mut compressor.result),
+            (None, None) => host.result.as_mut(),
+        };
+        &raw mut owned.unwrap_throw().arrays as usize
+    })
+}
 
-    /// Makes the result of the dense kernels CSR. Whenever it has more than `entries`, the host is written their `Arrays`.
-    #[wasm_bindgen(js_name = compressResult)]
-    pub fn compress_result(&mut self, dtype: Dtype, width: usize, entries: usize) -> Result<(), Error> {
-        *self.host.compressor.get_mut() = Some(Compressor::new(dtype, width, entries)?);
-        Ok(())
-    }
+#[wasm_bindgen(js_name = isCanonical)]
+pub fn is_canonical(slot: usize, start: usize, end: usize) -> bool {
+    with_engine(|engine| engine.host.input(slot).is_some_and(|csr| csr.is_canonical(start..end)))
+}
 
-    /// Pools slot 0, or takes the gradient for the dy in slot 1. Slot 0 then has x, or the saved indices if
-    /// `has_indices`. `rows` is as in `Rule`.
-    ///
-    /// Pooling fetches the values itself. If the result `is_dense`, the host may be written parts of it on the way.
-    #[wasm_bindgen(js_name = sparsePool)]
-    pub fn sparse_pool(&mut self, result: Dtype, rows: usize, has_indices: bool, is_dense: bool) -> Result<(), Error> {
-        let Self { runner, host, plan, reduction, ignore, tensors, .. } = self;
+/// Makes the result of the dense kernels CSR. Whenever it has more than `entries`, the host is written their `Arrays`.
+#[wasm_bindgen(js_name = compressResult)]
+pub fn compress_result(dtype: Dtype, width: usize, entries: usize) -> Option<Error> {
+    let compressor = Compressor::new(dtype, width, entries);
+    with_engine(|engine| compressor.map(|compressor| *engine.host.compressor.get_mut() = Some(compressor)).err())
+}
+
+/// Pools slot 0, or takes the gradient for the dy in slot 1. Slot 0 then has x, or the saved indices if
+/// `has_indices`. `rows` is as in `Rule`.
+///
+/// Pooling fetches the values itself. If the result `is_dense`, the host may be written parts of it on the way.
+#[wasm_bindgen(js_name = sparsePool)]
+pub fn sparse_pool(result: Dtype, rows: usize, has_indices: bool, is_dense: bool) -> Option<Error> {
+    with_engine(|Engine { runner, host, plan, reduction, ignore, tensors, .. }| {
         let rule = &Rule { plan, rows, reduction: *reduction, ignore: *ignore, result };
         let deliver: &Deliver = &|arrays| host.deliver(arrays);
         let porter = Porter { fetch: None, deliver: is_dense.then_some(deliver) };
@@ -152,33 +158,19 @@ impl Engine {
                 runner.sparse_pool(rule, Direction::Forward, x.as_ref().unwrap_throw(), porter)
             }
         };
-        host.result = Some(result?);
-        Ok(())
-    }
+        result.map(|result| host.result = Some(result)).err()
+    })
+}
 
-    #[wasm_bindgen(js_name = sparseSwapAxes)]
-    pub fn sparse_swap_axes(
-        &mut self,
-        batch: usize,
-        rows: usize,
-        columns: usize,
-        inner: usize,
-        dst_rows: usize,
-    ) -> Result<(), Error> {
-        let x = self.host.input(0).unwrap_throw();
-        self.host.result = Some(self.runner.sparse_swap_axes([batch, rows, columns, inner], &x, dst_rows)?);
-        Ok(())
-    }
+#[wasm_bindgen(js_name = sparseSwapAxes)]
+pub fn sparse_swap_axes(batch: usize, rows: usize, columns: usize, inner: usize, dst_rows: usize) -> Option<Error> {
+    with_engine(|Engine { runner, host, .. }| {
+        let result = runner.sparse_swap_axes([batch, rows, columns, inner], &host.input(0).unwrap_throw(), dst_rows);
+        result.map(|result| host.result = Some(result)).err()
+    })
+}
 
-    /// The address of the result's `Arrays`: all of it, or what the compressor has left.
-    #[wasm_bindgen(js_name = sparseResult)]
-    pub fn sparse_result(&mut self) -> usize {
-        let compressed = self.host.compressor.get_mut().as_ref().map(|compressor| &compressor.result);
-        &raw const compressed.or(self.host.result.as_ref()).unwrap_throw().arrays as usize
-    }
-
-    #[wasm_bindgen(js_name = clearSparse)]
-    pub fn clear_sparse(&mut self) {
-        (self.host.inputs, self.host.compressor, self.host.result) = Default::default();
-    }
+#[wasm_bindgen(js_name = clearSparse)]
+pub fn clear_sparse() {
+    with_engine(|Engine { host, .. }| (host.inputs, host.compressor, host.result) = Default::default());
 }

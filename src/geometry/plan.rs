@@ -10,6 +10,12 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Each window is one cell.
+    #[inline(never)]
+    pub fn unpooled([outer, depth, height, width, inner]: Shape) -> Self {
+        Self { outer, axes: [depth, height, width].map(Axis::identity), inner }
+    }
+
     pub fn in_shape(&self) -> Shape {
         let [d, h, w] = &self.axes;
         [self.outer, d.in_size, h.in_size, w.in_size, self.inner]
@@ -64,6 +70,29 @@ impl Plan {
             steps[usize::from(i >= axis)].axes[i] = Axis::identity(*if i < axis { in_size } else { out_size });
         }
         steps
+    }
+
+    /// The gradient of a sum as a forward sum, on the axes that can be turned round: the windows that cover a cell are
+    /// a window themselves, once each share lies where its own window starts, with zeros between. The gradient of the
+    /// first plan puts them there, and the second sums them.
+    pub fn turned(&self) -> Option<[Plan; 2]> {
+        let (mut spreading, mut summing, mut is_turned) = (*self, Self::unpooled(self.in_shape()), false);
+        for (i, axis) in self.axes.iter().enumerate() {
+            let (Axis { in_size, out_size, windows, .. }, mirrored) = (*axis, axis.windows.extent() - 1);
+            // Windows that lie wholly in the padding are left out.
+            let pad = windows.pad_start.min(mirrored);
+            let starts = (out_size - 1).saturating_mul(windows.stride).saturating_add(1);
+            let starts = starts.saturating_sub(windows.pad_start - pad).min(in_size + pad).max(1);
+            if axis.is_regular() && axis.most_cover() > 2 && starts / 4 <= in_size.max(out_size) {
+                let points =
+                    Sliding { stride: windows.stride, pad_start: windows.pad_start - pad, ..Sliding::blocks(1) };
+                spreading.axes[i] = Axis::sliding(starts, out_size, points);
+                summing.axes[i] =
+                    Axis::sliding(starts, in_size, Sliding { stride: 1, pad_start: mirrored - pad, ..windows });
+                is_turned = true;
+            }
+        }
+        is_turned.then_some([spreading, summing])
     }
 
     /// Splits pooling with vast windows in two: one plan pools pieces of about `piece_taps` of each window, and

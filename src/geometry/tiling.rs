@@ -173,8 +173,8 @@ impl<'a> WindowTiling<'a> {
             return Dimension { size: axis.outputs().len(), scale: stride, halo: shared, limit, least, granule: 1 };
         }
         let scale = axis.out_size.div_ceil(axis.in_size);
-        let cells =
-            Dimension { size: axis.in_size, scale, halo: shared / stride, limit, least: least_cells, granule: 1 };
+        let halo = (shared / stride).min(axis.out_size);
+        let cells = Dimension { size: axis.in_size, scale, halo, limit, least: least_cells, granule: 1 };
         if tiling == Tiling::Backward {
             // Neighbours share outputs here, which are fewer than cells.
             return Dimension { least: least_cells.min((2 * cells.halo).max(32)), ..cells };

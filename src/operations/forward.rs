@@ -1,7 +1,7 @@
 //! Pooling, forward.
 
 use super::steps::Stage;
-use super::{Call, Input, Needs, WindowJob, precision, with_float};
+use super::{Call, Input, Needs, Role, WindowJob, precision, with_float};
 use crate::Error;
 use crate::dense::Pooled;
 use crate::dense::ops::average::{self, Divisors};
@@ -110,13 +110,19 @@ fn buffers(reduction: Reduction, has_gaps: bool) -> usize {
 }
 
 impl Call<'_> {
-    /// An average of integers is rounded if `y` is of integers.
-    pub fn forward(&mut self, plan: &Plan, reduction: Reduction, x: Input, y: Tensor) -> Result<(), Error> {
+    pub(super) fn reduce(
+        &mut self,
+        plan: &Plan,
+        reduction: Reduction,
+        x: &Input,
+        y: Tensor,
+        role: Role,
+    ) -> Result<(), Error> {
         let (x, y) = (x.reversed_if(reduction.is_reversed()), y.reversed_if(reduction.is_reversed()));
-        let (plan, stored) = (&plan.merged(), x.tensor.dtype);
-        let computed = precision::computed_type(plan, reduction, &x);
+        let (stored, is_result) = (x.tensor.dtype, role == Role::Result);
+        let computed = if is_result { precision::computed_type(plan, reduction, &x) } else { y.dtype };
         let alone = precision::for_steps(std::slice::from_ref(plan), reduction, computed);
-        let steps = self.steps(plan, Needs::new(x.tensor, alone, buffers(reduction, x.may_lack_cells())));
+        let steps = self.steps(plan, Needs::new(x.tensor, alone, buffers(reduction, x.may_lack_cells())), role);
         let is_average = matches!(reduction, Reduction::Average { .. });
         let is_vast = is_average && precision::sums_outgrow_float64(plan, stored);
         let mut last = Step {
@@ -126,7 +132,7 @@ impl Call<'_> {
             computed: alone,
             divisor: if is_average { reduction.divisor(plan) } else { Divisor::fixed(1.0) },
             scale: 1.0,
-            counts_cells: x.ignore.is_some() || (is_average && x.mask.is_some()) || is_vast,
+            counts_cells: (is_result && x.ignore.is_some()) || (is_average && x.mask.is_some()) || is_vast,
             exact_rounding: is_vast.then_some(!y.dtype.is_float()),
         };
         let Some(steps) = &steps else { return self.run_step(last, &x, [None, Some(y), None]) };
@@ -154,25 +160,10 @@ impl Call<'_> {
             Stage::First => call.run_step(Step { plan, ..first }, &x, [None, Some(partial), counts]),
             Stage::Second => call.run_step(
                 Step { plan, ..last },
-                &Input { tensor: partial, mask: None, ..x },
+                &Input { tensor: partial, mask: None, ignore: x.ignore.filter(|_| is_result) },
                 [counts, Some(y), None],
             ),
         })
-    }
-
-    /// In one step and in float64. A window without a cell gives 0.
-    pub(super) fn precise_norms(&mut self, plan: &Plan, p: f64, x: &Input, norms: Tensor) -> Result<(), Error> {
-        let step = Step {
-            plan,
-            whole: plan,
-            reduction: Reduction::Norm { p },
-            computed: Dtype::Float64,
-            divisor: Divisor::fixed(1.0),
-            scale: 1.0,
-            counts_cells: false,
-            exact_rounding: None,
-        };
-        self.run_step(step, x, [None, Some(norms), None])
     }
 
     /// The tensors are the counts of the cells in each piece, the result, and the counts that go with that.
@@ -189,7 +180,6 @@ impl Call<'_> {
             tiling: Tiling::Forward,
             computed,
             tensors: [Some(x.tensor), given, y, kept],
-            has_indices: false,
             mask: x.mask,
             buffers: buffers(step.reduction, has_gaps),
             is_simple: !matches!(step.reduction, Reduction::Norm { .. }) && x.tensor.dtype.bytes() == computed.bytes(),

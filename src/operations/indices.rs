@@ -1,7 +1,7 @@
 //! Max and min pooling with the position of each winner.
 
 use super::steps::Stage;
-use super::{Call, Input, Needs, WindowJob, with_float};
+use super::{Call, Input, Needs, Role, WindowJob, with_float};
 use crate::Error;
 use crate::dense::ops::argmax::{self, Positions};
 use crate::dense::ops::missing;
@@ -15,28 +15,18 @@ pub(super) fn buffers(has_gaps: bool) -> usize {
 }
 
 impl Call<'_> {
-    pub fn max_with_indices(
-        &mut self,
-        plan: &Plan,
-        reduction: Reduction,
-        x: Input,
-        [y, indices]: [Tensor; 2],
-    ) -> Result<(), Error> {
-        self.winners(&plan.merged(), reduction, x, Some(y), indices)
-    }
-
     /// Without `y`, only the indices are kept.
     pub(super) fn winners(
         &mut self,
         plan: &Plan,
         reduction: Reduction,
-        x: Input,
+        x: &Input,
         y: Option<Tensor>,
         indices: Tensor,
     ) -> Result<(), Error> {
         let (x, y) = (x.reversed_if(reduction.is_reversed()), y.map(|y| y.reversed_if(reduction.is_reversed())));
         let (relu, computed, has_gaps) = (reduction.has_relu(), x.tensor.dtype.as_float(), x.may_lack_cells());
-        let Some(steps) = &self.steps(plan, Needs::new(x.tensor, computed, buffers(has_gaps))) else {
+        let Some(steps) = &self.steps(plan, Needs::new(x.tensor, computed, buffers(has_gaps)), Role::Result) else {
             return self.find_winners(plan, Step::Only, relu, &x, [y, Some(indices)]);
         };
         self.run_steps(steps, (computed, Some(Dtype::Int32)), &mut |call, stage, plan, values, given| match stage {
@@ -67,8 +57,7 @@ impl Call<'_> {
             plan,
             tiling: Tiling::Forward,
             computed,
-            tensors: [Some(input.tensor), given, y, indices],
-            has_indices: true,
+            tensors: [Some(input.tensor), given.map(Tensor::as_stored), y, indices.map(Tensor::as_stored)],
             mask: input.mask,
             buffers: buffers(has_gaps) + usize::from(y.is_none()),
             is_simple: false,

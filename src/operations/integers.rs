@@ -30,7 +30,6 @@ impl Call<'_> {
             tiling: Tiling::Forward,
             computed,
             tensors: [Some(x.as_stored()), None, Some(y), None],
-            has_indices: false,
             mask: None,
             buffers,
             is_simple: true,

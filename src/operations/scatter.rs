@@ -7,7 +7,7 @@ use super::{Call, Intermediate, OnCollision, with_float};
 use crate::Error;
 use crate::dense::ops::scatter::{index_bounds, scatter, scratch_bytes};
 use crate::dtype::Dtype;
-use crate::geometry::{Axis, Budget, Dimension, Grid, Plan, Region};
+use crate::geometry::{Budget, Dimension, Grid, Plan, Region};
 use crate::reduction::Reduction;
 use crate::runtime::memory::with_room;
 use crate::runtime::staging::{Job, Tensor};
@@ -130,7 +130,7 @@ impl Call<'_> {
         result: Tensor,
     ) -> Result<(), Error> {
         let Planes { outer, pooled, positions, inner } = planes;
-        let copy = Plan { outer, axes: [1, 1, positions].map(Axis::identity), inner };
+        let copy = Plan::unpooled([outer, 1, 1, positions, inner]);
         let sums = Intermediate::new(self.runner, copy.in_shape(), Dtype::Float64)?;
         // SAFETY: these are the intermediate's bytes, which are initialised, and no step uses it until the last below.
         let cells = unsafe { from_raw_parts_mut(sums.memory.start().cast::<u64>(), outer * positions * inner) };

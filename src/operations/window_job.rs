@@ -12,12 +12,10 @@ use crate::runtime::staging::{Job, Tensor, Tile};
 pub(super) struct WindowJob<'a> {
     pub plan: &'a Plan,
     pub tiling: Tiling,
-    /// The type in which the kernel sees every tensor but indices.
+    /// The type in which the kernel sees every tensor that is not `as_stored`.
     pub computed: Dtype,
     /// Forward: x, what goes with its cells, y, and what goes with those. Backward: x, dy and dx.
     pub tensors: [Option<Tensor>; 4],
-    /// Whether what goes with the cells is indices.
-    pub has_indices: bool,
     pub mask: Option<MaskTensor>,
     pub buffers: usize,
     /// Whether each tap takes the kernel only an operation or two.
@@ -85,16 +83,12 @@ impl Call<'_> {
 
     pub(super) fn run_windows(
         &mut self,
-        WindowJob { plan, tiling, computed, tensors, has_indices, mask, buffers, is_simple, kernel }: WindowJob,
+        WindowJob { plan, tiling, computed, tensors, mask, buffers, is_simple, kernel }: WindowJob,
     ) -> Result<(), Error> {
         if plan.axes.iter().any(|axis| axis.outputs().is_empty()) {
             return Ok(());
         }
-        let seen = |i: usize| {
-            tensors[i].map(|tensor| {
-                (tensor, if has_indices && i % 2 == 1 { Dtype::Int32 } else { tensor.seen_type(computed) })
-            })
-        };
+        let seen = |i: usize| tensors[i].map(|tensor| (tensor, tensor.seen_type(computed)));
         let operands = [seen(0), seen(1), seen(2), seen(3), mask.map(|mask| (mask.tensor.as_flags(), computed))];
         let is_staged = operands.iter().flatten().any(|(tensor, _)| tensor.is_hosted());
         // Then x is read in a narrower type, and what is made of it has at most half its cells.

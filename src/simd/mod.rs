@@ -16,7 +16,10 @@ pub use backend::{
 pub use backend::{f64x2_nearest as round_f64, i32x4_sub as sub_i32, i64x2_shl as shl_u64, u64x2_shr as shr_u64};
 pub use backend::{i32x4_add as add_i32, i32x4_max as max_i32, i32x4_min as min_i32, i32x4_splat as splat_i32};
 
-pub use backend::u8x16_swizzle as swizzle;
+pub use backend::{
+    f64x2_floor as floor_f64, i32x4_bitmask as signs_i32, i32x4_lt as less_i32, i32x4_ne as unequal_i32,
+    u8x16_swizzle as swizzle,
+};
 pub use integer::Integer;
 
 pub const VECTOR_BYTES: usize = 16;
@@ -40,6 +43,13 @@ pub unsafe fn store<T>(to: *mut T, vector: Vector) {
 #[inline(always)]
 pub fn zeros() -> Vector {
     splat_i32(0)
+}
+
+/// The vector of these bytes, lowest first.
+#[inline(always)]
+pub const fn vector(bytes: u128) -> Vector {
+    // SAFETY: both are 16 plain bytes.
+    unsafe { std::mem::transmute(bytes.to_le_bytes()) }
 }
 
 pub fn lanes_i32(vector: Vector) -> [i32; 4] {

@@ -47,14 +47,14 @@ lane_wise! {
     f64x2_mul(a, b) => a * b, f64x2_div(a, b) => a / b, f64x2_abs(a) => a.abs(), f64x2_sqrt(a) => a.sqrt(),
     f64x2_lt(a, b) => mask64(a < b), f64x2_le(a, b) => mask64(a <= b), f64x2_eq(a, b) => mask64(a == b),
     f64x2_ne(a, b) => mask64(a != b), f64x2_sub(a, b) => a - b, f64x2_pmin(a, b) => if b < a { b } else { a },
-    f64x2_nearest(a) => a.round_ties_even()
+    f64x2_nearest(a) => a.round_ties_even(), f64x2_floor(a) => a.floor()
 }
 lane_wise! {
     u8, 16, u8x16_splat, u8x16_max(a, b) => a.max(b), and(a, b) => a & b, and_not(a, b) => a & !b, or(a, b) => a | b, xor(a, b) => a ^ b
 }
 lane_wise! {
     i32, 4, i32x4_splat, i32x4_add(a, b) => a.wrapping_add(b), i32x4_max(a, b) => a.max(b), i32x4_min(a, b) => a.min(b),
-    i32x4_lt(a, b) => -i32::from(a < b),
+    i32x4_lt(a, b) => -i32::from(a < b), i32x4_ne(a, b) => -i32::from(a != b),
     i32x4_sub(a, b) => a.wrapping_sub(b)
 }
 
@@ -120,6 +120,11 @@ fn from_lanes<T: Plain, const N: usize>(lanes: [T; N]) -> Vector {
 /// The bytes of `a` at these places, and 0 for a place past its end.
 pub fn u8x16_swizzle(a: Vector, places: Vector) -> Vector {
     Vector(places.0.map(|place| a.0.get(usize::from(place)).copied().unwrap_or(0)))
+}
+
+/// The sign of each lane, as a bit.
+pub fn i32x4_bitmask(a: Vector) -> u8 {
+    to_lanes::<i32, 4>(a).iter().rev().fold(0, |signs, &lane| signs << 1 | u8::from(lane < 0))
 }
 
 pub fn any(mask: Vector) -> bool {

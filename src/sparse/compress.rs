@@ -6,11 +6,10 @@
 //! columns  9 11  .  .
 //! ```
 
-use super::lanes::{self, swizzle, vector};
 use super::result::{Arrays, Count, Deliver, OwnedCsr, SLACK};
 use crate::Error;
 use crate::dtype::{Dtype, Width};
-use crate::simd::{self, Vector};
+use crate::simd::{self, Vector, swizzle, vector};
 
 /// The most cells that are searched at once, which there must be room for.
 const MOST_CELLS: usize = 1024;
@@ -109,7 +108,7 @@ pub unsafe fn compress(cells: *const u8, columns: Columns, count: usize, dtype: 
             let (from, values) = (cells.add(done * size), to.values.add(kept * size));
             let columns = if listed.is_null() { counted } else { simd::load(listed.add(done)) };
             let mut choose = |bits: Vector| {
-                set = usize::from(lanes::signs_i32(lanes::unequal_i32(bits, simd::zeros())));
+                set = usize::from(simd::signs_i32(simd::unequal_i32(bits, simd::zeros())));
                 simd::load(TO_FRONT.as_ptr().add(set))
             };
             let to_front;

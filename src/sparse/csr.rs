@@ -1,6 +1,5 @@
 //! A CSR tensor as the kernels read it. Only the rows that have entries are listed, so empty ones cost nothing.
 
-use super::lanes;
 use super::values::Values;
 use crate::dtype::Width;
 use crate::simd;
@@ -94,7 +93,7 @@ impl Csr<'_> {
             // SAFETY: `next - 1..next + 4` are among the columns.
             let (before, after) =
                 unsafe { (simd::load(columns.as_ptr().add(next - 1)), simd::load(columns.as_ptr().add(next))) };
-            counts = simd::sub_i32(counts, lanes::greater_i32(after, before));
+            counts = simd::sub_i32(counts, simd::less_i32(before, after));
             next += 4;
         }
         let ascends = |at: usize| at > 0 && columns[at].cast_signed() > columns[at - 1].cast_signed();

@@ -15,11 +15,11 @@
 use super::axes::{Axes, Way};
 use super::bands::Band;
 use super::csr::Csr;
-use super::lanes::{self, floor};
+use super::lanes;
 use super::result::rows_of;
 use crate::geometry::{Sliding, Span};
 use crate::runtime::memory::Scratch;
-use crate::simd::{self, Element, Float, Vector};
+use crate::simd::{self, Element, Float, Vector, floor_f64 as floor};
 use std::ops::Range;
 
 /// The items that are sent together, and stay in the first-level cache meanwhile.

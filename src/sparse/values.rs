@@ -1,7 +1,7 @@
 //! The values of entries. They are stored in their own type and computed with as float64, which holds every one.
 
 use crate::dtype::Dtype;
-use crate::runtime::staging::{Meaning, convert};
+use crate::runtime::staging::widen;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -59,9 +59,7 @@ impl<'a> Values<'a> {
     /// Fills `to` with the values from `first` on.
     #[inline(never)]
     pub(super) fn widen(&self, first: usize, to: &mut [f64]) {
-        let from = self.bytes(first..first + to.len()).as_ptr();
-        // SAFETY: both have `to.len()` values.
-        unsafe { convert((from, self.dtype), (to.as_mut_ptr().cast(), Dtype::Float64), Meaning::Values, to.len()) }
+        widen(self.bytes(first..first + to.len()), self.dtype, to);
     }
 }
 

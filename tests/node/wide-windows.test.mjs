@@ -7,7 +7,12 @@ import { assertSameBits } from '../support/compare.mjs';
 import { product } from '../support/reference.mjs';
 import { MIB, randomTensor, seededRandom, testPool } from '../support/tensors.mjs';
 
-const sliding = (kernel, stride = 1) => ({ kernel, stride, padding: kernel.map((size) => size >> 1) });
+const sliding = (kernel, stride = 1, dilation = 1) => ({
+  kernel,
+  stride,
+  dilation,
+  padding: kernel.map((size) => (size * dilation) >> 1),
+});
 
 /** Channels come last. */
 const CASES = {
@@ -16,6 +21,11 @@ const CASES = {
   'a signal': [[1, 2_000_003, 1], sliding([700_001])],
   'a stereo signal with a stride': [[1, 1_500_000, 2], sliding([600_000], 3)],
   'a few long rows': [[1, 4, 600_000, 1], sliding([3, 400_001])],
+  'a signal with a small dilation': [[1, 2_000_003, 1], sliding([250_001], 2, 3)],
+  'a stereo signal with a vast dilation': [[1, 1_500_000, 2], sliding([21], 1, 50_021)],
+  'a signal with a vast dilation and a stride': [[1, 2_500_000, 1], sliding([400], 3, 2500)],
+  'a signal in a few dilated windows': [[1, 3_000_000, 1], { ...sliding([300_000], 1, 10), padding: [0] }],
+  'an image in as much padding': [[1, 1200, 1200, 1], { ...sliding([1200, 1200]), padding: [0, 3000] }],
 };
 
 /** A function that calls a new pool, and checks that its memory has stayed within the bound for `x`. */
@@ -30,13 +40,13 @@ async function boundedPool({ data }) {
 }
 
 /** The offsets of the cells in an output's window, in order. */
-function windowOf({ shape }, { kernel, stride, padding }, pooledShape, output) {
+function windowOf({ shape }, { kernel, stride, dilation, padding }, pooledShape, output) {
   let [offsets, rest, pitch] = [[output % shape.at(-1)], Math.floor(output / shape.at(-1)), shape.at(-1)];
   for (let axis = kernel.length - 1; axis >= 0; axis--) {
     const [size, start] = [shape[axis + 1], (rest % pooledShape[axis + 1]) * stride - padding[axis]];
     const longer = [];
-    for (let cell = Math.max(start, 0); cell < Math.min(start + kernel[axis], size); cell++)
-      for (const offset of offsets) longer.push(cell * pitch + offset);
+    for (let cell = start; cell < Math.min(start + kernel[axis] * dilation, size); cell += dilation)
+      if (cell >= 0) for (const offset of offsets) longer.push(cell * pitch + offset);
     [offsets, rest, pitch] = [longer, Math.floor(rest / pooledShape[axis + 1]), pitch * size];
   }
   return offsets;
@@ -44,8 +54,9 @@ function windowOf({ shape }, { kernel, stride, padding }, pooledShape, output) {
 
 function someWindows(x, window) {
   const [pooledShape, random] = [outputShape(x, window), seededRandom(3)];
-  const outputs = [0, random(), random(), 1].map((part) => Math.floor(part * (product(pooledShape) - 1)));
-  return outputs.map((output) => [output, windowOf(x, window, pooledShape, output)]);
+  const outputs = [0, random(), 0.5, random(), 1].map((part) => Math.floor(part * (product(pooledShape) - 1)));
+  const windows = outputs.map((output) => [output, windowOf(x, window, pooledShape, output)]);
+  return windows.filter(([, offsets]) => offsets.length > 0);
 }
 
 const sum = (cells, term) => cells.reduce((total, cell, i) => total + term(cell, i), 0);
@@ -93,13 +104,12 @@ for (const [name, [shape, window]] of Object.entries(CASES)) {
     const [call, dy] = [await boundedPool(x), randomTensor(outputShape(x, window), { layout: 'NHWC', seed: 2 })];
     const { indices } = call('maxPoolWithIndices', x, window);
     const calls = [['maxPool'], ['maxPool', {}, { indices }], ['avgPool']];
-    // These go axis by axis, so each axis must fit a tile.
-    if (Math.max(...shape) < 10_000) calls.push(['avgPool', { ignore: 0 }], ['lpPool', { p: 2 }], ['lpPool', { p: 3 }]);
+    calls.push(['avgPool', { ignore: 0 }], ...[1, 2, 3].map((p) => ['lpPool', { p }]));
     for (const [method, own, saved] of calls) {
       const all = { ...window, ...own };
       const dx = call(`${method}Backward`, x, dy, { ...all, ...saved });
       // Each of these poolings scales with x, so by Euler's theorem dx·x is dy·y.
-      const y = call(method, x, all).data;
+      const y = call(method, x, all).data.map((cell) => (cell === -Infinity ? 0 : cell));
       const [expected, size] = [sum(y, (cell, i) => cell * dy.data[i]), norm(2)(y.map((cell, i) => cell * dy.data[i]))];
       const actual = sum(x.data, (cell, i) => cell * dx.data[i]);
       assertClose(actual, expected, 10 * size);

@@ -6,7 +6,7 @@ use crate::dense::plan::passes::{self, reduce};
 use crate::dense::plan::reducers::Pooled;
 use crate::geometry::{Divisor, Pass, Region};
 use crate::runtime::memory::Scratch;
-use crate::simd;
+use crate::simd::{self, Float};
 
 pub const BUFFERS: usize = passes::BUFFERS + 2;
 
@@ -89,8 +89,7 @@ pub fn backward<T: Pooled>(
     reduce(T::SUM, pass, None, shares, dx, scratch);
 }
 
-/// Like `backward`, with a divisor for each window. It overwrites those.
-pub fn backward_by_list<T: Pooled>(pass: &Pass, divisors: &mut [T], dy: &[T], dx: &mut [T], scratch: Scratch) {
-    update_with(divisors, dy, |divisor, gradient| T::div(gradient, divisor));
-    sum(pass, divisors, dx, scratch);
+/// Turns the divisor of each window into its share of the gradient.
+pub fn share_by_list(divisors: &mut [f64], dy: &[f64]) {
+    update_with(divisors, dy, |divisor, gradient| f64::div(gradient, divisor));
 }

@@ -241,5 +241,23 @@ pub fn backward_from_sums(
     weights.sum_into(pass, &mut gathered, scratch.lend());
     let cells = SplitTile::of(x, &[], &mut scratch);
     gathered.multiply_by_slope(&cells, p, scratch);
-    gathered.join_into(dx);
+    gathered.join_into(0.0, dx);
+}
+
+/// Writes each window's weight `dy · norm / norm^p`, times `2^shift`. Returns the least and the greatest exponent
+/// without that factor, of those that are finite and not 0.
+pub fn scaled_weights(p: f64, shift: f64, [norms, dy]: [&[f64]; 2], to: &mut [f64], mut scratch: Scratch) -> [f64; 2] {
+    let (mut norms, mut weights) = (SplitTile::of(norms, &[], &mut scratch), SplitTile::of(dy, &[], &mut scratch));
+    norms.tame_infinities();
+    weights.multiply_by_slope(&norms, 2.0 - p, scratch);
+    let range = weights.exponent_range();
+    weights.join_into(shift, to);
+    range
+}
+
+/// Like `backward`, given each cell's sum of the weights that `scaled_weights` gave.
+pub fn backward_from_scaled(p: f64, shift: f64, [x, sums]: [&[f64]; 2], dx: &mut [f64], mut scratch: Scratch) {
+    let (cells, mut gathered) = (SplitTile::of(x, &[], &mut scratch), SplitTile::of(sums, &[], &mut scratch));
+    gathered.multiply_by_slope(&cells, p, scratch);
+    gathered.join_into(-shift, dx);
 }

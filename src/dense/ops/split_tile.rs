@@ -82,7 +82,7 @@ impl<'a> SplitTile<'a> {
         self.update(Split::normalised);
     }
 
-    /// Raises the magnitudes of a normalised tile to a positive power.
+    /// Raises the magnitudes of a normalised tile to a power.
     #[inline(never)]
     pub fn raise(&mut self, power: f64) {
         let magnitude = |cells: Split| Split { mantissa: <F as Float>::abs(cells.mantissa), ..cells };
@@ -130,9 +130,9 @@ impl<'a> SplitTile<'a> {
         }
     }
 
-    /// Writes the normalised sum of each of the pass's windows.
+    /// The least and the greatest exponent of the cells that are not special.
     #[inline(never)]
-    pub fn sum_into(mut self, pass: &Pass, sums: &mut SplitTile, scratch: Scratch) {
+    pub fn exponent_range(&mut self) -> [f64; 2] {
         // Even if every cell is special, `greatest` lies above them.
         let (mut least, mut greatest) = (f64::INFINITY.splat(), (-1e40).splat());
         self.update(|cells| {
@@ -144,6 +144,13 @@ impl<'a> SplitTile<'a> {
         let turned = |vector| simd::shift_in::<F>(vector, vector);
         let least = simd::first_f64(<F as Float>::min(least, turned(least)));
         let greatest = simd::first_f64(<F as Element>::max(greatest, turned(greatest)));
+        [least, greatest]
+    }
+
+    /// Writes the normalised sum of each of the pass's windows.
+    #[inline(never)]
+    pub fn sum_into(mut self, pass: &Pass, sums: &mut SplitTile, scratch: Scratch) {
+        let [least, greatest] = self.exponent_range();
         if greatest - least <= 1800.0 {
             // One scale brings every cell into the range of float64, whose sums are several times faster.
             self.update(|cells| {
@@ -167,13 +174,16 @@ impl<'a> SplitTile<'a> {
     /// Writes the `p`th roots of a normalised tile.
     pub fn root_into(mut self, p: f64, to: &mut [f64]) {
         self.raise(1.0 / p);
-        self.join_into(to);
+        self.join_into(0.0, to);
     }
 
-    /// Writes the nearest plain floats.
+    /// Writes the nearest plain floats, times `2^shift`.
     #[inline(never)]
-    pub fn join_into(mut self, to: &mut [f64]) {
-        self.update(|cells| Split { mantissa: cells.joined(), ..cells });
+    pub fn join_into(mut self, shift: f64, to: &mut [f64]) {
+        self.update(|cells| Split {
+            mantissa: Split { exponent: F::add(cells.exponent, shift.splat()), ..cells }.joined(),
+            ..cells
+        });
         to.copy_from_slice(self.parts()[0]);
     }
 }

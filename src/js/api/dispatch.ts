@@ -7,7 +7,7 @@ import type { Windows } from '../args/windows.js';
 import { canonical } from '../csr/arrays.js';
 import { runCompressing, setDenseInputs } from '../csr/expanded.js';
 import { followBackward, followForward, followSwap } from '../csr/follow.js';
-import type { Engine, Kernels } from '../runtime/instance.js';
+import type { Kernels, Operation } from '../runtime/instance.js';
 import type { Target } from './target.js';
 
 /** `[batch, rows, columns, inner]`, of which the middle two change places. */
@@ -17,7 +17,7 @@ function runDense(
   kernels: Kernels,
   inputs: readonly (Operand | undefined)[],
   targets: readonly Target[],
-  operation: (engine: Engine) => void,
+  operation: Operation,
 ): void {
   try {
     setDenseInputs(kernels, inputs);
@@ -34,7 +34,7 @@ function runDense(
 export function forward(kernels: Kernels, windows: Windows, reduction: Reduction, x: Operand, y: Target): void {
   if (y.cells === 0) return;
   kernels.setWindows(windows, reduction);
-  if (!followForward(kernels, windows, reduction, x, y)) runDense(kernels, [x], [y], (engine) => engine.forward());
+  if (!followForward(kernels, windows, reduction, x, y)) runDense(kernels, [x], [y], (engine) => engine.poolForward());
 }
 
 export function forwardWithIndices(
@@ -67,7 +67,7 @@ export function backward(
   kernels.setWindows(windows, reduction);
   if (followBackward(kernels, windows, reduction, { x, indices, dy }, dx)) return;
   if (indices) scatter(kernels, dy, indices, dx, true);
-  else runDense(kernels, [x, dy], [dx], (engine) => engine.backward());
+  else runDense(kernels, [x, dy], [dx], (engine) => engine.poolBackward());
 }
 
 /** Values that meet add up if `adds`. Otherwise the later stays. */
@@ -88,11 +88,9 @@ export function swapAxes(kernels: Kernels, swap: Swap, x: Operand, y: Target): v
 export function countNonZeros(kernels: Kernels, x: Operand): number {
   // Duplicates have been added up, so the entries of a CSR tensor count as cells do.
   const { data } = x.csr ? canonical(x.csr) : x;
-  let count = 0;
   kernels.enter();
-  if (data.length > 0)
-    runDense(kernels, [{ ...x, data, csr: undefined, block: x.csr ? undefined : x.block }], [], (engine) => {
-      count = engine.countNonZeros(data.length);
-    });
-  return count;
+  if (data.length === 0) return 0;
+  const cells = { ...x, data, csr: undefined, block: x.csr ? undefined : x.block };
+  runDense(kernels, [cells], [], (engine) => engine.countCells(data.length));
+  return kernels.engine.lastCount();
 }

@@ -2,7 +2,7 @@
 
 import type { Target } from '../api/target.js';
 import type { Operand } from '../args/operand.js';
-import type { Engine, Kernels } from '../runtime/instance.js';
+import type { Kernels, Operation } from '../runtime/instance.js';
 import { setInputs } from './inputs.js';
 import { checkExpandable } from './strategy.js';
 
@@ -22,7 +22,7 @@ export function setDenseInputs(kernels: Kernels, inputs: readonly (Operand | und
 export function runCompressing(
   kernels: Kernels,
   target: Target | undefined,
-  operation: (engine: Engine) => void,
+  operation: Operation,
 ): void {
   const collector = target?.collector;
   if (collector) {
@@ -33,5 +33,5 @@ export function runCompressing(
     kernels.run((engine) => engine.compressResult(type.code, width, entries));
   }
   kernels.run(operation);
-  collector?.takeLast(kernels.heap, kernels.engine.sparseResult());
+  collector?.takeLast(kernels.heap, kernels.engine.sparseArrays(2));
 }

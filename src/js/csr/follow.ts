@@ -8,7 +8,7 @@ import type { Reduction } from '../args/options.js';
 import { product } from '../args/shape.js';
 import type { Windows } from '../args/windows.js';
 import type { Heap } from '../runtime/heap.js';
-import type { Engine, Kernels } from '../runtime/instance.js';
+import type { Engine, Kernels, Operation } from '../runtime/instance.js';
 import { compress } from './cells.js';
 import { setInputs } from './inputs.js';
 import { backwardFollowsEntries, forwardFollowsEntries, transposeFollowsEntries } from './strategy.js';
@@ -18,7 +18,7 @@ function run(
   kernels: Kernels,
   inputs: readonly (Operand | undefined)[],
   target: Target,
-  operation: (engine: Engine) => void,
+  operation: Operation,
   withValues = true,
 ): true {
   const { heap } = kernels;
@@ -34,7 +34,7 @@ function run(
     target.open();
     kernels.setTensor(2, { type, collector: { take } });
     kernels.run(operation);
-    const address = kernels.engine.sparseResult();
+    const address = kernels.engine.sparseArrays(2);
     if (collector) collector.takeLast(heap, address);
     else take(heap, address);
     return true;

@@ -21,9 +21,9 @@ function upload(kernels: Kernels, slot: number, given: GivenCsr, withValues: boo
   const { type } = given;
   const isAccepted = (csr: Csr) => {
     const { data, width } = csr;
-    const room = kernels.run((engine) => engine.newSparse(slot, type.code, width, mostStretches(csr), data.length));
+    kernels.run((engine) => engine.newSparse(slot, type.code, width, mostStretches(csr), data.length));
     kernels.setTensor(slot, data.length > 0 ? { type, data } : { type });
-    return writeArrays(kernels.heap, room, type, csr, withValues, (start, end) =>
+    return writeArrays(kernels.heap, kernels.engine.sparseArrays(slot), type, csr, withValues, (start, end) =>
       kernels.engine.isCanonical(slot, start, end),
     );
   };

@@ -10,8 +10,9 @@ import type { Windows } from '../args/windows.js';
 import { Heap } from './heap.js';
 import { Host, type Hosted } from './host.js';
 
-export type Glue = Pick<ReturnType<typeof createGlue>, 'allocate' | 'release' | 'probeStack' | 'Engine'>;
-export type Engine = InstanceType<Glue['Engine']>;
+export type Engine = ReturnType<typeof createGlue>;
+/** Runs one of the engine's operations, which says why it failed if it did. */
+export type Operation = (engine: Engine) => Failure | undefined;
 
 /** The kernels found an index outside its plane. The caller knows its name, and finds it again for the message. */
 export class BadIndex extends Error {}
@@ -27,7 +28,6 @@ let abandoned: FinalizationRegistry<() => void> | undefined;
 
 export class Kernels {
   readonly heap: Heap;
-  readonly engine: Engine;
   #host: Host;
   /** The windows that the engine's plan now holds. */
   #windows: Windows | undefined;
@@ -47,14 +47,14 @@ export class Kernels {
   #crash: unknown;
 
   constructor(
-    readonly glue: Glue,
+    readonly engine: Engine,
     memory: WebAssembly.Memory,
     readonly maxBytes: number,
     readonly threads: number,
   ) {
     this.heap = new Heap(memory);
     this.#host = new Host(this.heap);
-    this.engine = new glue.Engine(threads, this.#host);
+    engine.startEngine(threads, this.#host);
   }
 
   get isUsable(): boolean {
@@ -77,7 +77,7 @@ export class Kernels {
   enter(): void {
     this.checkUsable();
     this.latest = undefined;
-    this.glue.probeStack(CALL_FRAMES);
+    this.engine.probeStack(CALL_FRAMES);
   }
 
   adoptWorkers(terminate: () => void): void {
@@ -96,7 +96,7 @@ export class Kernels {
     // Resident tensors keep this object alive, and an engine has address space for only about a hundred memories.
     for (const views of this.views) forget(views.deref());
     this.#host = this.#terminateWorkers = undefined as never;
-    Object.assign(this, { heap: undefined, engine: undefined, glue: undefined });
+    Object.assign(this, { heap: undefined, engine: undefined });
   }
 
   #outOfMemory(what: string): RangeError {
@@ -108,10 +108,10 @@ export class Kernels {
 
   allocate(bytes: number): number {
     this.enter();
-    let address = this.glue.allocate(bytes);
+    let address = this.engine.allocate(bytes);
     if (address === 0) {
       this.engine.releaseWorkspace();
-      address = this.glue.allocate(bytes);
+      address = this.engine.allocate(bytes);
     }
     if (address === 0) throw this.#outOfMemory(`${bytes} more bytes`);
     return address >>> 0;
@@ -120,8 +120,8 @@ export class Kernels {
   release(address: number, bytes: number): void {
     if (!this.isUsable) return;
     this.latest = undefined;
-    this.glue.probeStack(FREEING_FRAMES);
-    this.glue.release(address, bytes);
+    this.engine.probeStack(FREEING_FRAMES);
+    this.engine.release(address, bytes);
   }
 
   setWindows(windows: Windows, { kind, relu, countIncludePad, divisor, p, ignore, mask }: Reduction): void {
@@ -157,22 +157,21 @@ export class Kernels {
     this.engine.setTensor(slot, type.code, isResident, data?.byteOffset ?? 0);
   }
 
-  /** Runs one of the engine's operations. */
-  run<T>(operation: (engine: Engine) => T): T {
-    let result: T;
+  run(operation: Operation): void {
+    let failure: Failure | undefined;
     try {
-      result = operation(this.engine);
+      failure = operation(this.engine);
+      if (failure === Failure.WorkerLost) throw new Error('a worker trapped');
     } catch (error) {
-      if (error === Failure.OutOfMemory) throw this.#host.failure ?? this.#outOfMemory('this call');
-      if (error === Failure.BadIndex) throw new BadIndex();
-      // Anything else has left the instance half way through a call.
-      this.#crash = error === Failure.WorkerLost ? new Error('a worker trapped') : error;
+      // The instance has been left half way through a call.
+      this.#crash = error;
       this.#terminateWorkers?.();
       this.checkUsable();
       throw error;
     }
     if (this.#host.failure !== undefined) throw this.#host.failure;
-    return result;
+    if (failure === Failure.OutOfMemory) throw this.#outOfMemory('this call');
+    if (failure === Failure.BadIndex) throw new BadIndex();
   }
 
   /** Lets go of everything that the current call has set. */

@@ -62,7 +62,7 @@ async function startThreads(files: Files, pages: number, threads: number): Promi
   const shared = { memory, lostFlag: 0 };
   const glue = await instantiate(files, 'threads', memory, workerHook(workerUrl, shared));
   const kernels = new Kernels(glue, memory, maxBytes, threads);
-  shared.lostFlag = kernels.engine.lostFlag();
+  shared.lostFlag = kernels.engine.lostFlagAddress();
   // A worker that starts while another grows the memory may go by the old size, and trap. So it grows now.
   const reserved = threads * WORKER_BYTES;
   kernels.release(kernels.allocate(reserved), reserved);

@@ -31,7 +31,7 @@ pub unsafe fn convert(from: (*const u8, Dtype), to: (*mut u8, Dtype), meaning: M
     }
 }
 
-/// Turns the bytes of integers into floats that hold them.
+/// Turns the bytes of cells into floats that hold them.
 pub fn widen<T: Float>(from: &[u8], stored: Dtype, to: &mut [T]) {
     assert!(from.len() == to.len() * stored.bytes());
     let to_type = if T::BYTES == 8 { Dtype::Float64 } else { Dtype::Float32 };

@@ -84,7 +84,9 @@ impl Job<'_> {
         let absent = (NonNull::<u64>::dangling().as_ptr().cast(), 0);
         let mut tile = Tile { number, regions: (self.locate)(number), data: [absent; OPERANDS], memory: PhantomData };
         for (i, operand) in self.operands.iter().enumerate() {
-            if let Some((Tensor { place: Place::Hosted { skew, .. }, dtype, .. }, _)) = *operand {
+            if let Some((tensor @ Tensor { dtype, .. }, _)) = *operand
+                && let Place::Hosted { skew, .. } = tensor.place()
+            {
                 // Engines copy to and from shared memory byte by byte unless both addresses agree modulo 8.
                 let skew = (skew + (tile.regions[i].offset() % 8) as usize * dtype.bytes()) % 8;
                 let bytes = tile.regions[i].cells() * dtype.bytes();
@@ -98,7 +100,9 @@ impl Job<'_> {
     pub(super) fn exchange(&self, host: &dyn Host, tile: &Tile, operands: &[usize]) -> Result<(), Error> {
         let mut result = Ok(());
         for &i in operands {
-            if let Some((Tensor { place: Place::Hosted { slot, .. }, dtype, .. }, _)) = self.operands[i] {
+            if let Some((tensor @ Tensor { dtype, .. }, _)) = self.operands[i]
+                && let Place::Hosted { slot, .. } = tensor.place()
+            {
                 // SAFETY: `open` placed these bytes in a slot that is ours for now.
                 let bytes = unsafe { from_raw_parts_mut(tile.data[i].0, tile.data[i].1) };
                 tile.regions[i].for_each_run(&mut |offset, cells| {
@@ -119,7 +123,7 @@ impl Job<'_> {
         for (i, operand) in self.operands.iter().enumerate() {
             let (Some((tensor, computed)), region) = (*operand, &tile.regions[i]) else { continue };
             let (cells, size) = (region.cells(), tensor.dtype.bytes());
-            let (packed, is_copy) = match tensor.place {
+            let (packed, is_copy) = match tensor.place() {
                 Place::Resident(start) if region.is_contiguous() => {
                     (start.wrapping_add(region.offset() as usize * size), false)
                 }
@@ -151,7 +155,7 @@ impl Job<'_> {
             if tensor.is_converted_for(computed) && !is_input {
                 convert((tile.data[i].0, computed), (stored, tensor.dtype), tensor.meaning, region.cells());
             }
-            if let Place::Resident(start) = tensor.place
+            if let Place::Resident(start) = tensor.place()
                 && !region.is_contiguous()
             {
                 region.for_each_run(&mut |offset, cells| {

@@ -34,9 +34,12 @@ pub enum Meaning {
     Flags,
 }
 
+/// In wasm it is 8 bytes, and so is passed in a register.
 #[derive(Clone, Copy)]
 pub struct Tensor {
-    pub(super) place: Place,
+    /// The two are a `Place`.
+    start: *mut u8,
+    slot: u8,
     pub(super) meaning: Meaning,
     pub dtype: Dtype,
 }
@@ -45,19 +48,26 @@ pub struct Tensor {
 unsafe impl Sync for Tensor {}
 
 impl Tensor {
+    const RESIDENT: u8 = u8::MAX;
+
+    #[inline(always)]
+    pub(super) fn place(self) -> Place {
+        match self.slot {
+            Self::RESIDENT => Place::Resident(self.start),
+            slot => Place::Hosted { slot: slot.into(), skew: self.start.addr() },
+        }
+    }
+
     /// # Safety
     /// `start` is aligned for `dtype`, and has all the cells that the operations given this tensor expect. Nothing
     /// else writes to them meanwhile, and a result overlaps no other tensor of its operation.
     pub unsafe fn resident(start: *mut u8, dtype: Dtype) -> Self {
-        Self { place: Place::Resident(start), meaning: Meaning::Values, dtype }
+        Self { start, slot: Self::RESIDENT, meaning: Meaning::Values, dtype }
     }
 
     pub fn hosted(slot: usize, skew: usize, dtype: Dtype) -> Self {
-        Self {
-            place: Place::Hosted { slot, skew: skew % 8 / dtype.bytes() * dtype.bytes() },
-            meaning: Meaning::Values,
-            dtype,
-        }
+        let start = std::ptr::without_provenance_mut(skew % 8 / dtype.bytes() * dtype.bytes());
+        Self { start, slot: slot as u8, meaning: Meaning::Values, dtype }
     }
 
     /// Kernels then see its cells in reverse order, so that their maximum is its minimum.
@@ -91,7 +101,7 @@ impl Tensor {
     /// The region is of this tensor, whose cells are `T`.
     pub(crate) unsafe fn copy_region<T>(&self, region: &Region, to: &mut [T]) {
         debug_assert_eq!(size_of::<T>(), self.dtype.bytes());
-        let Place::Resident(start) = self.place else { unreachable!() };
+        let Place::Resident(start) = self.place() else { unreachable!() };
         region.for_each_run(&mut |offset, cells| {
             let run = &mut to[cells];
             // SAFETY: the caller's promise.
@@ -99,8 +109,35 @@ impl Tensor {
         });
     }
 
+    /// Fills `to` with the cells from `offset` on.
+    ///
+    /// # Safety
+    /// The tensor has them.
+    pub(crate) unsafe fn read(self, host: &dyn Host, offset: u64, to: &mut [u8]) {
+        match self.place() {
+            Place::Hosted { slot, .. } => host.read(slot, offset, to),
+            // SAFETY: the caller's promise.
+            Place::Resident(start) => unsafe {
+                start.add(offset as usize * self.dtype.bytes()).copy_to(to.as_mut_ptr(), to.len())
+            },
+        }
+    }
+
+    /// # Safety
+    /// The tensor has these cells, which nothing else uses meanwhile.
+    pub(crate) unsafe fn write(self, host: &dyn Host, offset: u64, from: &[u8]) -> Result<(), Error> {
+        match self.place() {
+            Place::Hosted { slot, .. } => return host.write(slot, offset, from),
+            // SAFETY: the caller's promise.
+            Place::Resident(start) => unsafe {
+                start.add(offset as usize * self.dtype.bytes()).copy_from(from.as_ptr(), from.len())
+            },
+        }
+        Ok(())
+    }
+
     pub fn is_hosted(&self) -> bool {
-        matches!(self.place, Place::Hosted { .. })
+        matches!(self.place(), Place::Hosted { .. })
     }
 
     /// One float or index. A hosted tensor needs its host.
@@ -108,7 +145,7 @@ impl Tensor {
     /// # Safety
     /// The tensor has a cell at `offset`.
     pub unsafe fn cell(&self, host: Option<&dyn Host>, offset: u64) -> f64 {
-        match (self.place, host) {
+        match (self.place(), host) {
             (Place::Hosted { slot, .. }, Some(host)) => host.cell(slot, offset),
             // SAFETY: the caller's promise.
             (Place::Resident(start), _) => unsafe {
