@@ -11,16 +11,19 @@ const UNUSED = [
   // That pool and its threads never end, and only the caller gives it jobs.
   /^<(alloc::sync::Arc<)?rayon_core::registry::Registry>+::(drop_slow|terminate)$|^<crossbeam_epoch::\S*::Local>::finalize$/,
   /^<crossbeam_deque::deque::Worker<\S*>>::(push|resize)$/,
+  /^<alloc::sync::Arc<crossbeam_epoch::internal::Global>>::drop_slow$/,
+  /^<alloc::rc::Rc<\S*wbg_rayon_PoolBuilder>>>::drop_slow$|^core::mem::drop::<alloc::boxed::Box<crossbeam_channel::counter::/,
   // Its one channel is bounded and has room, which makes it of the array flavour.
   /::flavors::(zero|list|at|tick)::Channel|::Context>::with::<.*>::send::/,
   // Nothing waits with a deadline, since this target has no clock.
   /^<std::time::|::atomic_cell::\w+::<std::time::Instant>|::(sleep_until|park_timeout)$/,
   // js-sys leaves the ways to call every kind of closure in the table, and no closure is handed to JavaScript.
   /^wasm_bindgen::convert::closures::/,
+  // The table of a borrowed closure has a copy of it for a call by value, which nothing can make.
+  /^<+wasm_pooling::.* as core::ops::function::FnOnce<.*>::call_once::\{shim:vtable#0\}$/,
+  // What follows leaves the system's allocator nothing to do.
+  /^<dlmalloc::|^<alloc::sync::Arc<std::thread::thread::Inner, \S*System>>::drop_slow$/,
 ];
-
-/** @param {string} method */
-const ofSystem = (method) => new RegExp(`^<std::alloc::System as \\S*::GlobalAlloc>::${method}$`);
 
 /** Without binaryen's escapes and the hashes of crates. @param {string} name */
 const readable = (name) => decodeURIComponent(name.replaceAll('\\', '%')).replace(/\[[0-9a-f]+\]/g, '');
@@ -44,20 +47,11 @@ export function pruneThreads(file) {
   for (const func of UNUSED.flatMap((pattern) => find(pattern))) setBody(func, module.unreachable());
 
   // The standard library takes a few bytes for each thread from `System`, which is dlmalloc whatever the global
-  // allocator is. They come from ours instead, and are never freed. A layout is passed as alignment, then size.
+  // allocator is. They come from ours instead, and are never freed. No destructor of a thread's variables ever runs.
   const { name: ourAlloc } = binaryen.getFunctionInfo(find(/^__wbindgen_malloc$/, 2)[0]);
-  const get = (/** @type {number} */ parameter) => module.local.get(parameter, binaryen.i32);
-  const allocate = (/** @type {number} */ size, /** @type {number} */ align) =>
-    module.call(ourAlloc, [get(size), get(align)], binaryen.i32);
-  const [old, align, size, newSize] = [0, 1, 2, 3];
-  const moved = module.memory.copy(
-    module.local.tee(align, allocate(newSize, align), binaryen.i32),
-    get(old),
-    get(size),
-  );
-  setBody(find(ofSystem('alloc'), 2)[0], allocate(1, 0));
-  setBody(find(ofSystem('realloc'), 4)[0], module.block(null, [moved, get(align)], binaryen.i32));
-  setBody(find(ofSystem('dealloc'))[0], module.nop());
+  const [size, alignment] = [module.local.get(0, binaryen.i32), module.i32.const(8)];
+  setBody(find(/^<dlmalloc::.*>::malloc$/, 1)[0], module.call(ourAlloc, [size, alignment], binaryen.i32));
+  setBody(find(/^std::sys::thread_local::destructors::list::register$/)[0], module.nop());
 
   binaryen.setDebugInfo(true);
   writeFileSync(file, module.emitBinary());

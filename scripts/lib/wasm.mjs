@@ -32,6 +32,16 @@ export const codeFlags = (name) => [
   '-Cllvm-args=-disable-lsr',
 ];
 
+/** Together they save about 4 KB of the download. */
+const SIZE_FLAGS = [
+  // Little more than what kernels mark, and what has one caller.
+  '-Cllvm-args=-inline-threshold=18',
+  // Engines rotate loops themselves.
+  '-Cllvm-args=-rotation-max-header-size=0',
+  // A function that is pruned must not stand in for another.
+  '-Zmerge-functions=disabled',
+];
+
 /** Runs a cargo command on one of the builds. @param {BuildName} name @param {string} command @param {string[]} args */
 export function cargoForWasm(name, command, args) {
   const flags = [
@@ -57,7 +67,9 @@ const builds = join(root, 'build');
  */
 async function compile(name, folder, { feature, ownExports = [] } = {}) {
   announce(`Compiling the ${name} build`);
-  cargoForWasm(name, 'build', ['--release', ...(feature ? ['--features', feature] : [])]);
+  // Named in Cargo.toml beside the library that the tests link, a cdylib would get no link-time optimisation.
+  const library = ['--release', '--lib', '--crate-type', 'cdylib', ...(feature ? ['--features', feature] : [])];
+  cargoForWasm(name, 'rustc', [...library, '--', ...SIZE_FLAGS]);
   const compiled = join(targetFolder(name), WASM_TARGET, 'release', 'wasm_pooling.wasm');
   const [optimised, stamp] = [join(folder, 'optimised.wasm'), join(folder, 'stamp')];
 
@@ -93,6 +105,8 @@ async function compile(name, folder, { feature, ownExports = [] } = {}) {
     runTool('wasm-opt', [
       '-Os',
       '--converge',
+      // A repeated expression compresses better than a local for it.
+      '--skip-pass=local-cse',
       // Like functions then stay alike, which gzip can use.
       '--one-caller-inline-max-function-size=0',
       isDebug ? '-g' : '--strip-debug',

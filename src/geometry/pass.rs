@@ -4,7 +4,7 @@
 //! same kernels gather a gradient and no two threads write to one place.
 
 use super::region::cells_of;
-use super::{Axis, Plan, Region, Shape, Span, UnevenSpans};
+use super::{Axis, Plan, Region, Shape, Sliding, Span, UnevenSpans};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +57,16 @@ impl AxisView<'_> {
         // Kernels read through raw pointers on the strength of this.
         assert!(count == 0 || (first < self.src_len && (count - 1) * self.tap_step() < self.src_len - first));
         Span { first, count }
+    }
+
+    /// Where the first destination's first tap would lie among the sources, if each destination has adjacent taps, one
+    /// further on than the one before it.
+    pub fn first_tap(&self) -> Option<isize> {
+        let Sliding { kernel, stride, dilation, pad_start, .. } = self.axis.windows;
+        let before =
+            if self.direction == Direction::Forward { pad_start as i64 } else { kernel as i64 - 1 - pad_start as i64 };
+        let first = self.dst_start as i64 - before - self.src_start as i64;
+        isize::try_from(first).ok().filter(|_| self.axis.is_regular() && (stride, dilation) == (1, 1))
     }
 
     /// The taps of each destination in turn, for an uneven axis.

@@ -10,27 +10,28 @@
 
 use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::reducer::Reducer;
-use crate::geometry::{AxisView, Pass};
+use crate::geometry::{AxisView, Divisor, Pass};
 
 pub struct Kernel {
-    pub run: unsafe fn(&Pass, Option<f64>, Cursor, Cursor) -> bool,
+    cell_bytes: usize,
 }
 
 impl Kernel {
     pub const fn new<R: Reducer>() -> Option<Self> {
-        if R::LABELLED { None } else { Some(Self { run: run::<R::Cell> }) }
+        if R::LABELLED { None } else { Some(Self { cell_bytes: size_of::<R::Cell>() }) }
     }
 
-    pub fn fits(&self, pass: &Pass, divisor: Option<f64>) -> bool {
-        pass.views.iter().all(AxisView::is_identity) && divisor.is_none_or(|divisor| divisor == 1.0)
+    pub fn fits(&self, pass: &Pass, divisor: Option<&Divisor>) -> bool {
+        pass.views.iter().all(AxisView::is_identity)
+            && divisor.is_none_or(|divisor| divisor.is_fixed() && divisor.factor == 1.0)
     }
-}
 
-/// # Safety
-/// The pass fits. The cursors are at the start of buffers with its cells, which do not overlap.
-unsafe fn run<T>(pass: &Pass, _divisor: Option<f64>, src: Cursor, dst: Cursor) -> bool {
-    let bytes = pass.dst_cells() * size_of::<T>();
-    // SAFETY: the caller's promise.
-    unsafe { dst.checked(bytes).copy_from_nonoverlapping(src.checked(bytes), bytes) };
-    false
+    /// # Safety
+    /// The pass fits. The cursors are at the start of buffers with its cells, which do not overlap.
+    pub unsafe fn run(&self, pass: &Pass, _: Option<&Divisor>, src: Cursor, dst: Cursor) -> bool {
+        let bytes = pass.dst_cells() * self.cell_bytes;
+        // SAFETY: the caller's promise.
+        unsafe { dst.checked(bytes).copy_from_nonoverlapping(src.checked(bytes), bytes) };
+        false
+    }
 }

@@ -17,7 +17,7 @@ use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::Packed;
 use crate::dense::parts::reducer::Reducer;
 use crate::dense::parts::unrolled::{combine_all, load_all, store_all, unroll};
-use crate::geometry::{Direction, Pass, even_part};
+use crate::geometry::{Direction, Divisor, Pass, even_part};
 use crate::simd::{self, Unit, VECTOR_BYTES};
 
 const MOST_STREAMS: usize = 8;
@@ -25,7 +25,7 @@ const VECTORS: usize = 4;
 const ROUND_BYTES: usize = VECTORS * VECTOR_BYTES;
 
 pub struct Kernel {
-    pub run: unsafe fn(&Pass, Option<f64>, Cursor, Cursor) -> bool,
+    run: unsafe fn(&Pass, Option<f64>, Cursor, Cursor) -> bool,
     cell_bytes: usize,
 }
 
@@ -34,13 +34,21 @@ impl Kernel {
         if R::IS_TUNED { Some(Self { run: run::<R>, cell_bytes: R::Cell::BYTES }) } else { None }
     }
 
-    pub fn fits(&self, pass: &Pass, _divisor: Option<f64>) -> bool {
+    pub fn fits(&self, pass: &Pass, divisor: Option<&Divisor>) -> bool {
         // With more pixels a sum would round too often.
         let (span, pixels) = (pass.inner * self.cell_bytes, pass.src_cells() / (pass.outer * pass.inner));
         (pass.direction, span % ROUND_BYTES) == (Direction::Forward, 0)
             && span >= 4 * ROUND_BYTES
             && (2..=512).contains(&pixels)
             && pass.views.iter().all(|view| view.axis.is_global() && view.axis.is_regular())
+            && divisor.is_none_or(Divisor::is_fixed)
+    }
+
+    /// # Safety
+    /// As for the function of this name.
+    pub unsafe fn run(&self, pass: &Pass, divisor: Option<&Divisor>, src: Cursor, dst: Cursor) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (self.run)(pass, divisor.map(|divisor| divisor.factor), src, dst) }
     }
 }
 

@@ -32,21 +32,25 @@ pub fn divide<T: Float>(
     mut scratch: Scratch,
 ) -> bool {
     let mut alarm = simd::zeros();
-    let mut divide_by = |sums, divisors| {
-        let quotients = T::div(sums, divisors);
+    let mut watched = |quotients| {
         alarm = simd::or(alarm, T::mul(quotients, simd::zeros()));
         quotients
     };
     if divisor.is_fixed() {
-        let divisors = T::constant(divisor.factor);
-        apply(from, None, to, |sums, _| divide_by(sums, divisors));
+        let (divisors, inverses) = (T::constant(divisor.factor), T::constant(1.0 / divisor.factor));
+        // The inverse of a small power of two is exact.
+        if divisor.factor == f64::from(divisor.factor as u8) && (divisor.factor as u8).is_power_of_two() {
+            apply(from, None, to, |sums, _| watched(T::mul(sums, inverses)));
+        } else {
+            apply(from, None, to, |sums, _| watched(T::div(sums, divisors)));
+        }
     } else if !to.is_empty() {
         let (pattern, factors) = tabulate::<T>(divisor, outputs, &mut scratch);
         for (i, stretch) in to.chunks_mut(pattern.len()).enumerate() {
             let (from, factor) =
                 (from.map(|from| &from[i * pattern.len()..][..stretch.len()]), factors[i % factors.len()].splat());
             apply(from, Some(&pattern[..stretch.len()]), stretch, |sums, pattern| {
-                divide_by(sums, T::mul(pattern, factor))
+                watched(T::div(sums, T::mul(pattern, factor)))
             });
         }
     }
@@ -57,7 +61,7 @@ pub fn divide<T: Float>(
 fn tabulate<'a, T: Float>(divisor: &Divisor, outputs: &Region, scratch: &mut Scratch<'a>) -> (&'a [T], &'a [T]) {
     /// A shorter pattern would cost more to start on than to divide by.
     const SHORTEST: usize = 32;
-    let [_, depth, height, width, inner] = outputs.size;
+    let [outer, depth, height, width, inner] = outputs.size;
     let (columns, rows) = (scratch.take::<T>(width * inner), scratch.take::<T>(depth * height));
     match divisor.uneven_windows(2, outputs.start[3]).filter(|_| inner == 1) {
         Some(mut windows) => columns.fill_with(|| T::nearest((windows.next_span().count as i32).into())),
@@ -69,7 +73,8 @@ fn tabulate<'a, T: Float>(divisor: &Divisor, outputs: &Region, scratch: &mut Scr
         let (slab, row) = (outputs.start[1] + row / height, outputs.start[2] + row % height);
         *weight = T::nearest(divisor.factor * divisor.weight(0, slab) * divisor.weight(1, row));
     }
-    if columns.len() >= SHORTEST {
+    // A plane that many share is worth listing whole.
+    if columns.len() >= SHORTEST && (outer < 8 || columns.len() >= 8 * SHORTEST) {
         return (columns, rows);
     }
     let planes = scratch.take::<T>((4 * SHORTEST).next_multiple_of(rows.len() * columns.len()).min(outputs.cells()));

@@ -60,20 +60,18 @@ unsafe fn reduce_cells(
     }
     // SAFETY: the caller's promise.
     unsafe {
-        if prefers_planes_in_lanes(set, pass) {
-            return with_planes_in_lanes(set, pass, divisor, src, dst, scratch);
-        }
         let fixed_divisor = divisor.filter(|divisor| divisor.is_fixed());
-        let (rang, divided) =
-            if let Some(rang) = set.kernels.reduce_tile(pass, fixed_divisor.map(|divisor| divisor.factor), src, dst) {
-                (rang, fixed_divisor.is_some())
-            } else if is_one_pass(set, pass) {
-                let divisor = divisor.filter(|divisor| divisor.follows_windows);
-                (in_blocks(set, pass, divisor, src, dst), divisor.is_some())
-            } else {
-                // The last pass is cut into blocks on its own axis alone, so only a fixed divisor holds throughout each.
-                axis_by_axis(set, pass, fixed_divisor, src, dst, scratch.lend())
-            };
+        let of_windows = divisor.filter(|divisor| divisor.is_fixed() || divisor.follows_windows);
+        let (rang, divided) = if let Some(rang) = set.kernels.reduce_tile(pass, of_windows, src, dst) {
+            (rang, of_windows.is_some())
+        } else if prefers_planes_in_lanes(set, pass) {
+            return with_planes_in_lanes(set, pass, divisor, src, dst, scratch);
+        } else if is_one_pass(set, pass) {
+            (in_blocks(set, pass, of_windows, src, dst), of_windows.is_some())
+        } else {
+            // The last pass is cut into blocks on its own axis alone, so only a fixed divisor holds throughout each.
+            axis_by_axis(set, pass, fixed_divisor, src, dst, scratch.lend())
+        };
         match divisor.zip(set.divide) {
             Some((divisor, divide)) if !divided => !divide(pass, divisor, dst, scratch),
             _ => rang,

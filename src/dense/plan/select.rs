@@ -22,6 +22,7 @@ kernel_table! {
     tile: [
         copy,
         global_nhwc,
+        small_planes,
     ]
     // One axis of a tile. If none fits, the pass is cut into blocks.
     axis: [
@@ -38,8 +39,9 @@ kernel_table! {
         // They do not.
         stride2,
         upsample2,
-        every_nth,
         contiguous4,
+        short_rows,
+        every_nth,
         broadcast,
         contiguous,
         contiguous_long,

@@ -17,7 +17,7 @@ macro_rules! kernel_table {
         use crate::dense::parts::integers::IntegerAverage;
         use crate::dense::parts::reducer::Reducer;
         use crate::dense::parts::rounds::Arranged;
-        use crate::geometry::Pass;
+        use crate::geometry::{Divisor, Pass};
         use crate::runtime::memory::Scratch;
         use crate::simd::Float;
 
@@ -43,16 +43,17 @@ macro_rules! kernel_table {
 
             super::table::getters!($($tile)* $($axis)* $($block)*);
 
-            /// Reduces a whole tile if a kernel fits it, and returns whether the reducer's alarm rang.
+            /// Reduces a whole tile if a kernel fits it, and returns whether the reducer's alarm rang. The divisor
+            /// is fixed, or follows the windows.
             ///
             /// # Safety
             /// The cursors are at the start of buffers with the pass's source and destination cells, which do not
             /// overlap.
-            pub unsafe fn reduce_tile(&self, pass: &Pass, divisor: Option<f64>, src: Cursor, dst: Cursor) -> Option<bool> {
+            pub unsafe fn reduce_tile(&self, pass: &Pass, divisor: Option<&Divisor>, src: Cursor, dst: Cursor) -> Option<bool> {
                 $(if let Some(kernel) = self.$tile().filter(|kernel| kernel.fits(pass, divisor)) {
                     Id::$tile.count();
                     // SAFETY: the pass fits, and the rest is the caller's promise.
-                    return Some(unsafe { (kernel.run)(pass, divisor, src, dst) });
+                    return Some(unsafe { kernel.run(pass, divisor, src, dst) });
                 })*
                 None
             }
