@@ -4,6 +4,7 @@ import binaryen from 'binaryen';
 import { arrangeForCompression } from './arrange-wasm.mjs';
 import { guardBulkMemory } from './bulk-memory.mjs';
 import { isolateWaits } from './isolate-waits.mjs';
+import { numberLocals } from './number-locals.mjs';
 import { addStackProbe } from './stack-probe.mjs';
 
 /** @typedef {ReturnType<typeof import('./glue.mjs').shortNames>} Names */
@@ -17,7 +18,7 @@ const rename = (text, { module, imports, exports }) =>
     );
 
 /** @param {string} file @param {Names} names @param {{ hasThreads: boolean, keepsNames: boolean }} options */
-export function rewriteWasm(file, names, { hasThreads, keepsNames }) {
+export async function rewriteWasm(file, names, { hasThreads, keepsNames }) {
   const original = binaryen.readBinary(readFileSync(file));
   const printed = original.emitText();
   const text = addStackProbe(rename(keepsNames ? printed : arrangeForCompression(printed), names));
@@ -28,6 +29,6 @@ export function rewriteWasm(file, names, { hasThreads, keepsNames }) {
   // As wasm-opt does when it writes: values stay on the stack where text needs a local.
   binaryen.setGenerateStackIR(true);
   binaryen.setOptimizeStackIR(true);
-  writeFileSync(file, rewritten.emitBinary());
+  writeFileSync(file, keepsNames ? rewritten.emitBinary() : await numberLocals(rewritten.emitBinary()));
   for (const module of [original, rewritten]) module.dispose();
 }

@@ -81,6 +81,8 @@ async function compile(name, folder, { feature, ownExports = [] } = {}) {
       'prune-threads',
       'rewrite-wasm',
       'arrange-wasm',
+      'number-locals',
+      'find-variables',
       'isolate-waits',
       'bulk-memory',
       'stack-probe',
@@ -118,7 +120,7 @@ async function compile(name, folder, { feature, ownExports = [] } = {}) {
     const { rewriteWasm } = await import('./rewrite-wasm.mjs');
     const names = shortNames(builds, name);
     for (const kept of ownExports) names.exports.set(kept, kept);
-    rewriteWasm(optimised, names, { hasThreads: name === 'threads', keepsNames: isDebug });
+    await rewriteWasm(optimised, names, { hasThreads: name === 'threads', keepsNames: isDebug });
     writeFileSync(stamp, digest);
   }
   return optimised;

@@ -91,6 +91,11 @@ pub fn window_figure(figure: Figure) -> f64 {
     with_engine(|engine| figure.of(&engine.plan))
 }
 
+#[wasm_bindgen(js_name = isEmptyWindow)]
+pub fn is_empty_window(axis: usize, output: usize) -> bool {
+    with_engine(|engine| engine.plan.axes[axis].window(output).count == 0)
+}
+
 /// Makes room for a CSR input.
 ///
 /// # Safety

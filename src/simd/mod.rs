@@ -17,8 +17,8 @@ pub use backend::{f64x2_nearest as round_f64, i32x4_sub as sub_i32, i64x2_shl as
 pub use backend::{i32x4_add as add_i32, i32x4_max as max_i32, i32x4_min as min_i32, i32x4_splat as splat_i32};
 
 pub use backend::{
-    f64x2_floor as floor_f64, i32x4_bitmask as signs_i32, i32x4_lt as less_i32, i32x4_ne as unequal_i32,
-    u8x16_swizzle as swizzle,
+    f32x4_floor as floor_f32, f64x2_floor as floor_f64, i32x4_bitmask as signs_i32, i32x4_lt as less_i32,
+    i32x4_mul as mul_i32, i32x4_ne as unequal_i32, u8x16_swizzle as swizzle,
 };
 pub use integer::Integer;
 

@@ -40,7 +40,7 @@ lane_wise! {
     f32, 4, f32x4_splat, f32x4_pmax(a, b) => if a < b { b } else { a }, f32x4_add(a, b) => a + b,
     f32x4_mul(a, b) => a * b, f32x4_div(a, b) => a / b, f32x4_abs(a) => a.abs(), f32x4_sqrt(a) => a.sqrt(),
     f32x4_lt(a, b) => mask32(a < b), f32x4_le(a, b) => mask32(a <= b), f32x4_eq(a, b) => mask32(a == b),
-    f32x4_ne(a, b) => mask32(a != b), f32x4_sub(a, b) => a - b, f32x4_pmin(a, b) => if b < a { b } else { a }
+    f32x4_ne(a, b) => mask32(a != b), f32x4_floor(a) => a.floor(), f32x4_sub(a, b) => a - b, f32x4_pmin(a, b) => if b < a { b } else { a }
 }
 lane_wise! {
     f64, 2, f64x2_splat, f64x2_pmax(a, b) => if a < b { b } else { a }, f64x2_add(a, b) => a + b,
@@ -55,7 +55,7 @@ lane_wise! {
 lane_wise! {
     i32, 4, i32x4_splat, i32x4_add(a, b) => a.wrapping_add(b), i32x4_max(a, b) => a.max(b), i32x4_min(a, b) => a.min(b),
     i32x4_lt(a, b) => -i32::from(a < b), i32x4_ne(a, b) => -i32::from(a != b),
-    i32x4_sub(a, b) => a.wrapping_sub(b)
+    i32x4_sub(a, b) => a.wrapping_sub(b), i32x4_mul(a, b) => a.wrapping_mul(b)
 }
 
 fn map_u64(vector: Vector, f: impl Fn(u64) -> u64) -> Vector {

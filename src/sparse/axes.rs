@@ -123,8 +123,14 @@ impl Axes {
         let kernel = |way: &Way| way.axis.windows.kernel as f64;
         fill(taps, ways.iter().fold(at_edge(self.rows(), row), |taps, way| taps * kernel(way)));
         for way in ways.iter().filter(|way| way.axis.inner_outputs() != (0..way.src_size)) {
+            // Columns ascend, so the first and the last may tell that none is at an edge.
+            let place = |column: Option<&u32>| column.map_or(0, |&column| column as usize / way.src_pitch);
+            let (first, last, inner) = (place(columns.first()), place(columns.last()), way.axis.inner_outputs());
+            if first % way.src_size >= inner.start && first % way.src_size + (last - first) < inner.end {
+                continue;
+            }
             // A column times `unit + 1` wraps to its remainder times `unit`, and less than a `unit` more (Lemire).
-            let (inner, unit) = (way.axis.inner_outputs(), u64::MAX / (way.src_pitch * way.src_size) as u64);
+            let unit = u64::MAX / (way.src_pitch * way.src_size) as u64;
             let scaled = |outputs: usize| unit.wrapping_mul(outputs.wrapping_mul(way.src_pitch) as u64);
             let (start, length) = (scaled(inner.start), scaled(inner.len()));
             let is_edge =

@@ -154,9 +154,9 @@ fn cut(src: &Csr, [axes, back]: [&Axes; 2], items_each: usize) -> Result<Vec<Ban
         let last = (next + entries_each).min(src.entries() - 1);
         let lines = (lines_from(way, line_of(last)).end - start).max(way.step as u64).min(most_lines);
         done = all_lines.min(start + lines);
-        // A band inside one plane is quicker, if that is not much shorter.
+        // A band inside one plane is quicker, unless it is far shorter.
         let plane = line / way.src_size as u64;
-        if line_of(next + (last - next) / 4) / way.src_size as u64 == plane && last - next >= 64 {
+        if line_of(next + (last - next) / 16) / way.src_size as u64 == plane && last - next >= 256 {
             done = done.min((plane + 1) * way.dst_size as u64);
         }
 

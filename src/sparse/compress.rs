@@ -27,6 +27,14 @@ static TO_FRONT: [[u32; 4]; 16] = {
     shuffles
 };
 
+/// The shuffle that moves the lanes of a mask to the front, and those lanes as bits.
+#[inline(always)]
+pub fn to_front(mask: Vector) -> (Vector, usize) {
+    let set = usize::from(simd::signs_i32(mask));
+    // SAFETY: four lanes make one of 16 sets.
+    (unsafe { simd::load(TO_FRONT.as_ptr().add(set)) }, set)
+}
+
 pub struct Compressor {
     pub result: OwnedCsr,
     room: Count,
@@ -108,8 +116,9 @@ pub unsafe fn compress(cells: *const u8, columns: Columns, count: usize, dtype: 
             let (from, values) = (cells.add(done * size), to.values.add(kept * size));
             let columns = if listed.is_null() { counted } else { simd::load(listed.add(done)) };
             let mut choose = |bits: Vector| {
-                set = usize::from(simd::signs_i32(simd::unequal_i32(bits, simd::zeros())));
-                simd::load(TO_FRONT.as_ptr().add(set))
+                let shuffle;
+                (shuffle, set) = to_front(simd::unequal_i32(bits, simd::zeros()));
+                shuffle
             };
             let to_front;
             match dtype.width() {

@@ -16,8 +16,8 @@ use super::rank::{self, rank};
 use super::result::Arrays;
 use super::send::{Sender, Weigh};
 use super::values::{add_exactly, exact_sum};
-use super::{Csr, Rule, lanes, norm};
-use crate::dense::parts::elementwise::{fill, update_with};
+use super::{Csr, Rule, in_fours, item, lanes, norm};
+use crate::dense::parts::elementwise::{apply, fill, update_with};
 use crate::dtype::Dtype;
 use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
@@ -62,7 +62,7 @@ struct Slots<'a> {
     /// For each slot, what its sum has lost, or None where a plain sum will do.
     lost: Option<&'a mut [f64]>,
     /// For each slot, its entries and how many of those are missing cells, where a pass counts them.
-    entries: &'a mut [u32],
+    entries: &'a mut [f64],
     missing: &'a mut [u32],
 }
 
@@ -96,7 +96,7 @@ impl Folder<'_> {
         let (of_items, keys) = (scratch.take(items as usize), scratch.take::<u64>(most_slots as usize));
         let is_ranked = is_ranked(band);
         let count = if is_ranked {
-            send_all(&mut sender, band, &mut |_| {});
+            sender.send_all(band);
             // SAFETY: the sender's keys are the band's cells, or their number.
             unsafe { rank(&sender.keys[..sender.count], band.span(), of_items, keys, scratch.lend()) }
         } else {
@@ -132,7 +132,7 @@ impl Folder<'_> {
                 self.outputs.count_taps(row, columns, false, taps);
             }
             match rule.reduction {
-                Reduction::Max { .. } | Reduction::Min => finish_greatest(rule, totals, taps, entries),
+                Reduction::Max { .. } | Reduction::Min => finish_greatest(rule, totals, [taps, entries], padded),
                 Reduction::Average { divisor, .. } if !is_forward || (divisor == Some(1.0) && !has_overflowed) => {}
                 Reduction::Average { divisor, .. } => {
                     let divisors = self.divisors(row, columns, padded);
@@ -161,7 +161,7 @@ impl Folder<'_> {
             }
         };
         // The last slot may be that of the items with no destination.
-        let keys = &keys[..count - usize::from(keys[count - 1] == band.span())];
+        let keys = keys[..count].strip_suffix(&[band.span()]).unwrap_or(&keys[..count]);
         // SAFETY: the caller's promise.
         unsafe { to.write((rule.result, self.axes.rows().dst_pitch), (band.cells.start, keys), totals, &mut finish) };
     }
@@ -191,32 +191,24 @@ fn divide(values: &mut [f64], divisors: &[f64]) {
 }
 
 /// The cells of a window that are not missing.
-fn live_cells(rule: &Rule, taps: f64, entries: u32, missing: u32) -> f64 {
-    (if rule.absent_is_missing() { entries.into() } else { taps }) - f64::from(missing)
+fn live_cells(rule: &Rule, taps: f64, entries: f64, missing: u32) -> f64 {
+    (if rule.absent_is_missing() { entries } else { taps }) - f64::from(missing)
 }
 
 #[inline(never)]
-fn finish_greatest(rule: &Rule, totals: &mut [f64], taps: &[f64], entries: &[u32]) {
-    let (sign, relu, absent_is_zero) = (rule.sign(), rule.reduction.has_relu(), !rule.absent_is_missing());
-    for ((total, &taps), &entries) in totals.iter_mut().zip(taps).zip(entries) {
-        let has_zero = relu || (absent_is_zero && f64::from(entries.cast_signed()) < taps);
-        let floored = if has_zero { lanes::max(total.splat(), simd::zeros()) } else { total.splat() };
+fn finish_greatest(rule: &Rule, totals: &mut [f64], [taps, entries]: [&[f64]; 2], room: &mut [f64]) {
+    let (sign, relu, absent_is_zero) = (rule.sign().splat(), rule.reduction.has_relu(), !rule.absent_is_missing());
+    let (always, if_absent) = (simd::splat_i32(-i32::from(relu)), simd::splat_i32(-i32::from(absent_is_zero)));
+    let (taps, entries) = (&taps[..totals.len()], &entries[..totals.len()]);
+    let has_zero = &mut room[..totals.len()];
+    apply(Some(taps), Some(entries), has_zero, |taps, entries| {
+        simd::or(always, simd::and(if_absent, f64::less(entries, taps)))
+    });
+    update_with(totals, has_zero, |totals, has_zero| {
+        let floored = simd::and_not(totals, simd::and(has_zero, f64::less(totals, simd::zeros())));
         // Adding 0 changes nothing but -0.
-        *total = sign * simd::first_f64(floored) + 0.0;
-    }
-}
-
-/// Sends all entries of a band, and calls `after_chunk` as it goes.
-#[inline(never)]
-fn send_all(sender: &mut Sender, band: &Band, after_chunk: &mut dyn FnMut(&mut Sender)) {
-    let mut first = band.entries.start;
-    sender.count = 0;
-    while first < band.entries.end {
-        let end = band.entries.end.min(first + sender.chunk);
-        sender.send(first..end);
-        after_chunk(sender);
-        first = end;
-    }
+        f64::add(f64::mul(sign, floored), simd::zeros())
+    });
 }
 
 impl Slots<'_> {
@@ -230,15 +222,18 @@ impl Slots<'_> {
         lost.iter_mut().for_each(|lost| fill(lost, 0.0));
         let is_plain = rule.ignore.is_none() && matches!(pass, Pass::Greatest(_) | Pass::Sum(1.0));
         if !(is_plain && is_sum) {
-            entries.fill(0);
+            fill(entries, 0.0);
+        }
+        if !is_plain {
             missing.fill(0);
         }
 
-        let mut fold_held = |slots: &[u64], values: &mut [f64]| {
+        let takes_sums = is_plain && is_sum && lost.is_none();
+        let mut fold_held = |slots: &[u64], values: &mut [f64], totals: &mut [f64]| {
             if !is_plain {
                 for (&slot, value) in slots.iter().zip(&mut *values) {
                     let (slot, is_missing) = (slot as usize, rule.is_missing(*value));
-                    entries[slot] += u32::from(is_sum);
+                    entries[slot] += f64::from(u8::from(is_sum));
                     missing[slot] += u32::from(is_missing);
                     *value = match pass {
                         Pass::Greatest(sign) if is_missing => neutral * sign,
@@ -258,14 +253,15 @@ impl Slots<'_> {
         };
         if self.is_ranked {
             if !std::mem::take(&mut self.is_sent) {
-                send_all(sender, band, &mut |_| {});
+                sender.send_all(band);
             }
-            fold_held(of_items, &mut sender.values[..sender.count]);
+            fold_held(of_items, &mut sender.values[..sender.count], totals);
         } else {
-            send_all(sender, band, &mut |sender| {
-                let count = std::mem::take(&mut sender.count);
-                fold_held(sender.keys, &mut sender.values[..count]);
-            });
+            for first in band.entries.clone().step_by(sender.chunk) {
+                sender.count = 0;
+                sender.send(first..band.entries.end.min(first + sender.chunk), takes_sums.then_some(&mut *totals));
+                fold_held(sender.keys, &mut sender.values[..sender.count], totals);
+            }
         }
         for (total, &lost) in totals.iter_mut().zip(lost.as_deref().unwrap_or_default()) {
             *total = exact_sum(*total, lost);
@@ -274,32 +270,24 @@ impl Slots<'_> {
 }
 
 #[inline(never)]
-fn fold_greatest(slots: &[u64], values: &[f64], sign: f64, totals: &mut [f64], entries: &mut [u32]) {
+fn fold_greatest(slots: &[u64], values: &[f64], sign: f64, totals: &mut [f64], entries: &mut [f64]) {
     let entries = &mut entries[..totals.len()];
-    for (&slot, value) in slots.iter().zip(values) {
-        let (total, value) = (&mut totals[slot as usize], (sign * value).splat());
-        *total = simd::first_f64(simd::or(lanes::max(total.splat(), value), <f64 as Float>::is_nan(value)));
-        entries[slot as usize] += 1;
-    }
+    // SAFETY: both have these items.
+    in_fours!(i < slots.len().min(values.len()) => unsafe {
+        let (slot, value) = (*item(slots.as_ptr(), i) as usize, (sign * *item(values.as_ptr(), i)).splat());
+        totals[slot] = simd::first_f64(simd::or(lanes::max(totals[slot].splat(), value), <f64 as Float>::is_nan(value)));
+        entries[slot] += 1.0;
+    });
 }
 
 #[inline(never)]
-pub fn fold_sum(slots: &[u64], values: &[f64], totals: &mut [f64], mut lost: Option<&mut [f64]>) {
-    let (slots, mut done) = (&slots[..values.len()], 0);
-    if lost.is_none() {
-        // Four at a time, because the loop would cost as much as its work.
-        for (slots, values) in slots.as_chunks::<4>().0.iter().zip(values.as_chunks::<4>().0) {
-            totals[slots[0] as usize] += values[0];
-            totals[slots[1] as usize] += values[1];
-            totals[slots[2] as usize] += values[2];
-            totals[slots[3] as usize] += values[3];
-            done += 4;
-        }
-    }
-    for (&slot, &value) in slots.iter().zip(values).skip(done) {
-        match &mut lost {
-            Some(lost) => add_exactly(&mut totals[slot as usize], &mut lost[slot as usize], value),
-            None => totals[slot as usize] += value,
-        }
+pub fn fold_sum(slots: &[u64], values: &[f64], totals: &mut [f64], lost: Option<&mut [f64]>) {
+    let slots = &slots[..values.len()];
+    let Some(lost) = lost else {
+        // SAFETY: both have these items.
+        return in_fours!(i < values.len() => unsafe { totals[*item(slots.as_ptr(), i) as usize] += *item(values.as_ptr(), i) });
+    };
+    for (&slot, &value) in slots.iter().zip(values) {
+        add_exactly(&mut totals[slot as usize], &mut lost[slot as usize], value);
     }
 }

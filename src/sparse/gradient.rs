@@ -4,7 +4,7 @@ use super::axes::Axes;
 use super::join::{Join, Side, State};
 use super::relocate::{Destination, NOWHERE, Places, visit_entries};
 use super::values::{Values, add_exactly, exact_sum};
-use super::{Csr, Divided, OwnedCsr, Rule, norm};
+use super::{Csr, Divided, OwnedCsr, Porter, Rule, norm};
 use crate::Error;
 use crate::dtype::Dtype;
 use crate::geometry::Direction;
@@ -129,7 +129,7 @@ impl Call<'_> {
 }
 
 impl Runner {
-    /// The gradient of a norm, or of an average whose absent cells are missing. Only the entries of x have one.
+    /// The gradient of a norm, or of an average with `ignore`.
     pub fn sparse_shared_backward(&mut self, rule: &Rule, x: &Csr, dy: &Csr) -> Result<OwnedCsr, Error> {
         let (cells, outputs) = (&rule.axes(Direction::Forward), &rule.axes(Direction::Backward));
         let join = Join([(x, cells), (dy, outputs)]);
@@ -150,20 +150,27 @@ impl Runner {
             }
             Reduction::Average { divisor: Some(divisor), .. } => windows.fill([divisor; 3]),
             Reduction::Average { divisor: None, count_padding } => {
-                dy.for_each_row(0..if count_padding { dy.entries() } else { 0 }, &mut |row, entries| {
+                dy.for_each_row(0..dy.entries(), &mut |row, entries| {
                     for entry in entries {
-                        let [padding, taps, _]: &mut State = &mut windows[entry];
-                        for (count, is_padded) in [(&mut *padding, true), (&mut *taps, false)] {
+                        let [divisor, taps, _]: &mut State = &mut windows[entry];
+                        for (count, is_padded) in [(&mut *divisor, count_padding), (&mut *taps, false)] {
                             outputs.count_taps(row, &dy.columns[entry..=entry], is_padded, std::slice::from_mut(count));
                         }
-                        *padding -= *taps;
+                        *divisor -= if rule.absent_is_missing() { *taps } else { 0.0 };
                     }
                 });
-                join.run(self, Side::Dy, &mut windows, &|[divisor, ..], _, _| *divisor += 1.0)?;
+                join.run(self, Side::Dy, &mut windows, &|[divisor, ..], entry, _| {
+                    *divisor += f64::from(i8::from(rule.absent_is_missing()) - i8::from(live_value(entry).is_none()));
+                })?;
             }
             Reduction::Max { .. } | Reduction::Min => unreachable!("a winner takes all"),
         }
 
+        if of_norm.is_none() && !rule.absent_is_missing() {
+            return self.share_among_all(rule, x, dy, &windows);
+        }
+
+        // Only the entries of x have a gradient.
         let mut sums = join.states(Side::X)?;
         join.run(self, Side::X, &mut sums, &|[total, lost, _], entry, window| {
             let ([scale, sum, sum_lost], gradient) = (windows[window], dy.values.get(window));
@@ -181,5 +188,25 @@ impl Runner {
             divided.part(8 * entry..8 * entry + 8).copy_from_slice(&total.to_ne_bytes());
         })?;
         places.gather(Values::new(&totals, Dtype::Float64), destination(rule, outputs))
+    }
+
+    /// Gives every cell of each window its share, given their divisors, and takes it from the missing ones again.
+    fn share_among_all(&mut self, rule: &Rule, x: &Csr, dy: &Csr, windows: &[State]) -> Result<OwnedCsr, Error> {
+        let mut shares = zeroed::<u8>(8 * dy.entries() as u64)?;
+        for (entry, (share, [divisor, ..])) in shares.as_chunks_mut().0.iter_mut().zip(windows).enumerate() {
+            *share = if *divisor == 0.0 { 0.0 } else { dy.values.get(entry) / divisor }.to_ne_bytes();
+        }
+        let (sum, shares) =
+            (&Rule { reduction: Reduction::SUM, ignore: None, ..*rule }, Values::new(&shares, Dtype::Float64));
+        let mut dx = self.sparse_pool(sum, Direction::Backward, &Csr { values: shares, ..*dy }, Porter::default())?;
+        // SAFETY: the kernels have just written these arrays.
+        unsafe {
+            dx.arrays.retain(rule.result, &|row, column| {
+                let cell = row as u64 * x.width as u64 + column as u64;
+                let entry = x.seek(cell);
+                entry == x.entries() || x.position(entry) != cell || !rule.is_missing(x.values.get(entry))
+            })
+        };
+        Ok(dx)
     }
 }

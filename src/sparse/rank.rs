@@ -8,6 +8,7 @@
 //! slots      1  0   1    2         distinct:          3  70      200
 //! ```
 
+use super::{in_fours, item};
 use crate::runtime::memory::Scratch;
 
 const DIGIT_BITS: u32 = u64::BITS.ilog2();
@@ -55,9 +56,8 @@ pub unsafe fn rank(
     let (mut count, mut numbers) = ((greatest >> shift) as usize + 1, (keys.as_ptr(), shift));
     // SAFETY: no prefix is above that of `greatest`, and the ranks of a level are below their count.
     unsafe {
-        if shift == DIGIT_BITS {
-            // The same loops, with the shifts known to the compiler.
-            return level.descend(count, 0, (keys.as_ptr(), DIGIT_BITS));
+        if shift == DIGIT_BITS && greatest <= u32::MAX.into() {
+            return level.descend_once(count);
         }
         while shift > 0 {
             shift -= DIGIT_BITS;
@@ -78,6 +78,31 @@ struct Level<'a> {
 }
 
 impl Level<'_> {
+    /// `descend`, where one level has all bits of the keys.
+    ///
+    /// # Safety
+    /// There is room for `words`, and each key's is among them.
+    #[inline(never)]
+    unsafe fn descend_once(&self, words: usize) -> usize {
+        let (&Self { slots, distinct, bits, before, .. }, keys) = (self, self.keys.as_ptr());
+        let word = |key: u64| key as usize >> DIGIT_BITS;
+        // SAFETY: the caller's promise. A rank is below the number of keys.
+        unsafe {
+            bits.write_bytes(0, words);
+            in_fours!(i < self.keys.len() => {
+                let key = *item(keys, i);
+                *bits.add(word(key)) |= 1_u64.wrapping_shl(key as u32);
+            });
+            let count = count_before(bits, before, words);
+            in_fours!(i < self.keys.len() => {
+                let key = *item(keys, i);
+                let slot = *before.add(word(key)) + (*bits.add(word(key)) & !u64::MAX.wrapping_shl(key as u32)).count_ones();
+                (*item(slots, i), *distinct.add(slot as usize)) = (slot.into(), key);
+            });
+            count
+        }
+    }
+
     /// Ranks the keys by their bits from `shift` up, given each one's word: `numbers[i] >> number_shift`.
     ///
     /// # Safety
@@ -109,26 +134,12 @@ impl Level<'_> {
 /// # Safety
 /// Both have `words` items.
 #[inline(never)]
-unsafe fn count_before(mut bits: *const u64, mut before: *mut u32, words: usize) -> usize {
+unsafe fn count_before(bits: *const u64, before: *mut u32, words: usize) -> usize {
     let mut count = 0;
     // SAFETY: the caller's promise.
-    unsafe {
-        let mut take = |bits: *const u64, before: *mut u32| {
-            *before = count;
-            count += (*bits).count_ones();
-        };
-        let (fours_end, end) = (bits.add(words & !3), bits.add(words));
-        while bits != fours_end {
-            take(bits, before);
-            take(bits.add(1), before.add(1));
-            take(bits.add(2), before.add(2));
-            take(bits.add(3), before.add(3));
-            (bits, before) = (bits.add(4), before.add(4));
-        }
-        while bits != end {
-            take(bits, before);
-            (bits, before) = (bits.add(1), before.add(1));
-        }
-    }
+    in_fours!(i < words => unsafe {
+        *item(before, i) = count;
+        count += (*item(bits, i)).count_ones();
+    });
     count as usize
 }

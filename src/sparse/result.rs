@@ -110,6 +110,26 @@ impl Arrays {
         }
     }
 
+    /// Keeps the entries at the rows and columns that `keeps` says yes to.
+    ///
+    /// # Safety
+    /// The arrays are as long as they say, with values of `dtype`, and nothing else uses them meanwhile.
+    pub(super) unsafe fn retain(&mut self, dtype: Dtype, keeps: &dyn Fn(u32, u32) -> bool) {
+        let (stretches, size, mut entry) = (std::mem::take(&mut self.count).stretches, dtype.bytes(), 0);
+        for i in 0..stretches {
+            // SAFETY: the caller's promise. Stretches and entries only move towards the start.
+            unsafe {
+                let (Stretch { row, end }, mut to) = (*self.stretches.add(i), self.count.entries);
+                while entry < end as usize {
+                    *self.columns.add(to) = *self.columns.add(entry);
+                    self.values.add(to * size).copy_from(self.values.add(entry * size), size);
+                    (to, entry) = (to + usize::from(keeps(row, *self.columns.add(to))), entry + 1);
+                }
+                self.add_stretch(row as usize, to - self.count.entries);
+            }
+        }
+    }
+
     /// Appends the entries that are not zero.
     ///
     /// # Safety

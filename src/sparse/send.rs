@@ -15,15 +15,16 @@
 use super::axes::{Axes, Way};
 use super::bands::Band;
 use super::csr::Csr;
-use super::lanes;
 use super::result::rows_of;
+use super::send_in_plane::{Plane, SLACK};
+use super::{in_fours, item, lanes};
 use crate::geometry::{Sliding, Span};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Element, Float, Vector, floor_f64 as floor};
 use std::ops::Range;
 
 /// The items that are sent together, and stay in the first-level cache meanwhile.
-const CHUNK_ITEMS: usize = 512;
+const CHUNK_ITEMS: usize = 1024;
 
 /// Adding this to a whole number leaves it in the low bits of the float.
 const INTEGER_IN_LOW_BITS: f64 = (1_u64 << 52) as f64;
@@ -69,7 +70,7 @@ impl<'a> Sender<'a> {
     }
 
     pub fn scratch_bytes(band: &Band, held: u64) -> u64 {
-        2 * (Scratch::room_for(8 * (held + 1)) + Scratch::room_for(8 * (Self::chunk_items(band) as u64 + 1)))
+        2 * (Scratch::room_for(8 * (held + SLACK as u64)) + Scratch::room_for(8 * (Self::chunk_items(band) as u64 + 1)))
     }
 
     /// It can hold `held` items.
@@ -89,20 +90,28 @@ impl<'a> Sender<'a> {
             cells: band.cells.start - first_row * width..band.cells.end - first_row * width,
             chunk: items / band.fan,
             count: 0,
-            keys: scratch.take(held + 1),
-            values: scratch.take(held + 1),
+            keys: scratch.take(held + SLACK),
+            values: scratch.take(held + SLACK),
             rests: scratch.take(items + 1),
             extras: scratch.take(items + 1),
         }
     }
 
-    /// Adds the items of some entries.
+    /// Holds the items of all the band's entries, and no others.
     #[inline(never)]
-    pub fn send(&mut self, entries: Range<usize>) {
+    pub fn send_all(&mut self, band: &Band) {
+        self.count = 0;
+        for first in band.entries.clone().step_by(self.chunk) {
+            self.send(first..band.entries.end.min(first + self.chunk), None);
+        }
+    }
+
+    /// Adds the items of some entries. Or, if that is quicker, adds their values to the `sums` of the band's cells.
+    #[inline(never)]
+    pub fn send(&mut self, entries: Range<usize>, mut sums: Option<&mut [f64]>) {
         let (keys, values) = (&mut self.keys[self.count..], &mut self.values[self.count..]);
-        let room = keys.len().min(self.rests.len()) - 1;
+        let room = (keys.len() - SLACK).min(self.rests.len() - 1);
         assert!(entries.len() <= room);
-        self.src.values.widen(entries.start, &mut values[..entries.len()]);
         let (rests, extras) = (self.rests.as_mut_ptr(), self.extras.as_mut_ptr());
         let mut items = Items { keys: keys.as_mut_ptr().cast(), values: values.as_mut_ptr(), rests, extras, count: 0 };
 
@@ -123,14 +132,46 @@ impl<'a> Sender<'a> {
             (ways, plane, skipped) = (others, within.start, within.start as usize * planes.src_pitch);
         }
 
+        let within = self.within(rows);
+        let is_in_one_row = within.end == 1 && rows.axis.windows.dilation == 1 && self.weigh.is_none();
+        if let (Ok(ways @ [down, along]), true) = (<&[Way; 2]>::try_from(ways), is_in_one_row && rows.is_identity)
+            && let (pitch, lines) = (down.dst_pitch as u64, self.within(down))
+            && (lines.start * pitch..lines.end * pitch) == self.cells
+        {
+            let (most_lines, before) = (most_within(down, &lines), plane * down.dst_size as u64);
+            assert!(entries.len() * most_lines * along.most <= room);
+            let lines = (lines.start - before) as usize..(lines.end - before) as usize;
+            let values = self.src.values.as_float64(entries.clone(), self.rests);
+            let plane = Plane { ways, inner, start: skipped, lines, most_lines };
+            // SAFETY: the room was just checked.
+            if let Some(count) =
+                unsafe { plane.send(&self.src.columns[entries.clone()], values, items.keys.cast(), items.values) }
+            {
+                self.count += count;
+                return;
+            }
+        }
+
         // The blocks of a binned matrix take one step.
         let blocks = match ways {
             [way] if inner == 1 && rows.most == 1 && is_in_blocks(way) => ramp(way).map(|ramp| (way, ramp)),
             _ => None,
         };
-        let within = self.within(rows);
+        if blocks.is_none() || sums.is_none() {
+            // SAFETY: there is room for all entries.
+            self.src
+                .values
+                .widen(entries.start, unsafe { std::slice::from_raw_parts_mut(items.values, entries.len()) });
+        }
         let mut load = |row: usize, entries: Range<usize>, (key, extra): (u64, usize)| {
-            let columns = &self.src.columns[entries];
+            let columns = &self.src.columns[entries.clone()];
+            if let (Some((way, _)), Some(sums)) = (&blocks, &mut sums) {
+                // SAFETY: there is room for all entries.
+                let values =
+                    self.src.values.as_float64(entries, unsafe { std::slice::from_raw_parts_mut(items.values, room) });
+                let first = ((key + plane) * way.dst_size as u64) as i64 - self.cells.start as i64;
+                return add_to_blocks(way, (columns, skipped), values, first, sums);
+            }
             // SAFETY: there is room for all entries and one more.
             unsafe {
                 if let Some(weigh) = self.weigh {
@@ -143,7 +184,7 @@ impl<'a> Sender<'a> {
                 }
             }
         };
-        if within.end == 1 && rows.axis.windows.dilation == 1 && self.weigh.is_none() {
+        if is_in_one_row {
             // Every entry of the band goes to its one row.
             load(0, entries, (0, 0));
         } else {
@@ -190,7 +231,7 @@ fn clip(way: &Way, source: usize, base: i64, within: &Range<u64>) -> (u64, usize
 
 /// `[scale, to_first, to_end]`, where the destinations of `source` are from `floor(source · scale + to_first)` up to
 /// `floor(source · scale + to_end)`, as far as they exist. None if they are not consecutive, or not found exactly.
-fn ramp(way: &Way) -> Option<[f64; 3]> {
+pub fn ramp(way: &Way) -> Option<[f64; 3]> {
     let Sliding { kernel, stride, dilation, pad_start, .. } = way.axis.windows;
     let [kernel, stride, pad, from, to] = [kernel, stride, pad_start, way.src_size, way.dst_size].map(|n| n as f64);
     let (scale, first, end, divisor) = match (way.axis.is_regular(), way.is_forward) {
@@ -205,8 +246,29 @@ fn ramp(way: &Way) -> Option<[f64; 3]> {
 
 /// Whether each cell lies in one window, or past the last.
 fn is_in_blocks(way: &Way) -> bool {
-    let Sliding { kernel, stride, .. } = way.axis.windows;
-    way.is_forward && way.axis.is_regular() && kernel == stride
+    let Sliding { kernel, stride, pad_start, .. } = way.axis.windows;
+    way.is_forward && way.axis.is_regular() && kernel == stride && way.src_size + pad_start < 1 << 31
+}
+
+/// Adds each value to the sum of its window, on a last axis that `is_in_blocks`. The first window's sum would be at
+/// `first`, and the last of `sums` is of no cell.
+#[inline(never)]
+fn add_to_blocks(way: &Way, (columns, skipped): (&[u32], usize), values: &[f64], first: i64, sums: &mut [f64]) {
+    let Sliding { stride, pad_start, .. } = way.axis.windows;
+    let cell = |key: i64| key.max(0).min(sums.len() as i64 - 1) as usize;
+    let (start, end) = (cell(first), cell(first + way.dst_size as i64));
+    let (sums, skipped_windows, to_padded) =
+        (&mut sums[start..end], (start as i64 - first) as usize, pad_start.wrapping_sub(skipped));
+    // This divides any number below 2^31 exactly (Granlund and Montgomery).
+    let shift = 31 + stride.next_power_of_two().ilog2();
+    let inverse = (1_u64 << shift).div_ceil(stride as u64);
+    // SAFETY: both have these entries.
+    in_fours!(i < columns.len().min(values.len()) => unsafe {
+        let window = (((*item(columns.as_ptr(), i) as usize).wrapping_add(to_padded) as u64 * inverse) >> shift) as usize;
+        if let Some(sum) = sums.get_mut(window.wrapping_sub(skipped_windows)) {
+            *sum += *item(values.as_ptr(), i);
+        }
+    });
 }
 
 /// The two columns from `i` on, or the last one twice.

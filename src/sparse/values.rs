@@ -56,6 +56,19 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// Some values: where they lie if they can be, and else in `room`.
+    #[inline(never)]
+    pub(super) fn as_float64<'r>(&'r self, entries: Range<usize>, room: &'r mut [f64]) -> &'r [f64] {
+        // SAFETY: any bits make a float64.
+        match unsafe { self.bytes(entries.clone()).align_to() } {
+            ([], values, []) if self.dtype == Dtype::Float64 => values,
+            _ => {
+                self.widen(entries.start, &mut room[..entries.len()]);
+                &room[..entries.len()]
+            }
+        }
+    }
+
     /// Fills `to` with the values from `first` on.
     #[inline(never)]
     pub(super) fn widen(&self, first: usize, to: &mut [f64]) {

@@ -88,8 +88,7 @@ for (const Type of [
             const label = `${kind} ${JSON.stringify(options)} at ${density}`;
             const y = onEveryPool(`${kind}Pool`, vastX, { ...options, sparse: true });
             assertMatches(cornerOf(y, dy.shape), reference.call(`${kind}Pool`, [x, options]), label);
-            // Absent cells that are not missing would share the gradient of an average.
-            if (!isFloat || settings.keepType || kind === 'lp' || (kind === 'avg' && Number.isNaN(ignore))) continue;
+            if (!isFloat || settings.keepType || kind === 'lp') continue;
             const dx = onEveryPool(`${kind}PoolBackward`, vastX, vastDy, { ...options, sparse: true });
             assertMatches(cornerOf(dx, SMALL), reference.call(`${kind}PoolBackward`, [x, dy, options]), label);
           }
@@ -110,6 +109,43 @@ test('the gradient of a norm follows the entries of a vast matrix', () => {
       });
       assertMatches(cornerOf(dx, SMALL), reference.call('lpPoolBackward', [x, dy, { ...window, p }]));
     }
+});
+
+test('windows with no cell get their value in a vast matrix', () => {
+  const [shape, last] = [[60_000, 70_000], 69_999];
+  for (const [Type, method, more, empty, own] of [
+    [Float32Array, 'maxPool', {}, -Infinity, 5],
+    [Float64Array, 'avgPool', { ignore: -9999 }, -9999, 5 / 4],
+    [Int16Array, 'maxPool', {}, -32768, 5],
+    [Uint32Array, 'minPool', {}, 2 ** 32 - 1, 0],
+  ]) {
+    const x = csrFromTriplets({ rows: [1], columns: [last], values: Type.of(5), shape, layout: 'HW' });
+    const y = onEveryPool(method, x, { kernel: 2, padding: [[2, 0], 2], sparse: true, ...more });
+    assertCanonicalCsr(y);
+    const rowOf = (row) => [y.indices, y.data].map((array) => [...array.subarray(y.indptr[row], y.indptr[row + 1])]);
+    assert.deepEqual(rowOf(0), [Array.from({ length: 35_002 }, (_, i) => i), Array(35_002).fill(empty)]);
+    assert.deepEqual(rowOf(1), own ? [[0, 35_000, 35_001], [empty, own, empty]] : rowOf(2));
+    assert.deepEqual(rowOf(30_000), [[0, 35_001], [empty, empty]]);
+    assert.equal(y.data.length, 35_002 + 2 * 30_000 + Number(own !== 0));
+    const { data } = pool[method](x, { kernel: 35_000, padding: [0, 35_000], ...more });
+    assert.deepEqual([data.length, data[0], data[1], data[3]], [4, empty, 0, empty]);
+  }
+});
+
+test('windows that step over the input are found among channels and frames', () => {
+  for (const layout of ['NCHW', 'NHWC']) {
+    const x = randomTensor([2, 2, 3, 40_000], { layout, density: 0.0005 });
+    const options = { kernel: [2, 20_000], dilation: [4, 1], stride: [1, 10_000], padding: [[5, 3], 20_000] };
+    for (const sparse of [false, true])
+      assertMatches(pool.minPool(toCsr(x), { ...options, sparse }), reference.call('minPool', [x, options]));
+  }
+});
+
+test('a dense dy that is nearly all zeros gives the gradient of a vast matrix', () => {
+  const dy = { data: new Float32Array(1e6), shape: [1000, 1000], layout: 'HW' };
+  dy.data[1001] = 2e4;
+  const dx = pool.avgPoolBackward({ shape: [1e5, 1e5], layout: 'HW' }, dy, { kernel: 100, sparse: true });
+  assert.deepEqual([dx.data, dx.indices[0], dx.indptr[100], dx.indptr[200]], [new Float32Array(1e4).fill(2), 100, 0, 1e4]);
 });
 
 test('only a full window of negative values has a negative maximum, unless absent cells are missing', () => {

@@ -12,7 +12,7 @@ import * as tensors from '../support/tensors.mjs';
 const { BYTE_TYPES, convertTensors, csrOf, everyCall, FLOAT_TYPES, LAYOUTS, randomTensor, withOptions } = tensors;
 
 const exportNames = shortNames(join(root, 'build'), 'single').exports;
-const FOLLOWING = ['engine_sparsePool', 'engine_sparseSwapAxes'].map((name) => exportNames.get(name));
+const FOLLOWING = ['sparsePool', 'sparseSwapAxes'].map((name) => exportNames.get(name));
 
 /** A pool that notes its calls of the exports that follow entries, the only sign of which strategy a call took. */
 async function watchedPool(t) {

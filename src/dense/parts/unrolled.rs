@@ -9,7 +9,7 @@ use crate::simd::VECTOR_BYTES;
 /// unrolls nothing, and an array that a loop indexes would not stay in registers.
 macro_rules! unroll {
     ($i:ident < $len:expr => $body:expr) => {
-        unroll!(@each $i, $len, $body, 0 1 2 3)
+        $crate::dense::parts::unrolled::unroll!(@each $i, $len, $body, 0 1 2 3)
     };
     (@each $i:ident, $len:expr, $body:expr, $($index:literal)*) => {{
         $(if const { $index < $len } {

@@ -3,7 +3,7 @@
 import type { TypedArray } from '../api/types.js';
 import { type CellType, newIndexArray } from '../args/dtype.js';
 import { typedArrayName, wrongKind, wrongValue } from '../args/errors.js';
-import { type Csr, fromEntries } from './entries.js';
+import { type Csr, fromEntries, rowsOfEntries } from './entries.js';
 
 /** A CSR argument. Reading all of its arrays is left to `canonical`, or to wasm, which does it faster. */
 export interface GivenCsr {
@@ -111,8 +111,5 @@ export function canonical(given: GivenCsr): Csr {
 }
 
 /** A fresh, canonical tensor from checked arrays in any order. */
-export function sortedCopy({ data, indices, indptr, width }: Csr, type: CellType): Csr {
-  const [rowOf, rows] = [newIndexArray(data.length), indptr.length - 1];
-  for (let row = 0, entry = 0; row < rows; row++) while (entry < indptr[row + 1]) rowOf[entry++] = row;
-  return fromEntries(rowOf, indices, data, type, rows, width);
-}
+export const sortedCopy = (csr: Csr, type: CellType): Csr =>
+  fromEntries(rowsOfEntries(csr, csr.data.length), csr.indices, csr.data, type, csr.indptr.length - 1, csr.width);

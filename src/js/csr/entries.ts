@@ -88,3 +88,10 @@ export function fromEntries(
   if (count === length) return { data, indices, indptr, width };
   return { data: data.slice(0, count), indices: indices.slice(0, count), indptr, width };
 }
+
+/** The row of each entry, in an array of `length`. */
+export function rowsOfEntries({ indptr }: Csr, length: number): Int32Array {
+  const rowOf = newIndexArray(length);
+  for (let row = 0, entry = 0; row + 1 < indptr.length; row++) while (entry < indptr[row + 1]) rowOf[entry++] = row;
+  return rowOf;
+}

@@ -1,6 +1,7 @@
 // Runs a call on the kernels that follow a CSR tensor's entries, where that is the better way.
 // Each function says whether it did. The engine already has the call's windows and reduction.
 
+import { Figure } from '#glue/enums';
 import type { Target } from '../api/target.js';
 import type { TypedArray } from '../api/types.js';
 import type { Operand } from '../args/operand.js';
@@ -10,17 +11,19 @@ import type { Windows } from '../args/windows.js';
 import type { Heap } from '../runtime/heap.js';
 import type { Engine, Kernels, Operation } from '../runtime/instance.js';
 import { compress } from './cells.js';
+import { findEmptyWindows, valueOfEmpty } from './empty-windows.js';
 import { setInputs } from './inputs.js';
-import { backwardFollowsEntries, forwardFollowsEntries, transposeFollowsEntries } from './strategy.js';
+import { backwardFollowsEntries, forwardFollowsEntries, isExpandable, transposeFollowsEntries } from './strategy.js';
 import { arraysAt, scatterArrays } from './transfer.js';
 
+/** Returns the cells of a dense result. */
 function run(
   kernels: Kernels,
   inputs: readonly (Operand | undefined)[],
   target: Target,
   operation: Operation,
   withValues = true,
-): true {
+): TypedArray | undefined {
   const { heap } = kernels;
   const { collector, type, frame } = target;
   let cells: TypedArray | undefined;
@@ -37,7 +40,7 @@ function run(
     const address = kernels.engine.sparseArrays(2);
     if (collector) collector.takeLast(heap, address);
     else take(heap, address);
-    return true;
+    return cells;
   } catch (error) {
     target.discard();
     throw error;
@@ -53,7 +56,7 @@ function asCsr(tensor: Operand): Operand {
   const cells = block?.view('a tensor of this call') ?? tensor.data;
   if (cells.length === 0) throw new TypeError('a buffer was detached while the arguments were read');
   const unchecked = compress(cells, type, shape[0], product(shape, 1));
-  return { ...tensor, csr: { name: '', fields: unchecked, type, rows: shape[0], unchecked } };
+  return { ...tensor, data: unchecked.data, csr: { name: '', fields: unchecked, type, rows: shape[0], unchecked } };
 }
 
 const pool =
@@ -61,16 +64,18 @@ const pool =
   (engine: Engine) =>
     engine.sparsePool(type.code, Math.max(input.shape[0], output.shape[0]), hasIndices, !isSparse);
 
-export const followForward = (
-  kernels: Kernels,
-  windows: Windows,
-  reduction: Reduction,
-  x: Operand,
-  y: Target,
-): boolean =>
-  (x.csr !== undefined || y.isSparse) &&
-  forwardFollowsEntries(kernels.engine, windows, reduction, x, y) &&
-  run(kernels, [asCsr(x)], y, pool(windows, y), false);
+export function followForward(kernels: Kernels, windows: Windows, reduction: Reduction, x: Operand, y: Target): boolean {
+  if (!x.csr && !y.isSparse) return false;
+  const [{ engine }, value] = [kernels, valueOfEmpty(reduction, y.type)];
+  const fillsEmpty = value !== 0 && engine.windowFigure(Figure.MayBeEmpty) > 0;
+  if (!forwardFollowsEntries(engine, windows, reduction, x, y, fillsEmpty)) return false;
+  const [rows, columns] = fillsEmpty ? findEmptyWindows(engine, windows) : [[], []];
+  const cells = run(kernels, [asCsr(x)], y, pool(windows, y), false);
+  const width = product(y.frame.shape, 1);
+  if (cells) for (let i = 0; i < rows.length; i++) cells[rows[i] * width + columns[i]] = value;
+  else if (rows.length > 0) y.collector?.insert(rows, columns, value);
+  return true;
+}
 
 export function followBackward(
   kernels: Kernels,
@@ -81,18 +86,15 @@ export function followBackward(
 ): boolean {
   if (!dy.csr && !dx.isSparse) return false;
   const search = x && { x, isResident: kernels.heap.holds(x.data) };
-  return (
-    backwardFollowsEntries(kernels.engine, windows, reduction, search, dy, dx) &&
-    run(kernels, [indices ?? x, asCsr(dy)], dx, pool(windows, dx, indices !== undefined))
-  );
+  // Where nothing can be expanded, the zeros of a dense dy are worth finding.
+  const entries = isExpandable(dx.frame) ? dy : asCsr(dy);
+  if (!backwardFollowsEntries(kernels.engine, windows, reduction, search, entries, dx)) return false;
+  run(kernels, [indices ?? x, asCsr(entries)], dx, pool(windows, dx, indices !== undefined));
+  return true;
 }
 
-export const followSwap = (
-  kernels: Kernels,
-  swap: readonly [number, number, number, number],
-  x: Operand,
-  y: Target,
-): boolean =>
-  x.csr !== undefined &&
-  transposeFollowsEntries(x, y) &&
+export function followSwap(kernels: Kernels, swap: readonly [number, number, number, number], x: Operand, y: Target): boolean {
+  if (!x.csr || !transposeFollowsEntries(x, y)) return false;
   run(kernels, [x], y, (engine) => engine.sparseSwapAxes(...swap, y.frame.shape[0]));
+  return true;
+}

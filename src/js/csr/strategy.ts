@@ -22,6 +22,8 @@ const COST = {
   norm: 1.5,
   /** Moving an entry to a place that may be anywhere in the result. */
   move: 35,
+  /** Sorting an entry, or the result of a window with no cell, in among the others. */
+  filled: 100,
   /** Looking for entries in one line of a window. */
   search: 42,
   /** Finding a window in a dense tensor, and looking at one of its taps. */
@@ -38,8 +40,10 @@ const MOST_COST = 3e10;
 const MOST_EXPANDED_CELLS = 2 ** 34;
 /** The most windows wholly in the padding that are visited for a CSR result. */
 const MOST_EMPTY_WINDOWS = 2 ** 28;
+/** The most windows with no cell that are listed one by one. It is as many as a Set holds. */
+const MOST_FILLED_WINDOWS = 2 ** 24;
 
-const isExpandable = (frame: Frame): boolean =>
+export const isExpandable = (frame: Frame): boolean =>
   product(frame.shape) <= MOST_EXPANDED_CELLS && (frame.layout !== 'HW' || planeCells(frame) <= MAX_INT);
 
 export function checkExpandable(name: string, frame: Frame): void {
@@ -66,23 +70,23 @@ function bandCost(engine: Engine, entries: number, fan: number, meanFan: number,
 const overlapOf = (engine: Engine, { input }: Windows): number =>
   (engine.windowFigure(Figure.Taps) * engine.windowFigure(Figure.Reached)) / planeCells(input);
 
+/** `fillsEmpty` if some windows may have no cell, and would not give 0. */
 export function forwardFollowsEntries(
   engine: Engine,
   windows: Windows,
-  { kind, relu, ignore, mask }: Reduction,
+  { kind, ignore, mask }: Reduction,
   x: Operand,
   y: Target,
+  fillsEmpty: boolean,
 ): boolean {
-  // No entry leads to a window with no cell, so it must give 0.
-  const hasWinner = kind !== Kind.Average && kind !== Kind.Norm;
-  const isZeroIfEmpty =
-    ignore === undefined ? relu || !hasWinner || (kind === Kind.Max && y.type.dtype.startsWith('u')) : ignore === 0;
-  if (!mask && (isZeroIfEmpty || !engine.windowFigure(Figure.MayBeEmpty))) {
-    const [fan, overlap] = [engine.windowFigure(Figure.Cover), overlapOf(engine, windows)];
-    const cost = bandCost(engine, x.data.length, fan, overlap, y.cells) * (kind === Kind.Norm ? COST.norm : 1);
-    if (isCheaper(cost, windows, COST.cell[ignore === undefined ? 'pooled' : 'missing'], y)) return true;
-  }
   const empty = y.cells * (1 - engine.windowFigure(Figure.Reached) / planeCells(y.frame));
+  const [fan, overlap] = [engine.windowFigure(Figure.Cover), overlapOf(engine, windows)];
+  let cost = bandCost(engine, x.data.length, fan, overlap, y.cells) * (kind === Kind.Norm ? COST.norm : 1);
+  if (fillsEmpty) {
+    const filled = windows.axes.some(({ dilation, size }) => dilation > size) ? y.cells : empty;
+    cost += filled > MOST_FILLED_WINDOWS ? Infinity : (filled + x.data.length * overlap) * COST.filled;
+  }
+  if (!mask && isCheaper(cost, windows, COST.cell[ignore === undefined ? 'pooled' : 'missing'], y)) return true;
   if (y.isSparse && empty > MOST_EMPTY_WINDOWS)
     throw new RangeError(
       `padding is too large for a sparse result: this call visits each window that lies wholly in it, and the limit for that is ${MOST_EMPTY_WINDOWS} windows`,
@@ -107,8 +111,7 @@ export function backwardFollowsEntries(
     return isCheaper(cost, windows, COST.cell.pooled, dx);
   }
   const { x, isResident } = search;
-  // An absent cell has a share of an average, unless it is missing.
-  if (!hasWinner && (!x.csr || (kind === Kind.Average && ignore !== 0))) return false;
+  if (!hasWinner && !x.csr) return false;
   let cost = entries * (COST.window + taps * COST.tap[isResident ? 'resident' : 'plain']);
   if (x.csr) {
     const [stored, lines] = [x.data.length, taps / engine.windowFigure(Figure.TapsInLine)];
@@ -118,6 +121,8 @@ export function backwardFollowsEntries(
     );
     const pairs = (entries * taps * stored) / dx.cells;
     cost = (searches + pairs) * COST.search;
+    // An absent cell has a share of an average, unless it is missing.
+    if (kind === Kind.Average && ignore !== 0) cost += bandCost(engine, entries, taps, taps, dx.cells);
   }
   return isCheaper(cost + entries * COST.move, windows, COST.cell.searched, dx);
 }

@@ -7,7 +7,7 @@ import { type CellType, INT32, newArray, newIndexArray } from '../args/dtype.js'
 import { MAX_INT } from '../args/errors.js';
 import { copyInto } from '../runtime/copy.js';
 import type { Heap } from '../runtime/heap.js';
-import type { Csr } from './entries.js';
+import { type Csr, fromEntries, rowsOfEntries } from './entries.js';
 
 interface Arrays {
   readonly stretches: Int32Array;
@@ -133,6 +133,18 @@ export class Collector {
         indptr[row + 1] = count;
       }
     closeEmptyRows(indptr);
+  }
+
+  /** Adds entries of one value to the finished result. */
+  insert(rows: readonly number[], columns: readonly number[], value: number): void {
+    const { result, type } = this;
+    const [{ length }, all] = [result.data, result.data.length + rows.length];
+    const [rowOf, columnOf, values] = [rowsOfEntries(result, all), newIndexArray(all), newArray(type, all)];
+    rowOf.set(rows, length);
+    columnOf.set(result.indices);
+    columnOf.set(columns, length);
+    values.fill(value).set(result.data);
+    this.#csr = fromEntries(rowOf, columnOf, values, type, this.rows, this.width);
   }
 
   /** It has no entries unless the last piece was taken. */
