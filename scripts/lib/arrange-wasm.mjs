@@ -16,7 +16,8 @@ function indexPhrases(functions) {
   const phrases = new Map();
   return functions.map((func, at) => {
     // Labels have names of their own in each function, and locals are numbered later.
-    const instructions = func.replace(/ \$(block|label)\d*|(?<=\(local\.\w+) \$\w+|^ +\(local .*/gm, '').match(/\(.*/g) ?? [];
+    const instructions =
+      func.replace(/ \$(block|label)\d*|(?<=\(local\.\w+) \$\w+|^ +\(local .*/gm, '').match(/\(.*/g) ?? [];
     const texts = new Set(instructions.map((_, i) => instructions.slice(i, i + PHRASE).join()));
     return {
       length: instructions.length,
@@ -56,7 +57,10 @@ function orderByLikeness(functions) {
 /** @param {string} text A module, as binaryen prints it. */
 export function arrangeForCompression(text) {
   // Alignment is a hint, which means nothing for the result.
-  const uniform = text.replace(/(\((?:[if]\d\d|v128)\.(?:load|store)\w*(?: offset=\d+)?)(?: align=\d+)?/g, '$1 align=1');
+  const uniform = text.replace(
+    /(\((?:[if]\d\d|v128)\.(?:load|store)\w*(?: offset=\d+)?)(?: align=\d+)?/g,
+    '$1 align=1',
+  );
   const ordered = orderByLikeness(uniform.match(FUNCTION) ?? []).values();
   return uniform.replace(FUNCTION, () => `${ordered.next().value}`);
 }

@@ -21,12 +21,17 @@ const LONGEST_MATCH = 24;
 /** About the instructions in gzip's window. */
 const WINDOW = 14_000;
 /** The first round sees only earlier code. */
-const ROUNDS = 2;
+const ROUNDS = 3;
 
 /** @param {string} header @param {string | undefined} locals @param {string} body */
 function readFunction(header, locals, body) {
   const parameters = header.match(/\(param ([^)]*)/)?.[1].split(' ') ?? [];
-  const code = body.split('\n').map((line) => line.replace(/\(;.*?;\)|;;.*/g, '').trim().split(/ +/));
+  const code = body.split('\n').map((line) =>
+    line
+      .replace(/\(;.*?;\)|;;.*/g, '')
+      .trim()
+      .split(/ +/),
+  );
   const types = [...parameters, ...(locals?.split(' ') ?? [])];
   return { header, parameters, types, code, variables: findVariables(code) };
 }
@@ -109,16 +114,23 @@ function chooseLocals(functions) {
       };
       for (const variable of variables.filter(isParameter)) place(variable, variable.local);
       const slots = [...parameters, ...BANDS.slice(parameters.length)];
-      for (const variable of variables) if (chosen.has(variable)) slots[Number(chosen.get(variable))] = types[variable.local];
+      for (const variable of variables)
+        if (chosen.has(variable)) slots[Number(chosen.get(variable))] = types[variable.local];
       for (const variable of variables.filter((variable) => !isParameter(variable))) {
-        const [type, taken] = [types[variable.local], new Set(Array.from(variable.rivals, (rival) => chosen.get(rival)))];
+        const [type, taken] = [
+          types[variable.local],
+          new Set(Array.from(variable.rivals, (rival) => chosen.get(rival))),
+        ];
         // An initial value that is no parameter's is zero.
         const suits = (/** @type {number} */ local) =>
           slots[local] === type && !taken.has(local) && !(variable.isInitial && local < parameters.length);
         const free = [...slots.keys()].filter(suits);
         const first = free.find((local) => local >= FIRST_CHOICE) ?? free[0] ?? slots.push(type) - 1;
         const votes = countVotes(variable.uses.map((at) => start + at));
-        place(variable, free.reduce((best, local) => (votes[local] > votes[best] ? local : best), first));
+        place(
+          variable,
+          free.reduce((best, local) => (votes[local] > votes[best] ? local : best), first),
+        );
       }
       start += code.length;
     }
@@ -128,7 +140,9 @@ function chooseLocals(functions) {
 
 /** Which reads see which writes, parameters and zeros. @param {Func} func */
 const flowOf = ({ variables, parameters }) =>
-  JSON.stringify(variables.map(({ uses, isInitial, local }) => [uses, isInitial && Math.min(local, parameters.length)]));
+  JSON.stringify(
+    variables.map(({ uses, isInitial, local }) => [uses, isInitial && Math.min(local, parameters.length)]),
+  );
 
 /** @param {Func} func @param {Map<Variable, number>} chosen */
 function writeFunction(func, chosen) {

@@ -105,8 +105,11 @@ async function compile(name, folder, { feature, ownExports = [] } = {}) {
     // Imported late, because loading binaryen takes seconds.
     if (name === 'threads') (await import('./prune-threads.mjs')).pruneThreads(join(folder, 'kernels_bg.wasm'));
     runTool('wasm-opt', [
+      // Rebuilt from its graph, control flow takes the same form in like functions.
+      '--flatten',
+      '--rereloop',
       '-Os',
-      '--converge',
+      '-Os',
       // A repeated expression compresses better than a local for it.
       '--skip-pass=local-cse',
       // Like functions then stay alike, which gzip can use.

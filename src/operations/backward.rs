@@ -22,6 +22,9 @@ impl Call<'_> {
         {
             let shares = Intermediate::new(self.runner, spreading.in_shape(), computed)?;
             self.gather_shares(spreading, divisor, computed, [dy, shares.tensor()])?;
+            // With much padding, the shares take the room that a tensor between two steps would have had.
+            let is_padded = summing.product(|axis| axis.in_size) > 1.01 * plan.product(|axis| axis.in_size);
+            let role = if is_padded { Role::Intermediate } else { role };
             return self.reduce(summing, Reduction::SUM, &shares.tensor().into(), dx, role);
         }
         self.gather_shares(plan, divisor, computed, [dy, dx])

@@ -120,7 +120,8 @@ impl Call<'_> {
     ) -> Result<(), Error> {
         let (x, y) = (x.reversed_if(reduction.is_reversed()), y.reversed_if(reduction.is_reversed()));
         let (stored, is_result) = (x.tensor.dtype, role == Role::Result);
-        let computed = if is_result { precision::computed_type(plan, reduction, &x) } else { y.dtype };
+        let is_precise = !is_result && y.dtype == Dtype::Float64;
+        let computed = if is_precise { y.dtype } else { precision::computed_type(plan, reduction, &x) };
         let alone = precision::for_steps(std::slice::from_ref(plan), reduction, computed);
         let steps = self.steps(plan, Needs::new(x.tensor, alone, buffers(reduction, x.may_lack_cells())), role);
         let is_average = matches!(reduction, Reduction::Average { .. });

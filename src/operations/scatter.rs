@@ -6,6 +6,7 @@
 use super::{Call, Intermediate, OnCollision, with_float};
 use crate::Error;
 use crate::dense::ops::scatter::{index_bounds, scatter, scratch_bytes};
+use crate::dense::parts::elementwise::clear;
 use crate::dtype::Dtype;
 use crate::geometry::{Budget, Dimension, Grid, Plan, Region};
 use crate::reduction::Reduction;
@@ -134,7 +135,7 @@ impl Call<'_> {
         let sums = Intermediate::new(self.runner, copy.in_shape(), Dtype::Float64)?;
         // SAFETY: these are the intermediate's bytes, which are initialised, and no step uses it until the last below.
         let cells = unsafe { from_raw_parts_mut(sums.memory.start().cast::<u64>(), outer * positions * inner) };
-        cells.fill(0);
+        clear(cells);
         // SAFETY: the two have one layout, and both are aligned to 8 bytes.
         let cells = unsafe { &*(std::ptr::from_mut(cells) as *const [AtomicU64]) };
         let tiles = planes.grid(Dimension::plain(pooled), self.runner.budget(true, Dtype::Float64).cells);

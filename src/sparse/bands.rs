@@ -5,8 +5,8 @@
 
 use super::axes::{Axes, Way};
 use super::fold::Folder;
+use super::items::{EXACT_BELOW, most_within};
 use super::result::{Arrays, Count, Deliver, SLACK, rows_of};
-use super::send::{EXACT_BELOW, most_within};
 use super::{Csr, Divided, OwnedCsr, Rule};
 use crate::Error;
 use crate::geometry::Direction;

@@ -1,5 +1,6 @@
 //! A CSR tensor as the kernels read it. Only the rows that have entries are listed, so empty ones cost nothing.
 
+use super::fours::{in_fours, item};
 use super::values::Values;
 use crate::dtype::Width;
 use crate::simd;
@@ -89,13 +90,14 @@ impl Csr<'_> {
     /// One pass counts where the columns ascend. They may fail to only where a row starts.
     pub fn is_canonical(&self, entries: Range<usize>) -> bool {
         let (columns, mut counts, mut next) = (&self.columns[..entries.end], simd::zeros(), entries.start.max(1));
-        while next + 4 <= columns.len() {
-            // SAFETY: `next - 1..next + 4` are among the columns.
-            let (before, after) =
-                unsafe { (simd::load(columns.as_ptr().add(next - 1)), simd::load(columns.as_ptr().add(next))) };
+        let vectors = columns.len().saturating_sub(next) / 4;
+        let fours = columns.as_ptr().wrapping_add(next).cast::<[u32; 4]>();
+        // SAFETY: these and the one before them are among the columns.
+        in_fours!(i < vectors => unsafe {
+            let (before, after) = (simd::load(item(fours.byte_sub(4), i)), simd::load(item(fours, i)));
             counts = simd::sub_i32(counts, simd::less_i32(before, after));
-            next += 4;
-        }
+        });
+        next += 4 * vectors;
         let ascends = |at: usize| at > 0 && columns[at].cast_signed() > columns[at - 1].cast_signed();
         let mut fine = simd::lanes_i32(counts).iter().sum::<i32>() as usize;
         fine += (next..columns.len()).filter(|&at| ascends(at)).count();

@@ -12,12 +12,13 @@
 
 use super::axes::Axes;
 use super::bands::Band;
+use super::fours::{in_fours, item};
 use super::rank::{self, rank};
 use super::result::Arrays;
 use super::send::{Sender, Weigh};
 use super::values::{add_exactly, exact_sum};
-use super::{Csr, Rule, in_fours, item, lanes, norm};
-use crate::dense::parts::elementwise::{apply, fill, update_with};
+use super::{Csr, Rule, lanes, norm};
+use crate::dense::parts::elementwise::{apply, clear, fill, update_with};
 use crate::dtype::Dtype;
 use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
@@ -219,13 +220,13 @@ impl Slots<'_> {
         let neutral = if is_sum { 0.0 } else { f64::NEG_INFINITY };
         let mut lost = self.lost.as_deref_mut().filter(|_| is_sum);
         fill(totals, neutral);
-        lost.iter_mut().for_each(|lost| fill(lost, 0.0));
+        lost.iter_mut().for_each(|lost| clear(lost));
         let is_plain = rule.ignore.is_none() && matches!(pass, Pass::Greatest(_) | Pass::Sum(1.0));
         if !(is_plain && is_sum) {
-            fill(entries, 0.0);
+            clear(entries);
         }
         if !is_plain {
-            missing.fill(0);
+            clear(missing);
         }
 
         let takes_sums = is_plain && is_sum && lost.is_none();

@@ -6,11 +6,14 @@
 
 mod axes;
 mod bands;
+mod bins;
 mod compress;
 mod csr;
 mod figures;
 mod fold;
+mod fours;
 mod gradient;
+mod items;
 mod join;
 mod lanes;
 mod norm;
@@ -32,36 +35,6 @@ pub use rule::Rule;
 pub use values::Values;
 
 use std::ops::Range;
-
-/// Runs `$body` for each `$i` below `$len`, four a round. An engine's loop costs as much as a few loads and stores.
-macro_rules! in_fours {
-    ($i:ident < $len:expr => $body:expr) => {{
-        let (len, mut next) = ($len, 0_usize);
-        while next != len & !3 {
-            crate::dense::parts::unrolled::unroll!(lane < 4 => {
-                let $i = (next, lane);
-                $body
-            });
-            next += 4;
-        }
-        while next != len {
-            let $i = (next, 0);
-            $body;
-            next += 1;
-        }
-    }};
-}
-use in_fours;
-
-/// The item at `start + lane`, where the constant `lane` becomes part of the load or store.
-///
-/// # Safety
-/// It exists.
-#[inline(always)]
-unsafe fn item<T>(items: *const T, (start, lane): (usize, usize)) -> *mut T {
-    // SAFETY: the caller's promise.
-    unsafe { items.add(start).add(lane).cast_mut() }
-}
 
 /// A slice of which each task writes its own part.
 struct Divided<T>(*mut [T]);

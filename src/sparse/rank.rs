@@ -8,7 +8,7 @@
 //! slots      1  0   1    2         distinct:          3  70      200
 //! ```
 
-use super::{in_fours, item};
+use super::fours::{in_fours, item};
 use crate::runtime::memory::Scratch;
 
 const DIGIT_BITS: u32 = u64::BITS.ilog2();

@@ -6,6 +6,7 @@ use super::result::{Count, SLACK};
 use super::values::{Values, exact_sum};
 use super::{Csr, Divided, OwnedCsr};
 use crate::Error;
+use crate::dense::parts::elementwise::clear;
 use crate::dtype::Dtype;
 use crate::runtime::memory::{Allocation, Scratch, zeroed};
 use crate::runtime::staging::Runner;
@@ -101,8 +102,8 @@ impl Places {
 
         let [terms, totals, lost] = [count, distinct, distinct].map(|count| scratch.take::<f64>(count));
         values.widen(0, terms);
-        totals.fill(0.0);
-        lost.fill(0.0);
+        clear(totals);
+        clear(lost);
         fold_sum(slots, terms, totals, Some(lost));
         totals.iter_mut().zip(lost).for_each(|(total, lost)| *total = exact_sum(*total, *lost));
 

@@ -1,4 +1,4 @@
-//! What send.rs does, for the commonest case: entries of one plane of two axes, whose numbers float32 holds. It takes
+//! What items.rs does, for the commonest case: entries of one plane of two axes, whose numbers float32 holds. It takes
 //! four entries at a time through both axes, and keeps only the items that exist.
 //!
 //! ```text
@@ -9,7 +9,7 @@
 
 use super::axes::Way;
 use super::compress::to_front;
-use super::send::ramp;
+use super::items::ramp;
 use crate::simd::{self, Element, Float, Vector, floor_f32 as floor, swizzle, vector};
 use std::ops::Range;
 

@@ -124,8 +124,19 @@ test('windows with no cell get their value in a vast matrix', () => {
     assertCanonicalCsr(y);
     const rowOf = (row) => [y.indices, y.data].map((array) => [...array.subarray(y.indptr[row], y.indptr[row + 1])]);
     assert.deepEqual(rowOf(0), [Array.from({ length: 35_002 }, (_, i) => i), Array(35_002).fill(empty)]);
-    assert.deepEqual(rowOf(1), own ? [[0, 35_000, 35_001], [empty, own, empty]] : rowOf(2));
-    assert.deepEqual(rowOf(30_000), [[0, 35_001], [empty, empty]]);
+    assert.deepEqual(
+      rowOf(1),
+      own
+        ? [
+            [0, 35_000, 35_001],
+            [empty, own, empty],
+          ]
+        : rowOf(2),
+    );
+    assert.deepEqual(rowOf(30_000), [
+      [0, 35_001],
+      [empty, empty],
+    ]);
     assert.equal(y.data.length, 35_002 + 2 * 30_000 + Number(own !== 0));
     const { data } = pool[method](x, { kernel: 35_000, padding: [0, 35_000], ...more });
     assert.deepEqual([data.length, data[0], data[1], data[3]], [4, empty, 0, empty]);
@@ -141,11 +152,35 @@ test('windows that step over the input are found among channels and frames', () 
   }
 });
 
+test('entries of a plane find their windows up to the sides that float32 serves, and past them', () => {
+  for (const side of [2 ** 19 - 9, 2 ** 19 + 9])
+    for (const [shape, layout] of [
+      [[1, 1, 5, side], 'NCHW'],
+      [[1, 1, side, 5], 'NCHW'],
+      [[1, 3, 3, side], 'NHWC'],
+    ]) {
+      const x = randomTensor(shape, { layout, density: 0.002 });
+      const csr = toCsr(x);
+      for (const [kernel, stride] of [
+        [3, 3],
+        [3, 1],
+        [5, 7],
+        [7, 5],
+      ]) {
+        const options = { kernel, stride, padding: 2 };
+        assert.deepEqual(pool.maxPool(csr, { ...options, sparse: true }), toCsr(pool.maxPool(x, options)));
+      }
+    }
+});
+
 test('a dense dy that is nearly all zeros gives the gradient of a vast matrix', () => {
   const dy = { data: new Float32Array(1e6), shape: [1000, 1000], layout: 'HW' };
   dy.data[1001] = 2e4;
   const dx = pool.avgPoolBackward({ shape: [1e5, 1e5], layout: 'HW' }, dy, { kernel: 100, sparse: true });
-  assert.deepEqual([dx.data, dx.indices[0], dx.indptr[100], dx.indptr[200]], [new Float32Array(1e4).fill(2), 100, 0, 1e4]);
+  assert.deepEqual(
+    [dx.data, dx.indices[0], dx.indptr[100], dx.indptr[200]],
+    [new Float32Array(1e4).fill(2), 100, 0, 1e4],
+  );
 });
 
 test('only a full window of negative values has a negative maximum, unless absent cells are missing', () => {

@@ -105,11 +105,17 @@ impl<L: Lanes, const N: usize> Window<N> for Listed<L> {
         // SAFETY: the caller's promise.
         unsafe {
             let (mut partials, [mut offset, end]) = (load_all::<R, N>(self.lanes, src, L::DISTANCE), self.others);
-            while offset != end {
+            if offset == end {
+                return partials;
+            }
+            // With its test at the end, a short loop costs less.
+            loop {
                 partials = combine_all::<R, N>(partials, load_all::<R, N>(self.lanes, src.skip(*offset), L::DISTANCE));
                 offset = offset.add(1);
+                if offset == end {
+                    return partials;
+                }
             }
-            partials
         }
     }
 }

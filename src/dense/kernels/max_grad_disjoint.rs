@@ -12,6 +12,7 @@
 //! ```
 
 use crate::dense::parts::blocks::{Block, Coverage, Order, for_each_block};
+use crate::dense::parts::elementwise::clear;
 use crate::dense::parts::gradient::{MaxGradient, offer};
 use crate::dense::parts::lanes::{Lanes, Packed, Spaced};
 use crate::dense::parts::nest::{Nest, Taps};
@@ -30,7 +31,7 @@ pub fn run<T: Float>(&MaxGradient { pass, relu, x, dy, .. }: &MaxGradient<T>, dx
     let holds_every_cell =
         pass.views.iter().all(|view| view.interior().len() * view.axis.windows.kernel == view.src_len);
     if !holds_every_cell {
-        dx.fill(T::default());
+        clear(dx);
     }
 
     // No maximum is at most NaN, so without ReLU every window passes its gradient.

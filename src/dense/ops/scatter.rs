@@ -1,6 +1,6 @@
 //! Writes values at saved indices.
 
-use crate::dense::parts::elementwise::for_each_vector;
+use crate::dense::parts::elementwise::{clear, for_each_vector};
 use crate::dense::parts::unrolled::unroll;
 use crate::dtype::Width;
 use crate::geometry::Axis;
@@ -62,14 +62,14 @@ pub fn scatter<T: Float>(
 ) {
     assert!(values.len() == indices.len() && values.len().is_multiple_of(inner) && to.len() == positions.len() * inner);
     let wide = scratch.take::<f64>(if mode == OnCollision::Add { to.len() } else { 0 });
-    wide.fill(0.0);
+    clear(wide);
     if mode == OnCollision::Add && T::BYTES == 4 {
         let add = if inner == 1 { add_at::<T, f64, false> } else { add_at::<T, f64, true> };
         // SAFETY: the lengths were just checked.
         unsafe { add(values, indices, inner, positions, wide, scratch) };
         return narrow(wide, to);
     }
-    to.fill(T::default());
+    clear(to);
     if mode == OnCollision::AddFew {
         let add = if inner == 1 { add_at::<T, T, false> } else { add_at::<T, T, true> };
         // SAFETY: the lengths were just checked.

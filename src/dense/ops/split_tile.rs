@@ -1,7 +1,7 @@
 //! Arithmetic on a tile of split floats, whose powers and sums neither overflow nor underflow.
 
 use super::split_sum::{self, sum_windows};
-use crate::dense::parts::elementwise::fill;
+use crate::dense::parts::elementwise::{clear, fill};
 use crate::dense::parts::split_float::{
     SPECIAL_EXPONENT, Split, power_of_two, product_or_zero, small_whole, whole_power,
 };
@@ -40,7 +40,7 @@ impl<'a> SplitTile<'a> {
         let mut tile = Self::take(cells.len(), scratch);
         tile.mantissas[..cells.len()].copy_from_slice(cells);
         tile.exponents[..exponents.len()].copy_from_slice(exponents);
-        tile.exponents[exponents.len()..].fill(0.0);
+        clear(&mut tile.exponents[exponents.len()..]);
         tile.normalise();
         tile
     }

@@ -1,5 +1,6 @@
 //! Loops that treat each cell alone.
 
+use crate::dtype::Plain;
 use crate::simd::{self, Element, Float, VECTOR_BYTES, Vector};
 
 /// Writes `f(a, b)` to `out`, a vector at a time; an absent input is `out` itself. `f` may see a cell twice.
@@ -76,6 +77,13 @@ pub fn fill<T: Element>(cells: &mut [T], value: T) {
         return cells.fill(value);
     }
     update(cells, |_| value.splat());
+}
+
+/// One bulk instruction, which the compiler would not make of `cells.fill(0)`.
+#[inline(always)]
+pub fn clear<T: Plain>(cells: &mut [T]) {
+    // SAFETY: zeros make a `Plain`.
+    unsafe { cells.as_mut_ptr().write_bytes(0, cells.len()) }
 }
 
 /// NaN counts.

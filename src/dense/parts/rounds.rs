@@ -136,6 +136,8 @@ pub unsafe fn rounds<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
                 }
                 let mut results = window.reduce::<R>(from, &mut carry);
                 if divides {
+                    // Or else the compiler would divide anyway, and choose afterwards.
+                    let divisor = if N == 1 { (&raw const divisor).read_volatile() } else { divisor };
                     unroll!(i < N => results[i] = R::finish(results[i], divisor));
                 }
                 store_all::<R, N>(out, to, results);

@@ -19,11 +19,7 @@ export function setDenseInputs(kernels: Kernels, inputs: readonly (Operand | und
 }
 
 /** Runs the dense kernels for a result that may be CSR. */
-export function runCompressing(
-  kernels: Kernels,
-  target: Target | undefined,
-  operation: Operation,
-): void {
+export function runCompressing(kernels: Kernels, target: Target | undefined, operation: Operation): void {
   const collector = target?.collector;
   if (collector) {
     checkExpandable('the output', target.frame);

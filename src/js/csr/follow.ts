@@ -64,7 +64,13 @@ const pool =
   (engine: Engine) =>
     engine.sparsePool(type.code, Math.max(input.shape[0], output.shape[0]), hasIndices, !isSparse);
 
-export function followForward(kernels: Kernels, windows: Windows, reduction: Reduction, x: Operand, y: Target): boolean {
+export function followForward(
+  kernels: Kernels,
+  windows: Windows,
+  reduction: Reduction,
+  x: Operand,
+  y: Target,
+): boolean {
   if (!x.csr && !y.isSparse) return false;
   const [{ engine }, value] = [kernels, valueOfEmpty(reduction, y.type)];
   const fillsEmpty = value !== 0 && engine.windowFigure(Figure.MayBeEmpty) > 0;
@@ -93,7 +99,12 @@ export function followBackward(
   return true;
 }
 
-export function followSwap(kernels: Kernels, swap: readonly [number, number, number, number], x: Operand, y: Target): boolean {
+export function followSwap(
+  kernels: Kernels,
+  swap: readonly [number, number, number, number],
+  x: Operand,
+  y: Target,
+): boolean {
   if (!x.csr || !transposeFollowsEntries(x, y)) return false;
   run(kernels, [x], y, (engine) => engine.sparseSwapAxes(...swap, y.frame.shape[0]));
   return true;

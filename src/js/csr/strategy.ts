@@ -5,6 +5,7 @@
 import { Figure, Kind } from '#glue/enums';
 import type { Target } from '../api/target.js';
 import { MAX_INT, show } from '../args/errors.js';
+import { firstSpatial } from '../args/layout.js';
 import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
 import { type Frame, planeCells, product } from '../args/shape.js';
@@ -12,27 +13,29 @@ import type { Windows } from '../args/windows.js';
 import type { Engine } from '../runtime/instance.js';
 
 const COST = {
-  /** Working out where an entry goes, and what each dilated axis adds to that. */
-  entry: 5,
-  dilated: 25,
+  /** Working out where an entry goes, by the pooled axes that its column has; and what a dilation adds on each. */
+  entry: [2.5, 2.5, 7, 9],
+  dilated: 35,
   /** Folding one entry into one result, and writing a result. */
-  item: 3,
-  result: 5,
-  /** How many times as much a norm takes. */
+  item: 2.4,
+  result: 4.6,
+  /** How many times as much a norm takes, and looking for missing cells. */
   norm: 1.5,
+  ignoring: 1.4,
   /** Moving an entry to a place that may be anywhere in the result. */
   move: 35,
   /** Sorting an entry, or the result of a window with no cell, in among the others. */
   filled: 100,
   /** Looking for entries in one line of a window. */
-  search: 42,
+  search: 46,
   /** Finding a window in a dense tensor, and looking at one of its taps. */
   window: 190,
   tap: { resident: 8, plain: 20 },
-  /** Expanding one float32 cell, and pooling it, pooling it among missing ones, looking for a winner or moving it. */
-  cell: { pooled: 0.25, missing: 0.7, searched: 0.6, moved: 1.3 },
+  /** Expanding one float32 cell, and pooling it, pooling it among missing ones, looking for a winner or moving it; and
+   * what each window that holds it adds, up to where scans take over. */
+  cell: { pooled: 0.25, missing: 0.7, searched: 0.6, moved: 1.3, window: 0.015 },
   /** Searching one float32 cell for a CSR result, and writing one of a dense result. */
-  resultCell: { csr: 0.6, dense: 0.35 },
+  resultCell: { csr: 0.45, dense: 0.4 },
 };
 
 /** Following is never chosen past this cost, and expanding more cells than this would take as long. */
@@ -61,8 +64,17 @@ function isCheaper(cost: number, { input, output }: Omit<Windows, 'axes'>, cellC
 }
 
 /** What the band kernels cost for `entries` that each have at most `fan` of `cells` destinations, and `meanFan`. */
-function bandCost(engine: Engine, entries: number, fan: number, meanFan: number, cells: number): number {
-  const perEntry = COST.entry + engine.windowFigure(Figure.Dilated) * COST.dilated + ((fan + meanFan) / 2) * COST.item;
+function bandCost(
+  engine: Engine,
+  { axes, input }: Windows,
+  entries: number,
+  fan: number,
+  meanFan: number,
+  cells: number,
+): number {
+  const inColumn = axes.length - +(firstSpatial(input.layout) === 0);
+  const perEntry =
+    COST.entry[inColumn] + engine.windowFigure(Figure.Dilated) * COST.dilated + ((fan + meanFan) / 2) * COST.item;
   return entries * perEntry + Math.min(entries * meanFan, cells) * COST.result;
 }
 
@@ -81,12 +93,15 @@ export function forwardFollowsEntries(
 ): boolean {
   const empty = y.cells * (1 - engine.windowFigure(Figure.Reached) / planeCells(y.frame));
   const [fan, overlap] = [engine.windowFigure(Figure.Cover), overlapOf(engine, windows)];
-  let cost = bandCost(engine, x.data.length, fan, overlap, y.cells) * (kind === Kind.Norm ? COST.norm : 1);
+  let cost =
+    bandCost(engine, windows, x.data.length, fan, overlap, y.cells) *
+    (kind === Kind.Norm ? COST.norm : ignore === undefined ? 1 : COST.ignoring);
   if (fillsEmpty) {
     const filled = windows.axes.some(({ dilation, size }) => dilation > size) ? y.cells : empty;
     cost += filled > MOST_FILLED_WINDOWS ? Infinity : (filled + x.data.length * overlap) * COST.filled;
   }
-  if (!mask && isCheaper(cost, windows, COST.cell[ignore === undefined ? 'pooled' : 'missing'], y)) return true;
+  const cellCost = COST.cell[ignore === undefined ? 'pooled' : 'missing'] + Math.min(overlap, 40) * COST.cell.window;
+  if (!mask && isCheaper(cost, windows, cellCost, y)) return true;
   if (y.isSparse && empty > MOST_EMPTY_WINDOWS)
     throw new RangeError(
       `padding is too large for a sparse result: this call visits each window that lies wholly in it, and the limit for that is ${MOST_EMPTY_WINDOWS} windows`,
@@ -107,7 +122,7 @@ export function backwardFollowsEntries(
   const hasWinner = kind !== Kind.Average && kind !== Kind.Norm;
   if (mask && (search || !hasWinner)) return false;
   if (!search) {
-    const cost = hasWinner ? entries * COST.move : bandCost(engine, entries, taps, taps, dx.cells);
+    const cost = hasWinner ? entries * COST.move : bandCost(engine, windows, entries, taps, taps, dx.cells);
     return isCheaper(cost, windows, COST.cell.pooled, dx);
   }
   const { x, isResident } = search;
@@ -122,9 +137,9 @@ export function backwardFollowsEntries(
     const pairs = (entries * taps * stored) / dx.cells;
     cost = (searches + pairs) * COST.search;
     // An absent cell has a share of an average, unless it is missing.
-    if (kind === Kind.Average && ignore !== 0) cost += bandCost(engine, entries, taps, taps, dx.cells);
+    if (kind === Kind.Average && ignore !== 0) cost += bandCost(engine, windows, entries, taps, taps, dx.cells);
   }
-  return isCheaper(cost + entries * COST.move, windows, COST.cell.searched, dx);
+  return isCheaper(cost + entries * COST.move, windows, COST.cell.searched * (kind === Kind.Norm ? COST.norm : 1), dx);
 }
 
 export const transposeFollowsEntries = (x: Operand, y: Target): boolean =>

@@ -18,6 +18,7 @@ mod bands;
 mod cells;
 mod pixels;
 
+use crate::dense::parts::elementwise::clear;
 use crate::dense::parts::gradient::MaxGradient;
 use crate::geometry::{AxisView, Sliding};
 use crate::runtime::memory::Scratch;
@@ -59,7 +60,7 @@ pub fn run<T: Float>(
     let (room, has_channels) = (1 + line + OVERRUN, pass.inner > 1);
     let stand_ins = scratch.take::<T>(if has_channels { 2 } else { 6 } * room);
     if !has_channels {
-        stand_ins.fill(T::default());
+        clear(stand_ins);
     }
     let stand_ins = stand_ins.as_mut_ptr();
     let stand_in = |i: usize| stand_ins.wrapping_add(i * room + 1);
@@ -80,7 +81,7 @@ pub fn run<T: Float>(
     let handed_on = scratch.take::<T>(2 * lanes).as_mut_ptr();
     let (x_top, pad) = (tile.x.start[2], height.axis.windows.pad_start);
     for plane in 0..planes {
-        handed_down.fill(T::default());
+        clear(handed_down);
         let mut output = 0;
         loop {
             // Counted from the row of padding, if there is one.
