@@ -53,6 +53,9 @@ export function pruneThreads(file) {
   setBody(find(/^<dlmalloc::.*>::malloc$/, 1)[0], module.call(ourAlloc, [size, alignment], binaryen.i32));
   setBody(find(/^std::sys::thread_local::destructors::list::register$/)[0], module.nop());
 
+  // No worker's queue ever grows, so there is no garbage to collect.
+  setBody(find(/^<crossbeam_epoch::\S*::Global>::collect$/)[0], module.nop());
+
   binaryen.setDebugInfo(true);
   writeFileSync(file, module.emitBinary());
 }

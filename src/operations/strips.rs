@@ -94,9 +94,9 @@ impl Host for StripHost<'_> {
 }
 
 impl Call<'_> {
-    /// The most columns of a strip. Batches take a dilation up to this.
+    /// The most columns of a strip. Batches take a dilation up to this. At a power of two, taps would share cache sets.
     fn strip_width(&self) -> usize {
-        (self.runner.tuning.tile_bytes / 256).max(1)
+        (self.runner.tuning.tile_bytes / 260).max(1)
     }
 
     /// The axis that has to be cut into strips, if any.

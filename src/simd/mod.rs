@@ -52,6 +52,12 @@ pub const fn vector(bytes: u128) -> Vector {
     unsafe { std::mem::transmute(bytes.to_le_bytes()) }
 }
 
+/// `[item; N]` for `N` of at most 4, which the compiler would make with a loop.
+#[inline(always)]
+pub fn repeat<T: Copy, const N: usize>(item: T) -> [T; N] {
+    *[item, item, item, item].first_chunk().expect("at most 4 items")
+}
+
 pub fn lanes_i32(vector: Vector) -> [i32; 4] {
     // SAFETY: both are 16 plain bytes.
     unsafe { std::mem::transmute(vector) }

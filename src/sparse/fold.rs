@@ -273,12 +273,11 @@ impl Slots<'_> {
 #[inline(never)]
 fn fold_greatest(slots: &[u64], values: &[f64], sign: f64, totals: &mut [f64], entries: &mut [f64]) {
     let entries = &mut entries[..totals.len()];
-    // SAFETY: both have these items.
-    in_fours!(i < slots.len().min(values.len()) => unsafe {
-        let (slot, value) = (*item(slots.as_ptr(), i) as usize, (sign * *item(values.as_ptr(), i)).splat());
-        totals[slot] = simd::first_f64(simd::or(lanes::max(totals[slot].splat(), value), <f64 as Float>::is_nan(value)));
-        entries[slot] += 1.0;
-    });
+    for (&slot, value) in slots.iter().zip(values) {
+        let (total, value) = (&mut totals[slot as usize], (sign * value).splat());
+        *total = simd::first_f64(simd::or(lanes::max(total.splat(), value), <f64 as Float>::is_nan(value)));
+        entries[slot as usize] += 1.0;
+    }
 }
 
 #[inline(never)]

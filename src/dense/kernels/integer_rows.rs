@@ -82,7 +82,7 @@ impl Change {
         // SAFETY: the caller's promise. The last round overlaps the one before it.
         unsafe {
             loop {
-                let mut wide = [unshift; 2];
+                let mut wide = [unshift, unshift];
                 macro_rules! take {
                     ($rows:expr, $operation:path) => {
                         let mut from = $rows.first.wrapping_add(column * I::BYTES);

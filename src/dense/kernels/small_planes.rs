@@ -143,7 +143,7 @@ impl Kernel {
 /// `src` is at the first tap of the first row, and `dst` at the first result. All taps of the rows are readable.
 unsafe fn slide<R: Reducer, const OTHERS: usize>(columns: &Columns, mut src: Cursor, mut dst: Cursor) -> bool {
     let Columns { planes, plane_bytes, pitches, outside, weights, .. } = *columns;
-    let empty = [R::empty().value; 2];
+    let empty = repeat::<_, 2>(R::empty().value);
     let tap_of = |other: usize| other + usize::from(other >= OTHERS / 2);
     // SAFETY: the caller's promise. Each column and each row has its mask and its weight.
     unsafe {

@@ -2,6 +2,7 @@
 
 use crate::dtype::Plain;
 use crate::simd::{self, Element, Float, VECTOR_BYTES, Vector};
+use std::mem::MaybeUninit;
 
 /// Writes `f(a, b)` to `out`, a vector at a time; an absent input is `out` itself. `f` may see a cell twice.
 #[inline(always)]
@@ -12,8 +13,11 @@ pub fn apply<T: Element>(a: Option<&[T]>, b: Option<&[T]>, out: &mut [T], mut f:
         input.map_or(start.cast_const(), |input| input.as_ptr().cast())
     };
     let (mut a, mut b, mut to) = (input(a), input(b), start);
-    let mut short = [simd::zeros(); 2];
-    // SAFETY: the three have one length. Less than a vector goes through whole vectors on the stack.
+    if bytes == 0 {
+        return;
+    }
+    let mut short = MaybeUninit::<[Vector; 2]>::uninit();
+    // SAFETY: the three have one length. Less than a vector goes through whole vectors on the stack, which `cycle` fills.
     unsafe {
         if bytes < VECTOR_BYTES {
             to = short.as_mut_ptr().cast();
@@ -36,10 +40,10 @@ pub fn apply<T: Element>(a: Option<&[T]>, b: Option<&[T]>, out: &mut [T], mut f:
 /// Fills `to` with repeats of `from`, and returns it.
 ///
 /// # Safety
-/// Each has its bytes.
+/// Each has its bytes, and `from` at least one.
 #[inline(never)]
 unsafe fn cycle(from: *const u8, from_bytes: usize, to: *mut u8, to_bytes: usize) -> *const u8 {
-    for i in (0..to_bytes).filter(|_| from_bytes > 0) {
+    for i in 0..to_bytes {
         // SAFETY: the caller's promise.
         unsafe { *to.add(i) = if i < from_bytes { *from.add(i) } else { *to.add(i - from_bytes) } }
     }

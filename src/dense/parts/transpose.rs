@@ -101,14 +101,14 @@ unsafe fn square<U: Unit>(from: *const u8, from_pitch: usize, to: *mut u8, to_pi
 #[inline(always)]
 unsafe fn interleave<U: Unit>(from: *const u8, from_pitch: usize, to: *mut u8, to_pitch: usize) {
     let half = U::LANES / 2;
-    for i in 0..half {
+    unroll!(i < (U::LANES / 2) => {
         // SAFETY: the caller's promise.
         unsafe {
             let rows =
                 simd::zip::<U>(simd::load(from.add(i * from_pitch)), simd::load(from.add((i + half) * from_pitch)));
             unroll!(j < 2 => simd::store(to.add((2 * i + j) * to_pitch), rows[j]));
         }
-    }
+    });
 }
 
 /// # Safety
@@ -116,7 +116,7 @@ unsafe fn interleave<U: Unit>(from: *const u8, from_pitch: usize, to: *mut u8, t
 #[inline(always)]
 unsafe fn interleave_twice<U: Unit>(from: *const u8, from_pitch: usize, to: *mut u8, to_pitch: usize) {
     let quarter = U::LANES / 4;
-    for i in 0..quarter {
+    unroll!(i < (U::LANES.div_ceil(4)) => {
         let mut rows = repeat::<_, 4>(simd::zeros());
         // SAFETY: the caller's promise.
         unroll!(j < 4 => rows[j] = unsafe { simd::load(from.add((i + j * quarter) * from_pitch)) });
@@ -124,5 +124,5 @@ unsafe fn interleave_twice<U: Unit>(from: *const u8, from_pitch: usize, to: *mut
         let mixed = [simd::zip::<U>(even[0], odd[0]), simd::zip::<U>(even[1], odd[1])];
         // SAFETY: the caller's promise.
         unroll!(j < 4 => unsafe { simd::store(to.add((4 * i + j) * to_pitch), mixed[j / 2][j % 2]) });
-    }
+    });
 }

@@ -4,6 +4,7 @@ use super::cursor::Cursor;
 use super::lanes::Lanes;
 use super::reducer::{Partial, Reducer};
 use crate::simd::VECTOR_BYTES;
+pub use crate::simd::repeat;
 
 /// Runs `$body` for each `$i` below `$len`, a constant of at most 4. The crate is optimised for size, so the compiler
 /// unrolls nothing, and an array that a loop indexes would not stay in registers.
@@ -20,12 +21,6 @@ macro_rules! unroll {
     }};
 }
 pub(crate) use unroll;
-
-/// `[item; N]` for `N` of at most 4, which the compiler would make with a loop.
-#[inline(always)]
-pub fn repeat<T: Copy, const N: usize>(item: T) -> [T; N] {
-    *[item, item, item, item].first_chunk().expect("at most 4 items")
-}
 
 /// # Safety
 /// `N` vectors, `distance` apart, are readable.

@@ -2,7 +2,7 @@
 
 use super::tensor::Meaning;
 use crate::dtype::{Dtype, Width};
-use crate::simd::{self, Element, Float, Unit, VECTOR_BYTES, Vector};
+use crate::simd::{self, Element, Float, Unit, VECTOR_BYTES, Vector, repeat};
 
 /// One of the two types is `as_float` or `as_ordered` of the other, or is float64.
 ///
@@ -152,7 +152,7 @@ impl Run {
         // SAFETY: the caller's promise.
         self.in_fours::<From, To>(|from, to| unsafe {
             let floats = load_floats::<From>(from);
-            let changed = if To::BYTES == 8 { simd::f32_to_f64(floats[0]) } else { [simd::f64_to_f32(floats); 2] };
+            let changed = if To::BYTES == 8 { simd::f32_to_f64(floats[0]) } else { repeat(simd::f64_to_f32(floats)) };
             store_floats::<To>(to, changed);
         });
     }
@@ -167,7 +167,7 @@ impl Run {
         // SAFETY: the caller's promise.
         self.in_fours::<I, F>(|from, to| unsafe {
             let words = simd::xor(simd::load_widened::<I>(from), flipped);
-            let floats = if F::BYTES == 8 { simd::i32_to_f64(words) } else { [simd::i32_to_f32(words); 2] };
+            let floats = if F::BYTES == 8 { simd::i32_to_f64(words) } else { repeat(simd::i32_to_f32(words)) };
             store_floats::<F>(to, each(floats, |floats| simd::xor(F::add(floats, shift), negation)));
         });
     }

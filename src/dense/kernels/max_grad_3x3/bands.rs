@@ -54,7 +54,7 @@ pub unsafe fn share_out<T: Float>(taps: Taps, dy: Vector, threshold: Vector, han
         rows[0] = T::add(rows[0], simd::load(handed_down));
         simd::store(handed_down, rows[2]);
     }
-    let mut shares = [rows; 2];
+    let mut shares = [rows, rows];
     unroll!(i < 2 => shares[i] = three_ways(rows[i], taps[i], maxima[i]));
     shares
 }

@@ -61,7 +61,7 @@ pub unsafe fn strip<R: Reducer, L: Lanes, const N: usize, const CHAINS: bool, co
     suffixes: Cursor,
 ) {
     let (lanes, Line { steps, tap_step, dst_step, apart, chain }) = (L::new(0), *line);
-    let [src_apart, dst_apart] = if ACROSS { apart } else { [VECTOR_BYTES; 2] };
+    let [src_apart, dst_apart] = if ACROSS { apart } else { repeat(VECTOR_BYTES) };
     let (mut prefix, mut reached) = (Running::<N, CHAINS>::new::<R>(chain), src);
     // SAFETY: the caller's promise.
     unsafe {
