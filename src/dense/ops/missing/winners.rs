@@ -57,7 +57,8 @@ impl<T: Pooled> Missing<'_, T> {
         dx: &mut [T],
         mut scratch: Scratch,
     ) {
-        let has_ties = !relu && holds(self.filled(x, 0.0, &mut scratch.lend()), f64::NEG_INFINITY);
+        let has_ties =
+            !relu && holds(x, f64::NEG_INFINITY) && holds(self.filled(x, 0.0, &mut scratch.lend()), f64::NEG_INFINITY);
         let cells = self.filled(x, f64::NEG_INFINITY, &mut scratch);
         if !has_ties {
             argmax::backward(pass, relu, tile, [cells, dy], dx, scratch.lend());
