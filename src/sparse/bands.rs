@@ -61,7 +61,7 @@ pub struct Porter<'a> {
 impl Runner {
     /// Pools `src`, or takes it as the dy of an average without missing cells.
     ///
-    /// A window with no cell must give 0, since no entry leads to it.
+    /// A window with no cell gives 0, whatever the rule, since no entry leads to it.
     pub fn sparse_pool(
         &mut self,
         rule: &Rule,

@@ -155,7 +155,7 @@ impl Folder<'_> {
             }
             if let Some(ignore) = rule.ignore {
                 for (i, total) in totals.iter_mut().enumerate() {
-                    if live_cells(rule, taps[i], entries[i], missing[i]) == 0.0 {
+                    if taps[i] > 0.0 && live_cells(rule, taps[i], entries[i], missing[i]) == 0.0 {
                         *total = ignore;
                     }
                 }
@@ -203,7 +203,8 @@ fn finish_greatest(rule: &Rule, totals: &mut [f64], [taps, entries]: [&[f64]; 2]
     let (taps, entries) = (&taps[..totals.len()], &entries[..totals.len()]);
     let has_zero = &mut room[..totals.len()];
     apply(Some(taps), Some(entries), has_zero, |taps, entries| {
-        simd::or(always, simd::and(if_absent, f64::less(entries, taps)))
+        let gives_zero = simd::or(always, f64::equal(taps, simd::zeros()));
+        simd::or(gives_zero, simd::and(if_absent, f64::less(entries, taps)))
     });
     update_with(totals, has_zero, |totals, has_zero| {
         let floored = simd::and_not(totals, simd::and(has_zero, f64::less(totals, simd::zeros())));

@@ -143,6 +143,18 @@ test('windows with no cell get their value in a vast matrix', () => {
   }
 });
 
+test('a window with no cell gets its value once, also in a band that has a slot for every window', () => {
+  const indices = Array.from({ length: 400 }, (_, i) => i * 5e6);
+  const x = { data: new Int16Array(400).fill(-3), indices, indptr: [0, 400, 400], shape: [2, 2e9], layout: 'HW' };
+  const options = { kernel: [2, 1e8], padding: [0, [1e8, 0]], sparse: true };
+  for (const [method, more, expected] of [
+    ['maxPool', {}, [-32768]],
+    ['maxPool', { ignore: 77 }, [77]],
+    ['avgPool', { ignore: 77, divisor: 1 }, [77, ...Array(20).fill(-60)]],
+  ])
+    assert.deepEqual([...onEveryPool(method, x, { ...options, ...more }).data], expected);
+});
+
 test('windows that step over the input are found among channels and frames', () => {
   for (const layout of ['NCHW', 'NHWC']) {
     const x = randomTensor([2, 2, 3, 40_000], { layout, density: 0.0005 });

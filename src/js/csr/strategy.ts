@@ -31,8 +31,10 @@ const COST = {
   /** Finding a window in a dense tensor, and looking at one of its taps. */
   window: 190,
   tap: { resident: 8, plain: 20 },
-  /** Expanding one float32 cell, and pooling it, pooling it among missing ones, looking for a winner or moving it; and
-   * what each window that holds it adds, up to where scans take over. */
+  /**
+   * Expanding one float32 cell, and pooling it, pooling it among missing ones, looking for a winner or moving it; and
+   * what each window that holds it adds, up to where scans take over.
+   */
   cell: { pooled: 0.25, missing: 0.7, searched: 0.6, moved: 1.3, window: 0.015 },
   /** Searching one float32 cell for a CSR result, and writing one of a dense result. */
   resultCell: { csr: 0.45, dense: 0.4 },
