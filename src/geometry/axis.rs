@@ -106,9 +106,10 @@ impl Axis {
         self.part.map_or(0..self.out_size, |Part { first, count, .. }| first..first + count)
     }
 
-    /// At least the cells from the first tap of any window to its last.
+    /// At least the `cells_under` any one window. Dilated, those may be the whole axis although only one is a tap.
     pub fn reach(&self) -> usize {
-        (self.most_taps() - 1) * self.windows.dilation + 1
+        let taps = if self.pieces > 1 { self.most_taps() } else { self.windows.kernel };
+        ((taps - 1) * self.windows.dilation + 1).min(self.in_size)
     }
 
     /// Whether `windows` describes every window exactly.

@@ -25,6 +25,8 @@ const CASES = {
   'a stereo signal with a vast dilation': [[1, 1_500_000, 2], sliding([21], 1, 50_021)],
   'a signal with a vast dilation and a stride': [[1, 2_500_000, 1], sliding([400], 3, 2500)],
   'a signal in a few dilated windows': [[1, 3_000_000, 1], { ...sliding([300_000], 1, 10), padding: [0] }],
+  'channels shorter than their dilation': [[1, 130_000, 16], { ...sliding([2], 1, 130_000), padding: [65_000] }],
+  'an image smaller than its dilation': [[1, 300, 400, 16], { ...sliding([3, 3], 1, 420), padding: [420, 420] }],
   'an image in as much padding': [[1, 1200, 1200, 1], { ...sliding([1200, 1200]), padding: [0, 3000] }],
 };
 
@@ -65,12 +67,14 @@ const assertClose = (actual, expected, magnitude) =>
 
 const norm = (p) => (cells) => sum(cells, (cell) => Math.abs(cell) ** p) ** (1 / p);
 const mean = (cells) => sum(cells, (cell) => cell) / cells.length;
+const least = (cells) => cells.reduce((a, b) => Math.min(a, b));
+const ignoringZeros = (reduce) => (cells) => (cells.some(Boolean) ? reduce(cells.filter(Boolean)) : 0);
 /** The method, its options, and what a window of cells gives. */
 const FORWARD = [
   ['maxPool', {}, (cells) => cells.reduce((a, b) => Math.max(a, b))],
-  ['minPool', { ignore: 0 }, (cells) => cells.reduce((a, b) => Math.min(a, b || a), Infinity)],
+  ['minPool', { ignore: 0 }, ignoringZeros(least)],
   ['avgPool', {}, mean],
-  ['avgPool', { ignore: 0 }, (cells) => mean(cells.filter(Boolean))],
+  ['avgPool', { ignore: 0 }, ignoringZeros(mean)],
   ['lpPool', { p: 2 }, norm(2)],
   ['lpPool', { p: 3 }, norm(3)],
 ];
