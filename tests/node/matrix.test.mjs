@@ -164,6 +164,17 @@ test('windows that step over the input are found among channels and frames', () 
   }
 });
 
+test('windows that step over one axis of a vast matrix are counted before they are filled in', () => {
+  const [rows, columns, values] = [[0, 1, 2], [0, 5, 1_999_999_999], Float32Array.of(1, 2, 3)];
+  const x = csrFromTriplets({ rows, columns, values, shape: [3, 2e9], layout: 'HW' });
+  const options = { kernel: 2, dilation: [4, 1], sparse: true };
+  const y = onEveryPool('maxPool', x, { ...options, padding: [[0, 2], 2] });
+  assert.deepEqual([...y.indices], [0, 1, 1e9 + 1]);
+  assert.deepEqual([...y.data], [-Infinity, 1, -Infinity]);
+  // Here the taps of a whole row of windows fall before and after the matrix.
+  assert.throws(() => pool.maxPool(x, { ...options, padding: [1, 0] }), /is too large/);
+});
+
 test('entries of a plane find their windows up to the sides that float32 serves, and past them', () => {
   for (const side of [2 ** 19 - 9, 2 ** 19 + 9])
     for (const [shape, layout] of [

@@ -1,7 +1,7 @@
 // The windows that have no cell. No entry leads to them, so the kernels that follow entries leave them 0.
 
 import { Kind } from '#glue/enums';
-import { type CellType, FLOATS } from '../args/dtype.js';
+import { type CellType, FLOATS, newIndexArray } from '../args/dtype.js';
 import { firstSpatial } from '../args/layout.js';
 import type { Reduction } from '../args/options.js';
 import type { Windows } from '../args/windows.js';
@@ -15,24 +15,59 @@ export function valueOfEmpty({ kind, relu, ignore }: Reduction, type: CellType):
   return kind === Kind.Max ? 0 - below : above - 1;
 }
 
-/** Their rows and their columns in the result as CSR has it. */
-export function findEmptyWindows(engine: Engine, { axes, output: { shape, layout } }: Windows): [number[], number[]] {
-  const emptyOn: Set<number>[] = [];
-  axes.forEach(({ size, outputs, dilation }, i) => {
-    const found = new Set<number>();
-    const isEmpty = (output: number) => engine.isEmptyWindow(3 - axes.length + i, output) && found.add(output);
-    // They lie at the ends, unless taps can step over the whole input.
-    for (let output = 0; output < outputs && (isEmpty(output) || dilation > size); ) output++;
-    for (let output = outputs - 1; output > 0 && isEmpty(output); ) output--;
-    if (found.size > 0) emptyOn[firstSpatial(layout) + i] = found;
+/** They lie at the ends of an axis, unless taps can step over the whole input. */
+const mayLieAnywhere = ({ dilation, size }: Windows['axes'][number]): boolean => dilation > size;
+
+/** How many outputs `findEmptyOutputs` looks at, beside those that it finds at the ends. */
+export const outputsToSearch = ({ axes }: Windows): number =>
+  axes.reduce((sum, axis) => sum + (mayLieAnywhere(axis) ? axis.outputs : 0), 0);
+
+/** For each axis of the result, its outputs whose windows have no cell on it, in order. */
+export function findEmptyOutputs(engine: Engine, { axes, output: { shape, layout } }: Windows): number[][] {
+  const emptyOn = shape.map((): number[] => []);
+  axes.forEach((axis, i) => {
+    const found = emptyOn[firstSpatial(layout) + i];
+    const isEmpty = (output: number) => engine.isEmptyWindow(3 - axes.length + i, output);
+    let [start, end] = [0, axis.outputs];
+    for (; start < end; start++)
+      if (isEmpty(start)) found.push(start);
+      else if (!mayLieAnywhere(axis)) break;
+    while (end > start && isEmpty(end - 1)) end--;
+    while (end < axis.outputs) found.push(end++);
   });
-  const [rows, columns]: number[][] = [[], []];
-  const visit = (axis: number, row: number, column: number, isEmpty: boolean | undefined): void => {
-    const next = (at: number) =>
-      visit(axis + 1, axis ? row : at, axis && column * shape[axis] + at, isEmpty || emptyOn[axis]?.has(at));
-    if (!isEmpty && axis + 1 >= emptyOn.length) emptyOn[axis]?.forEach(next);
-    else if (axis < shape.length) for (let at = 0; at < shape[axis]; at++) next(at);
-    else columns[rows.push(row) - 1] = column;
+  return emptyOn;
+}
+
+/** The windows of the result that are empty on any axis. The product of a vast shape is too coarse to subtract from. */
+export function countEmptyWindows(emptyOn: readonly number[][], shape: readonly number[]): number {
+  let [empty, others] = [0, 1];
+  shape.forEach((size, axis) => {
+    const { length } = emptyOn[axis];
+    [empty, others] = [empty * size + others * length, others * (size - length)];
+  });
+  return empty;
+}
+
+/** Their rows and their columns in the result as CSR has it, in order. */
+export function listEmptyWindows(emptyOn: readonly number[][], shape: readonly number[]): Int32Array[] {
+  const [rows, columns] = [0, 1].map(() => newIndexArray(countEmptyWindows(emptyOn, shape)));
+  let [count, lastAxis] = [0, emptyOn.length - 1];
+  while (lastAxis > 0 && emptyOn[lastAxis].length === 0) lastAxis--;
+  const visit = (axis: number, row: number, column: number, isEmpty: boolean): void => {
+    if (axis === shape.length) {
+      rows[count] = row;
+      columns[count++] = column;
+      return;
+    }
+    const [found, size] = [emptyOn[axis], shape[axis]];
+    // Past the last axis that has any, only what is empty already can lead to one.
+    const skipsOthers = !isEmpty && axis >= lastAxis;
+    for (let i = 0, next = 0; i < (skipsOthers ? found.length : size); i++) {
+      const at = skipsOthers ? found[i] : i;
+      const isFound = found[next] === at;
+      if (isFound) next++;
+      visit(axis + 1, axis ? row : at, axis && column * size + at, isEmpty || isFound);
+    }
   };
   visit(0, 0, 0, false);
   return [rows, columns];

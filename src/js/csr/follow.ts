@@ -11,7 +11,13 @@ import type { Windows } from '../args/windows.js';
 import type { Heap } from '../runtime/heap.js';
 import type { Engine, Kernels, Operation } from '../runtime/instance.js';
 import { compress } from './cells.js';
-import { findEmptyWindows, valueOfEmpty } from './empty-windows.js';
+import {
+  countEmptyWindows,
+  findEmptyOutputs,
+  listEmptyWindows,
+  outputsToSearch,
+  valueOfEmpty,
+} from './empty-windows.js';
 import { setInputs } from './inputs.js';
 import { backwardFollowsEntries, forwardFollowsEntries, isExpandable, transposeFollowsEntries } from './strategy.js';
 import { arraysAt, scatterArrays } from './transfer.js';
@@ -73,13 +79,18 @@ export function followForward(
 ): boolean {
   if (!x.csr && !y.isSparse) return false;
   const [{ engine }, value] = [kernels, valueOfEmpty(reduction, y.type)];
-  const fillsEmpty = value !== 0 && engine.windowFigure(Figure.MayBeEmpty) > 0;
-  if (!forwardFollowsEntries(engine, windows, reduction, x, y, fillsEmpty)) return false;
-  const [rows, columns] = fillsEmpty ? findEmptyWindows(engine, windows) : [[], []];
+  const follows = (filled: number) => forwardFollowsEntries(engine, windows, reduction, x, y, filled);
+  const [{ shape }, fillsEmpty] = [y.frame, value !== 0 && engine.windowFigure(Figure.MayBeEmpty) > 0];
+  // Even the search for such windows may cost more than expanding.
+  if (!follows(fillsEmpty ? outputsToSearch(windows) || 1 : 0)) return false;
+  const emptyOn = fillsEmpty ? findEmptyOutputs(engine, windows) : undefined;
+  if (emptyOn && !follows(countEmptyWindows(emptyOn, shape))) return false;
+  const [rows, columns] = emptyOn ? listEmptyWindows(emptyOn, shape) : [];
   const cells = run(kernels, [asCsr(x)], y, pool(windows, y), false);
-  const width = product(y.frame.shape, 1);
+  if (!rows?.length) return true;
+  const width = product(shape, 1);
   if (cells) for (let i = 0; i < rows.length; i++) cells[rows[i] * width + columns[i]] = value;
-  else if (rows.length > 0) y.collector?.insert(rows, columns, value);
+  else y.collector?.insert(rows, columns, value);
   return true;
 }
 

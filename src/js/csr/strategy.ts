@@ -45,7 +45,7 @@ const MOST_COST = 3e10;
 const MOST_EXPANDED_CELLS = 2 ** 34;
 /** The most windows wholly in the padding that are visited for a CSR result. */
 const MOST_EMPTY_WINDOWS = 2 ** 28;
-/** The most windows with no cell that are listed one by one. It is as many as a Set holds. */
+/** The most windows with no cell that are listed one by one. */
 const MOST_FILLED_WINDOWS = 2 ** 24;
 
 export const isExpandable = (frame: Frame): boolean =>
@@ -84,23 +84,23 @@ function bandCost(
 const overlapOf = (engine: Engine, { input }: Windows): number =>
   (engine.windowFigure(Figure.Taps) * engine.windowFigure(Figure.Reached)) / planeCells(input);
 
-/** `fillsEmpty` if some windows may have no cell, and would not give 0. */
+/** `filled` windows are visited for those with no cell that would not give 0. Any wholly in the padding are among them. */
 export function forwardFollowsEntries(
   engine: Engine,
   windows: Windows,
   { kind, ignore, mask }: Reduction,
   x: Operand,
   y: Target,
-  fillsEmpty: boolean,
+  filled: number,
 ): boolean {
   const empty = y.cells * (1 - engine.windowFigure(Figure.Reached) / planeCells(y.frame));
   const [fan, overlap] = [engine.windowFigure(Figure.Cover), overlapOf(engine, windows)];
   let cost =
     bandCost(engine, windows, x.data.length, fan, overlap, y.cells) *
     (kind === Kind.Norm ? COST.norm : ignore === undefined ? 1 : COST.ignoring);
-  if (fillsEmpty) {
-    const filled = windows.axes.some(({ dilation, size }) => dilation > size) ? y.cells : empty;
-    cost += filled > MOST_FILLED_WINDOWS ? Infinity : (filled + x.data.length * overlap) * COST.filled;
+  if (filled > 0) {
+    const visited = Math.max(filled, empty);
+    cost += visited > MOST_FILLED_WINDOWS ? Infinity : (visited + x.data.length * overlap) * COST.filled;
   }
   const cellCost = COST.cell[ignore === undefined ? 'pooled' : 'missing'] + Math.min(overlap, 40) * COST.cell.window;
   if (!mask && isCheaper(cost, windows, cellCost, y)) return true;

@@ -136,7 +136,7 @@ export class Collector {
   }
 
   /** Adds entries of one value to the finished result. */
-  insert(rows: readonly number[], columns: readonly number[], value: number): void {
+  insert(rows: Int32Array, columns: Int32Array, value: number): void {
     const { result, type } = this;
     const [{ length }, all] = [result.data, result.data.length + rows.length];
     const [rowOf, columnOf, values] = [rowsOfEntries(result, all), newIndexArray(all), newArray(type, all)];
