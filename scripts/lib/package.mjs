@@ -21,7 +21,7 @@ export async function buildScripts() {
     write: false,
   });
   // Terser takes off 3% more. It must not move a function into its caller, where each call would make a closure.
-  const compress = { passes: 2, inline: /** @type {const} */ (1), reduce_funcs: false };
+  const compress = { passes: 2, inline: /** @type {const} */ (1), reduce_funcs: false, hoist_funs: true };
   for (const { path, text } of outputFiles)
     writeFileSync(path, `${(await minify(text, { module: true, ecma: 2020, compress })).code}`);
   for (const file of readdirSync(join(root, 'dist'), { recursive: true, encoding: 'utf8' }))

@@ -107,6 +107,7 @@ impl Axis {
     }
 
     /// At least the `cells_under` any one window. Dilated, those may be the whole axis although only one is a tap.
+    #[inline(never)]
     pub fn reach(&self) -> usize {
         let taps = if self.pieces > 1 { self.most_taps() } else { self.windows.kernel };
         ((taps - 1) * self.windows.dilation + 1).min(self.in_size)

@@ -16,6 +16,12 @@ impl Plan {
         Self { outer, axes: [depth, height, width].map(Axis::identity), inner }
     }
 
+    /// At least the cells of the input, of the output and of anything between them.
+    #[inline(never)]
+    pub fn most_cells(&self) -> f64 {
+        self.outer as f64 * self.inner as f64 * self.product(|axis| axis.in_size.max(axis.out_size))
+    }
+
     pub fn in_shape(&self) -> Shape {
         let [d, h, w] = &self.axes;
         [self.outer, d.in_size, h.in_size, w.in_size, self.inner]

@@ -1,4 +1,4 @@
-//! Cuts an axis with a vast dilation into strips, each an ordinary problem with a small one.
+//! Cuts an axis with a wide dilation into strips, each an ordinary problem with a small one.
 //!
 //! Lay the padded axis out in rows as long as the dilation. A window is then part of one column, so a few columns can
 //! be pooled alone, with their rows joined end to end. A strip has a window at every position, whatever the stride.

@@ -127,7 +127,7 @@ pub struct WindowTiling<'a> {
 impl<'a> WindowTiling<'a> {
     /// Tiles that would have more than `most_cells` get smaller, at the cost of repeating more of their neighbours' work.
     pub fn new(plan: &'a Plan, tiling: Tiling, mut budget: Budget, most_cells: usize) -> Self {
-        let whole = plan.outer as f64 * plan.inner as f64 * plan.product(|axis| axis.in_size.max(axis.out_size));
+        let whole = plan.most_cells();
         if whole <= budget.cells as f64 && !plan.has_part() {
             return Self { plan, tiling, grid: None };
         }
@@ -157,6 +157,13 @@ impl<'a> WindowTiling<'a> {
 
     pub fn tiles(&self) -> usize {
         self.grid.as_ref().map_or(1, Grid::tiles)
+    }
+
+    /// About how many tiles read a cell, where each run of channels costs as much again as `run_cells`.
+    pub fn reads(&self, run_cells: f64) -> f64 {
+        let Some(grid) = &self.grid else { return 1.0 };
+        let runs_each = if grid.counts[4] > 1 { 1.0 / grid.chunk[4] as f64 } else { 0.0 };
+        grid.volume * grid.tiles() as f64 / self.plan.most_cells() * (1.0 + runs_each * run_cells)
     }
 
     /// Each step of `thrift` halves the least chunk, down to one at which work is done about twice.

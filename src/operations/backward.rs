@@ -17,7 +17,7 @@ impl Call<'_> {
         role: Role,
     ) -> Result<(), Error> {
         let (computed, divisor) = (precision::computed_type(plan, average, &dy.into()), &average.divisor(plan));
-        if !self.fits_tiles(plan, Tiling::Backward, Needs::new(dx, computed, average::BUFFERS))
+        if !self.suits_tiles(plan, Tiling::Backward, Needs::new(dx, computed, average::BUFFERS))
             && let Some([spreading, summing]) = &plan.turned()
         {
             let shares = Intermediate::new(self.runner, spreading.in_shape(), computed)?;
@@ -65,7 +65,7 @@ impl Call<'_> {
     ) -> Result<(), Error> {
         let computed = dy.dtype;
         let needs = Needs::new(x.tensor, computed, indices::buffers(x.may_lack_cells()));
-        if self.in_pieces(plan, needs).is_some() || !self.fits_tiles(plan, Tiling::BackwardWithInput, needs) {
+        if self.in_pieces(plan, needs).is_some() || !self.suits_tiles(plan, Tiling::BackwardWithInput, needs) {
             // No tile should hold a vast window, so the winners are found first.
             let indices = Intermediate::new(self.runner, plan.out_shape(), Dtype::Int32)?;
             self.winners(plan, reduction, x, None, indices.tensor())?;

@@ -31,7 +31,7 @@ impl Call<'_> {
             missing::list_divisors(plan, divisor, count_padding, 1.0, outputs, counts, shares);
             average::share_by_list(shares, dy);
         };
-        if self.in_pieces(plan, needs).is_none() && self.fits_tiles(plan, Tiling::BackwardWithInput, needs) {
+        if self.in_pieces(plan, needs).is_none() && self.suits_tiles(plan, Tiling::BackwardWithInput, needs) {
             return self.with_gaps(plan, Tiling::BackwardWithInput, x, (Some(dy), dx), &|tile, mut scratch| {
                 let missing = x.missing_in::<f64>(tile);
                 let ([around, outputs, cells, ..], x, dy, dx, _) = tile.parts::<f64, f64, f64, u8>();
@@ -53,7 +53,7 @@ impl Call<'_> {
         })?;
         drop(counts);
         let (mut rest, mut sums) = (*plan, shares);
-        if !self.fits_tiles(plan, Tiling::Backward, needs) {
+        if !self.suits_tiles(plan, Tiling::Backward, needs) {
             let summed = Intermediate::new(self.runner, plan.in_shape(), dy.dtype)?;
             self.average_backward(plan, Reduction::SUM, [sums.tensor(), summed.tensor()], Role::Intermediate)?;
             (rest, sums) = (Plan::unpooled(plan.in_shape()), summed);

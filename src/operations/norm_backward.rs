@@ -1,6 +1,6 @@
 //! The gradient of Lp pooling. It is always in float64, where long sums keep their accuracy.
 //!
-//! Where no tile can hold the windows, there are three ways to keep memory in bounds. A float64 input takes the first
+//! Where windows are too wide for tiles, there are three ways to keep memory and time in bounds. A float64 input takes the first
 //! alone, since the others store float32.
 //!
 //! | Windows | Way |
@@ -21,11 +21,15 @@ use crate::runtime::staging::{Tensor, Tile};
 use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// For the ways that store norms, since a power magnifies their rounding.
+const GREATEST_P: f64 = 1e6;
+
 impl Call<'_> {
     pub(super) fn norm_backward(&mut self, plan: &Plan, p: f64, x: &Input, [dy, dx]: [Tensor; 2]) -> Result<(), Error> {
         let (needs, tiling) = (Needs::new(x.tensor, Dtype::Float64, norm::BACKWARD_BUFFERS), Tiling::BackwardWithInput);
         let in_pieces = self.in_pieces(plan, needs);
-        if in_pieces.is_none() && x.tensor.dtype == Dtype::Float32 && !self.fits_tiles(plan, tiling, needs) {
+        let may_store_norms = in_pieces.is_none() && x.tensor.dtype == Dtype::Float32 && p <= GREATEST_P;
+        if may_store_norms && !self.suits_tiles(plan, tiling, needs) {
             // For a smaller p, the gradients of rows would overflow.
             if let (Some(plans), true) = &self.by_axes(plan, tiling, needs, Role::Result)
                 && p >= 0.1
@@ -73,8 +77,6 @@ impl Call<'_> {
 
     /// Returns false, with `dx` untouched, if float32 cannot hold all weights at one scale.
     fn by_weights(&mut self, plan: &Plan, p: f64, x: &Input, [dy, dx]: [Tensor; 2]) -> Result<bool, Error> {
-        /// A power magnifies the rounding of a norm.
-        const GREATEST_P: f64 = 1e6;
         /// The exponents of weights, with room for sums of 2^31 and for mantissas up to 4.
         const EXPONENTS: [i32; 2] = [-120, 90];
         let (weights, mut shift) = (Intermediate::new(self.runner, plan.out_shape(), dy.dtype)?, 0.0);
@@ -93,8 +95,7 @@ impl Call<'_> {
                 })?;
                 let (least, greatest) = (least.into_inner(), greatest.into_inner());
                 // An infinite norm gives an exponent at an end of the type's range.
-                if p > GREATEST_P
-                    || least == i32::MIN
+                if least == i32::MIN
                     || greatest == i32::MAX
                     || greatest.saturating_sub(least) > EXPONENTS[1] - EXPONENTS[0]
                 {

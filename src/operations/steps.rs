@@ -1,4 +1,4 @@
-//! Keeps tiles small whatever the window, by pooling in two steps with a tensor between them.
+//! Keeps tiles small, and their overlap too, whatever the window, by pooling in two steps with a tensor between them.
 //!
 //! | Windows | First step | Second step |
 //! | --- | --- | --- |
@@ -51,10 +51,13 @@ impl<'c> Call<'c> {
         if let Some(plans) = self.in_pieces(plan, needs) {
             return Some(Steps::Whole(plans));
         }
-        if self.fits_tiles(plan, Tiling::Forward, needs) {
+        if self.suits_tiles(plan, Tiling::Forward, needs) {
             return None;
         }
         let (by_axes, is_enough) = self.by_axes(plan, Tiling::Forward, needs, role);
+        if !is_enough && self.fits_tiles(plan, Tiling::Forward, needs) {
+            return None;
+        }
         let batches = if is_enough { None } else { self.in_batches(plan, needs) };
         batches.map(Steps::Batched).or(by_axes.map(Steps::Whole))
     }
@@ -78,7 +81,7 @@ impl<'c> Call<'c> {
     /// The later axes and the earlier ones, parted where that makes tiles smallest, if it makes them smaller. Also
     /// whether there is room for those tiles and for the tensor between the two.
     pub(super) fn by_axes(&self, plan: &Plan, tiling: Tiling, needs: Needs, role: Role) -> (Option<[Plan; 2]>, bool) {
-        let (mut best, mut least_bytes, mut is_enough) = (None, self.tile_memory(plan, tiling, needs) / 2, false);
+        let (mut best, mut least_bytes, mut is_enough) = (None, self.tile_memory(plan, tiling, needs) / 8 * 7, false);
         let (most, planes) = (self.runner.most_tile_memory(), plan.outer as f64 * plan.inner as f64);
         // The tensor between takes up to 12 bytes a cell.
         let room =

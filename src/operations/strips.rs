@@ -1,9 +1,9 @@
-//! Runs an operation whose dilation is too vast for a tile on one strip after another: see geometry/strips.rs.
+//! Runs an operation whose dilation is too wide for a tile on one strip after another: see geometry/strips.rs.
 
 use super::{Call, Input, MaskTensor, Needs, Operation};
 use crate::Error;
 use crate::dtype::Dtype;
-use crate::geometry::{Plan, Strip, Tiling};
+use crate::geometry::{Plan, Sliding, Strip, Tiling};
 use crate::reduction::Reduction;
 use crate::runtime::staging::{Host, Tensor};
 use std::ops::Range;
@@ -94,31 +94,42 @@ impl Host for StripHost<'_> {
 }
 
 impl Call<'_> {
-    /// The most columns of a strip. Batches take a dilation up to this. At a power of two, taps would share cache sets.
-    fn strip_width(&self) -> usize {
-        (self.runner.tuning.tile_bytes / 260).max(1)
-    }
-
-    /// The axis that has to be cut into strips, if any.
-    pub(super) fn axis_for_strips(&self, plan: &Plan, operation: Operation, x: &Input) -> Option<usize> {
+    /// The axis that is to be cut into strips, if any, and the most columns of each.
+    pub(super) fn axis_for_strips(&self, plan: &Plan, operation: Operation, x: &Input) -> Option<[usize; 2]> {
         /// About as many as forward kernels take. Gradients take twice that, at twice the width.
         const BUFFERS: usize = 12;
-        let axis = plan.axes.iter().position(|axis| {
-            // With a vast stride, nearly all of a strip's windows would be for nothing.
-            axis.windows.dilation > self.strip_width()
-                && Strip::starts(axis) / 4 <= (axis.in_size as u64 + axis.out_size as u64).min(1 << 29)
-        })?;
+        /// Up to this dilation, two steps keep the memory in bounds whatever a column holds.
+        const SLIGHT: u64 = 28;
         let (tiling, buffers) = match operation {
             Operation::Forward | Operation::Winners => (Tiling::Forward, BUFFERS),
             Operation::Backward => (Tiling::BackwardWithInput, 4 * BUFFERS),
         };
         let needs = Needs { computed: Dtype::Float32, buffers, is_staged: x.tensor.is_hosted() };
-        (!self.fits_tiles(plan, tiling, needs)).then_some(axis)
+        let budget = self.runner.budget(needs.is_staged, needs.computed);
+        // The cells of a strip that lie side by side. At a power of two, taps would share cache sets.
+        let (run, mut column_cells, mut found) = (budget.cells as u64 / 65, plan.inner as u64, None);
+        for (i, axis) in plan.axes.iter().enumerate().rev() {
+            let Sliding { dilation, stride, .. } = axis.windows;
+            let (dilation, size, width) = (dilation as u64, axis.in_size as u64, (run / column_cells).max(1));
+            // With vast padding, nearly all of a strip's windows would be for nothing.
+            if dilation > width && Strip::starts(axis) / 4 <= (size + axis.out_size as u64).min(1 << 29) {
+                // A tile holds twice what neighbouring windows share. If that is not one run, it is slow to copy.
+                let tile_cells = |span: usize| (2 * (span as u64 - 1)).min(size) * column_cells;
+                let is_quicker = stride == 1
+                    && tile_cells(axis.reach()) > budget.contiguous_cells as u64
+                    && tile_cells(axis.most_taps()) * width <= 4 * budget.cells as u64;
+                if is_quicker || (dilation > SLIGHT.min(run) && !self.fits_tiles(plan, tiling, needs)) {
+                    found = Some([i, width as usize]);
+                }
+            }
+            column_cells *= size;
+        }
+        found
     }
 
     pub(super) fn in_strips(
         &mut self,
-        axis: usize,
+        [axis, width]: [usize; 2],
         operation: Operation,
         whole: &Plan,
         reduction: Reduction,
@@ -128,7 +139,7 @@ impl Call<'_> {
         let tensors = [x.tensor, dy, result, indices, x.mask.map_or(x.tensor, |mask| mask.tensor)];
         let shown = |slot: usize| Tensor::hosted(slot, 0, tensors[slot].dtype);
         let x = Input { tensor: shown(0), mask: x.mask.map(|mask| MaskTensor { tensor: shown(MASK), ..mask }), ..*x };
-        let (along, width, is_backward) = (&whole.axes[axis], self.strip_width(), operation == Operation::Backward);
+        let (along, is_backward) = (&whole.axes[axis], operation == Operation::Backward);
         let (mut own, mut column) = (*whole, 0);
         while let Some(strip) = &Strip::next(along, column, width) {
             own.axes[axis] = strip.axis(along);

@@ -75,10 +75,18 @@ impl Call<'_> {
 
     /// Whether tiles that hold whole windows stay within the pool's working memory.
     pub(super) fn fits_tiles(&self, plan: &Plan, tiling: Tiling, needs: Needs) -> bool {
-        /// Even a gradient's tile takes no more for each cell of a window. It spares most calls the measuring.
-        const MOST_BYTES_PER_TAP: f64 = 65536.0;
-        let most = self.runner.most_tile_memory();
-        plan.product(Axis::reach) * MOST_BYTES_PER_TAP <= most as f64 || self.tile_memory(plan, tiling, needs) <= most
+        self.tile_memory(plan, tiling, needs) <= self.runner.most_tile_memory()
+    }
+
+    /// Whether they also repeat so little of each other's work that one step is quicker than two.
+    pub(super) fn suits_tiles(&self, plan: &Plan, tiling: Tiling, needs: Needs) -> bool {
+        /// Two steps cost about as much as reading each cell this often.
+        const MOST_READS: f64 = 3.0;
+        // Windows that span up to 128 cells always fit, and are promised to need no tensor between two steps.
+        let is_small = plan.product(Axis::reach) <= (self.runner.tuning.tile_bytes / 2048) as f64;
+        let run_cells = if needs.is_staged { 48.0 } else { 8.0 };
+        is_small
+            || (self.cut(plan, tiling, needs, 1).reads(run_cells) <= MOST_READS && self.fits_tiles(plan, tiling, needs))
     }
 
     pub(super) fn run_windows(

@@ -128,3 +128,30 @@ test('under a cap that one thread needs, a pool of several still answers', async
   const pool = await testPool({ threads: 3, maxMemoryBytes: single.memoryBytes + 2 * MIB });
   assertSameBits(pool.avgPool(x, window), expected);
 });
+
+test('a norm of vast order shares the gradient of a wide window evenly among its greatest cells', async () => {
+  const x = { data: new Float32Array(600 * 600).fill(0.5), shape: [600, 600], layout: 'HW' };
+  const [greatest, window] = [[300 * 600 + 290, 300 * 600 + 310, 310 * 600 + 300], sliding([301, 301])];
+  const dy = { ...x, data: new Float32Array(x.data.length) };
+  for (const cell of greatest) x.data[cell] = 2;
+  dy.data[300 * 600 + 300] = 3;
+  const { data } = (await testPool()).lpPoolBackward(x, dy, { ...window, p: 1e18 });
+  for (const cell of greatest) assertClose(data[cell], 1, 1);
+});
+
+test('many channels give the same cells, whether tiles, two steps or strips pool them', async () => {
+  const pool = await testPool();
+  for (const window of [sliding([3, 3], 1, 12), sliding([3, 3], 2, 18), sliding([13, 13]), sliding([7, 7])]) {
+    const x = randomTensor([1, 61, 67, 300], { layout: 'NHWC' });
+    const dy = randomTensor(outputShape(x, window), { layout: 'NHWC', seed: 2 });
+    dy.data = dy.data.map((cell) => Math.round(cell * 16));
+    // With the channels first, each plane is one tile.
+    const [planes, dyPlanes] = [x, dy].map((tensor) => pool.toLayout(tensor, 'NCHW'));
+    assertSameBits(pool.maxPool(x, window), pool.toLayout(pool.maxPool(planes, window), 'NHWC'));
+    const expected = pool.toLayout(pool.maxPoolBackward(planes, dyPlanes, window), 'NHWC');
+    assert.deepEqual(
+      pool.maxPoolBackward(x, dy, window).data.map((cell) => cell + 0),
+      expected.data.map((cell) => cell + 0),
+    );
+  }
+});
