@@ -66,7 +66,7 @@ impl Call<'_> {
         let computed = dy.dtype;
         let needs = Needs::new(x.tensor, computed, indices::buffers(x.may_lack_cells()));
         if self.in_pieces(plan, needs).is_some() || !self.suits_tiles(plan, Tiling::BackwardWithInput, needs) {
-            // No tile should hold a vast window, so the winners are found first.
+            // No tile should hold so wide a window, so the winners are found first.
             let indices = Intermediate::new(self.runner, plan.out_shape(), Dtype::Int32)?;
             self.winners(plan, reduction, x, None, indices.tensor())?;
             let mode = OnCollision::for_gradient(plan.axes.each_ref(), computed.width());

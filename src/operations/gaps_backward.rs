@@ -43,7 +43,7 @@ impl Call<'_> {
             });
         }
 
-        // No tile should hold a vast window, so each stage goes over whole tensors.
+        // No tile should hold so wide a window, so each stage goes over whole tensors.
         let shares = Intermediate::new(self.runner, plan.out_shape(), dy.dtype)?;
         let counts = self.count_cells(plan, needs, x, dy.dtype)?;
         let outputs = &Plan::unpooled(plan.out_shape());

@@ -1,7 +1,7 @@
 //! The gradient of Lp pooling. It is always in float64, where long sums keep their accuracy.
 //!
-//! Where windows are too wide for tiles, there are three ways to keep memory and time in bounds. A float64 input takes the first
-//! alone, since the others store float32.
+//! Where windows are too wide for tiles, there are three ways to keep memory and time in bounds. A float64 input
+//! takes the first alone, since the others store float32.
 //!
 //! | Windows | Way |
 //! | --- | --- |

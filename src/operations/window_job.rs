@@ -82,11 +82,13 @@ impl Call<'_> {
     pub(super) fn suits_tiles(&self, plan: &Plan, tiling: Tiling, needs: Needs) -> bool {
         /// Two steps cost about as much as reading each cell this often.
         const MOST_READS: f64 = 3.0;
+        /// Past this, speed is not worth a tensor between them, for which there may be no memory.
+        const MOST_STORED_CELLS: f64 = (1 << 25) as f64;
         // Windows that span up to 128 cells always fit, and are promised to need no tensor between two steps.
         let is_small = plan.product(Axis::reach) <= (self.runner.tuning.tile_bytes / 2048) as f64;
         let run_cells = if needs.is_staged { 48.0 } else { 8.0 };
-        is_small
-            || (self.cut(plan, tiling, needs, 1).reads(run_cells) <= MOST_READS && self.fits_tiles(plan, tiling, needs))
+        let is_quick = || self.cut(plan, tiling, needs, 1).reads(run_cells) <= MOST_READS;
+        is_small || ((plan.most_cells() > MOST_STORED_CELLS || is_quick()) && self.fits_tiles(plan, tiling, needs))
     }
 
     pub(super) fn run_windows(

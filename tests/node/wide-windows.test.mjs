@@ -155,3 +155,9 @@ test('many channels give the same cells, whether tiles, two steps or strips pool
     );
   }
 });
+
+test('a large input whose windows fit a tile needs no tensor between two steps', async () => {
+  const x = { data: new Float32Array(260 * 260 * 512).fill(2), shape: [1, 260, 260, 512], layout: 'NHWC' };
+  const pool = await testPool({ maxMemoryBytes: 64 * MIB });
+  assert.ok(pool.maxPool(x, sliding([25, 25], 2)).data.every((cell) => cell === 2));
+});
