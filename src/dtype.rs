@@ -89,7 +89,7 @@ macro_rules! plain {
         $(unsafe impl Plain for $type {})*
     };
 }
-plain!(u8, i16, i32, u32, u64, usize, f32, f64);
+plain!(u8, i8, u16, i16, u32, i32, u64, i64, usize, f32, f64);
 
 // SAFETY: an array has no bits but those of its items.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}

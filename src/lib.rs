@@ -10,7 +10,7 @@ pub mod geometry;
 pub mod operations;
 pub mod reduction;
 pub mod runtime;
-mod simd;
+pub mod simd;
 pub mod sparse;
 
 #[cfg(any(debug_assertions, feature = "switches"))]

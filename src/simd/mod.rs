@@ -3,6 +3,8 @@
 #[cfg_attr(target_feature = "simd128", path = "wasm.rs")]
 #[cfg_attr(not(target_feature = "simd128"), path = "portable.rs")]
 mod backend;
+#[cfg(not(target_feature = "simd128"))]
+mod emulated;
 mod integer;
 
 use crate::dtype::{Plain, Width};
@@ -21,6 +23,14 @@ pub use backend::{
     i32x4_mul as mul_i32, i32x4_ne as unequal_i32, u8x16_swizzle as swizzle,
 };
 pub use integer::Integer;
+
+/// simd128's instructions under their own names. Loads and stores are `load`, `store` and their kin in this module.
+pub mod instructions {
+    #[cfg(not(target_feature = "simd128"))]
+    pub use super::emulated::*;
+    #[cfg(target_feature = "simd128")]
+    pub use core::arch::wasm32::*;
+}
 
 pub const VECTOR_BYTES: usize = 16;
 
