@@ -2,16 +2,19 @@
 //!
 //! The JavaScript side validates every call. This crate checks only what its memory safety depends on.
 
+pub mod area;
 #[cfg(target_arch = "wasm32")]
 mod bindings;
 mod dense;
 pub mod dtype;
 pub mod geometry;
 pub mod operations;
+pub mod order;
 pub mod reduction;
 pub mod runtime;
 pub mod simd;
 pub mod sparse;
+pub mod statistics;
 
 #[cfg(any(debug_assertions, feature = "switches"))]
 pub use dense::SWITCHES;

@@ -11,6 +11,23 @@ use crate::runtime::staging::{Runner, Tensor};
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
 
+/// Where JavaScript puts each tensor of a call.
+#[wasm_bindgen::prelude::wasm_bindgen]
+#[derive(Clone, Copy)]
+pub enum Slot {
+    /// The tensor that is pooled, or saved indices in its place.
+    X,
+    /// The gradient of the output, or the values to unpool.
+    Dy,
+    Result,
+    Indices,
+    Mask,
+    /// The first of one for each statistic.
+    Statistic,
+}
+
+const SLOTS: usize = Slot::Statistic as usize + 10;
+
 pub struct Engine {
     pub runner: Runner,
     pub host: CsrHost,
@@ -19,8 +36,7 @@ pub struct Engine {
     pub ignore: Option<f64>,
     /// 0 if there is no mask.
     pub mask_planes: usize,
-    /// Two inputs, then two outputs, then a mask.
-    pub tensors: [Tensor; 5],
+    pub tensors: [Tensor; SLOTS],
     pub counted: Cell<usize>,
 }
 
@@ -29,8 +45,14 @@ pub struct Given<'a> {
     pub plan: &'a Plan,
     pub reduction: Reduction,
     pub x: Input,
-    pub tensors: &'a [Tensor; 5],
+    pub tensors: &'a [Tensor; SLOTS],
     pub counted: &'a Cell<usize>,
+}
+
+impl Given<'_> {
+    pub fn tensor(&self, slot: Slot) -> Tensor {
+        self.tensors[slot as usize]
+    }
 }
 
 struct OfCaller(UnsafeCell<MaybeUninit<Engine>>);
@@ -54,7 +76,7 @@ impl Engine {
             host: CsrHost::new(host),
             plan: Plan::unpooled([1; 5]),
             reduction: Reduction::Max { relu: false },
-            tensors: [Tensor::hosted(0, 0, Dtype::Float32); 5],
+            tensors: [Tensor::hosted(0, 0, Dtype::Float32); SLOTS],
             ignore: None,
             mask_planes: 0,
             counted: Cell::new(0),
@@ -64,8 +86,9 @@ impl Engine {
     #[inline(never)]
     pub fn run(operation: &dyn Fn(&mut Call, &Given) -> Result<(), Error>) -> Option<Error> {
         with_engine(|Self { runner, host, plan, reduction, ignore, mask_planes, tensors, counted }| {
-            let mask = (*mask_planes > 0).then_some(MaskTensor { tensor: tensors[4], planes: *mask_planes });
-            let x = Input { tensor: tensors[0], ignore: *ignore, mask };
+            let mask =
+                (*mask_planes > 0).then_some(MaskTensor { tensor: tensors[Slot::Mask as usize], planes: *mask_planes });
+            let x = Input { tensor: tensors[Slot::X as usize], ignore: *ignore, mask };
             operation(&mut Call { runner, host }, &Given { plan, reduction: *reduction, x, tensors, counted }).err()
         })
     }

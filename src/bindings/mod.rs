@@ -4,11 +4,15 @@
 //! less than passing objects. src/js/runtime/instance.ts is the other side, and promises that all of it is consistent.
 //! An operation returns why it failed, if it did.
 
+mod area;
 mod engine;
 mod host;
+mod order;
 mod sparse;
+mod statistics;
 #[cfg(feature = "switches")]
 mod switches;
+mod views;
 
 use crate::Error;
 use crate::dtype::Dtype;
@@ -17,7 +21,7 @@ use crate::operations::{OnCollision, Planes};
 use crate::reduction::{Kind, Reduction};
 use crate::runtime::memory::Allocation;
 use crate::runtime::staging::Tensor;
-use engine::{Engine, with_engine};
+use engine::{Engine, Slot, with_engine};
 use host::JsHost;
 use wasm_bindgen::prelude::*;
 
@@ -124,13 +128,13 @@ pub unsafe fn set_tensor(slot: usize, dtype: Dtype, is_resident: bool, address: 
 
 #[wasm_bindgen(js_name = poolForward)]
 pub fn pool_forward() -> Option<Error> {
-    Engine::run(&|call, given| call.forward(given.plan, given.reduction, given.x, given.tensors[2]))
+    Engine::run(&|call, given| call.forward(given.plan, given.reduction, given.x, given.tensor(Slot::Result)))
 }
 
 #[wasm_bindgen(js_name = maxWithIndices)]
 pub fn max_with_indices() -> Option<Error> {
     Engine::run(&|call, given| {
-        let [_, _, y, indices, _] = *given.tensors;
+        let (y, indices) = (given.tensor(Slot::Result), given.tensor(Slot::Indices));
         call.max_with_indices(given.plan, given.reduction, given.x, [y, indices])
     })
 }
@@ -138,7 +142,7 @@ pub fn max_with_indices() -> Option<Error> {
 #[wasm_bindgen(js_name = poolBackward)]
 pub fn pool_backward() -> Option<Error> {
     Engine::run(&|call, given| {
-        let [_, dy, dx, ..] = *given.tensors;
+        let (dy, dx) = (given.tensor(Slot::Dy), given.tensor(Slot::Result));
         call.backward(given.plan, given.reduction, given.x, dy, dx)
     })
 }
@@ -146,7 +150,7 @@ pub fn pool_backward() -> Option<Error> {
 #[wasm_bindgen]
 pub fn scatter(outer: usize, pooled: usize, positions: usize, inner: usize, adds: bool) -> Option<Error> {
     Engine::run(&|call, given| {
-        let [indices, values, result, ..] = *given.tensors;
+        let [indices, values, result] = [Slot::X, Slot::Dy, Slot::Result].map(|slot| given.tensor(slot));
         let mode = if adds {
             OnCollision::for_gradient(given.plan.axes.each_ref(), values.dtype.width())
         } else {
@@ -158,12 +162,14 @@ pub fn scatter(outer: usize, pooled: usize, positions: usize, inner: usize, adds
 
 #[wasm_bindgen(js_name = swapAxes)]
 pub fn swap_axes(batch: usize, rows: usize, columns: usize, inner: usize) -> Option<Error> {
-    Engine::run(&|call, given| call.swap_axes([batch, rows, columns, inner], given.tensors[0], given.tensors[2]))
+    Engine::run(&|call, given| {
+        call.swap_axes([batch, rows, columns, inner], given.tensor(Slot::X), given.tensor(Slot::Result))
+    })
 }
 
 #[wasm_bindgen(js_name = countCells)]
 pub fn count_non_zeros(cells: usize) -> Option<Error> {
-    Engine::run(&|call, given| call.count_non_zeros(cells, given.tensors[0]).map(|count| given.counted.set(count)))
+    Engine::run(&|call, given| call.count_non_zeros(cells, given.tensor(Slot::X)).map(|count| given.counted.set(count)))
 }
 
 /// How many cells the last `countCells` found not to be zero.

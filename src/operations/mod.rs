@@ -2,7 +2,9 @@
 //!
 //! Tensors must have the shapes that the plan gives, and at least one cell.
 
+pub mod area;
 mod backward;
+mod disjoint;
 mod forward;
 mod gaps_backward;
 mod indices;
@@ -10,8 +12,10 @@ mod input;
 mod integers;
 mod layout;
 mod norm_backward;
+pub mod order;
 mod precision;
 mod scatter;
+pub mod statistics;
 mod steps;
 mod strips;
 mod window_job;

@@ -1,5 +1,6 @@
 // Runs checked calls on the dense or the sparse kernels.
 
+import { Slot } from '#glue/enums';
 import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
 import { innerOf, outerOf, planeCells } from '../args/shape.js';
@@ -13,15 +14,17 @@ import type { Target } from './target.js';
 /** `[batch, rows, columns, inner]`, of which the middle two change places. */
 export type Swap = readonly [number, number, number, number];
 
-function runDense(
+/** Inputs take the slots from `Slot.X` on, and targets those from `firstTarget` on. */
+export function runDense(
   kernels: Kernels,
   inputs: readonly (Operand | undefined)[],
   targets: readonly Target[],
   operation: Operation,
+  firstTarget: Slot = Slot.Result,
 ): void {
   try {
     setDenseInputs(kernels, inputs);
-    for (let i = 0; i < targets.length; i++) kernels.setTensor(2 + i, targets[i].open());
+    for (let i = 0; i < targets.length; i++) kernels.setTensor(firstTarget + i, targets[i].open());
     runCompressing(kernels, targets[0], operation);
   } catch (error) {
     for (const target of targets) target.discard();

@@ -44,7 +44,7 @@ const ANY_TYPE = { types: ALL_TYPES };
 const GLOBAL = { outputSize: 1 };
 
 /** Whether `x` is an image, or the result of pooling one. */
-const isImage = ({ shape, layout, given }: Operand): boolean =>
+export const isImage = ({ shape, layout, given }: Operand): boolean =>
   layout === 'NHWC' && shape.length === 4 && shape[0] === 1 && given.height === shape[1] && given.width === shape[2];
 
 export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions: unknown, isGlobal = false): unknown {

@@ -1,0 +1,1 @@
+//! Medians, quantiles and modes, as JavaScript calls them.

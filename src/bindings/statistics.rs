@@ -1,0 +1,1 @@
+//! Several statistics of each window, as JavaScript calls them.

@@ -1,0 +1,1 @@
+//! Windows that do not overlap, on whole tensors.

@@ -1,0 +1,1 @@
+//! Medians, quantiles and modes, on whole tensors.
