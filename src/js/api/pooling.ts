@@ -3,6 +3,7 @@ import { STATE } from '../args/tensor.js';
 import type { Kernels } from '../runtime/instance.js';
 import { type Started, start } from '../runtime/loader.js';
 import * as methods from './methods.js';
+import { type MedianOptions, type ModeOptions, median, mode, type QuantileOptions, quantile } from './order.js';
 import * as rearrange from './rearrange.js';
 import { makeResident, type ResidentArray, type ResidentOptions, type ResidentTensor } from './resident.js';
 import type {
@@ -16,6 +17,8 @@ import type {
   SizeWithIndices,
 } from './results.js';
 import { runInScope } from './scope.js';
+import { type ShrinkOptions, type Shrunk, shrink } from './shrink.js';
+import { type StatsOptions, type StatsResult, statistics } from './statistics.js';
 import type {
   AvgOptions,
   Common,
@@ -130,6 +133,46 @@ export class Pooling {
     options: Only<O, LpOptions>,
   ): Result<Real<D>, O> & ImageSize<X, O> {
     return methods.pool(usable(this), Kind.Norm, x, options) as never;
+  }
+
+  /** The middle cell of each window, or the mean of the two in the middle. */
+  medianPool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
+    options: Only<O, MedianOptions>,
+  ): Averaged<D, O> & ImageSize<X, O> {
+    return median(usable(this), x, options) as never;
+  }
+
+  /** The quantile `q` of each window, interpolated between its sorted cells. */
+  quantilePool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
+    options: Only<O, QuantileOptions>,
+  ): Averaged<D, O> & ImageSize<X, O> {
+    return quantile(usable(this), x, options) as never;
+  }
+
+  /** The most frequent value of each window, and the least of several. */
+  modePool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
+    options: Only<O, ModeOptions>,
+  ): Result<Same<D>, O> & ImageSize<X, O> {
+    return mode(usable(this), x, options) as never;
+  }
+
+  /** A tensor for each name in `options.stats`, from one trip through `x`. */
+  statsPool<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
+    options: Only<O, StatsOptions>,
+  ): StatsResult<D, O, X> {
+    return statistics(usable(this), x, options) as never;
+  }
+
+  /** A smaller copy, in which each cell of `x` counts by the share of it that a result covers. */
+  shrink<D extends Values, const O extends object, X = unknown>(
+    x: Input<D> | Inferred<X>,
+    options: Only<O, ShrinkOptions>,
+  ): Shrunk<D, O, X> {
+    return shrink(usable(this), x, options) as never;
   }
 
   /** `maxPool` with `outputSize: 1`. */
