@@ -1,9 +1,13 @@
 // `npm run build`: the package, into dist/. With `--site`, also the demo, into build/site/.
+// For trying a change, `--quick` builds for one thread only, and `--scripts` only bundles the JavaScript again.
 import { installDependencies } from './lib/dependencies.mjs';
 import { main } from './lib/shell.mjs';
 
 await main(async () => {
   installDependencies();
-  await (await import('./lib/package.mjs')).buildPackage();
+  const { buildPackage, buildQuickly, buildScripts } = await import('./lib/package.mjs');
+  if (process.argv.includes('--scripts')) await buildScripts();
+  else if (process.argv.includes('--quick')) await buildQuickly();
+  else await buildPackage();
   if (process.argv.includes('--site')) await (await import('./lib/site.mjs')).buildSite();
 });

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { StepError } from './shell.mjs';
+import { root, StepError } from './shell.mjs';
 
 /** Each pattern must match, so that another version of wasm-bindgen cannot pass unnoticed. @type {[RegExp, string][]} */
 const EDITS = [
@@ -32,8 +32,8 @@ const THREAD_EDITS = [
   [/^.*(Finalization\.register|prototype\.free).*\n/gm, ''],
 ];
 
-const EXPORT_NAME = /(?<=\bwasm\.)\w+/g;
-const IMPORT_NAME = /\b__wb\w+(?=: function)/g;
+/** What wasm-bindgen calls the module that a build imports from. */
+const IMPORTED_MODULE = './kernels_bg.js';
 /** A call of an export with its arguments, or an import with its body. */
 const CROSSING = /\bwasm\.\w+\(.*|\b__wb\w+: function[\s\S]*?^ {8}\}/gm;
 
@@ -68,23 +68,18 @@ function readSource(folder, name) {
 const found = (/** @type {string} */ text, /** @type {RegExp} */ pattern) => [...(text.match(pattern) ?? [])];
 
 /**
- * Short names for a build's imports, and for those of its exports that the glue uses. Both builds agree on them.
- * The imports' module is named after the interface, so a .wasm file with another one fails to link.
- * @param {string} folder Holds wasm-bindgen's output, in a folder for each build. @param {string} name
+ * A name for the imported module that follows from the version and the interface. It is as long as wasm-bindgen's.
+ * @param {string} folder Holds wasm-bindgen's output, in a folder for each build.
  */
-export function shortNames(folder, name) {
-  const sources = ['single', name].map((each) => readSource(folder, each));
-  const letters = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
-  const number = (/** @type {RegExp} */ pattern) =>
-    new Map(
-      [...new Set(found([START, ...sources].join('\n'), pattern))].map((long, i) => [
-        long,
-        letters[i % letters.length] + (Math.floor(i / letters.length) || ''),
-      ]),
-    );
-  const module = createHash('sha256').update(found(sources[0], CROSSING).join()).digest('hex').slice(0, 4);
-  return { module, imports: number(IMPORT_NAME), exports: number(EXPORT_NAME) };
+function interfaceName(folder) {
+  const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  const hash = createHash('sha256').update([version, ...found(readSource(folder, 'single'), CROSSING)].join());
+  return `pooling-${hash.digest('hex')}`.slice(0, IMPORTED_MODULE.length);
 }
+
+/** Renames what a .wasm file imports from, so that another version's glue cannot link it. @param {Buffer} bytes @param {string} folder */
+export const tieToGlue = (bytes, folder) =>
+  Buffer.from(bytes.toString('latin1').replaceAll(IMPORTED_MODULE, interfaceName(folder)), 'latin1');
 
 /** Whether the glue of the threads build can drive the single build too. @param {string} folder */
 export function servesBoth(folder) {
@@ -103,11 +98,14 @@ function writeEnums(folder) {
   writeFileSync(`${file}.d.ts`, `export { ${names.join(', ')} } from '../single/kernels.js';\n`);
 }
 
-/** Writes caller.js, worker.js and enums.js, with their types, into `folder`/glue. @param {string} folder */
-export async function writeGlue(folder) {
+/**
+ * Writes caller.js, worker.js and enums.js, with their types, into `folder`/glue.
+ * @param {string} folder @param {{ hasStackProbe: boolean }} options
+ */
+export async function writeGlue(folder, { hasStackProbe }) {
   // Until the threads build has caught up with the single one, the glue drives only that.
   const name = servesBoth(folder) ? 'threads' : 'single';
-  const [source, names] = [readSource(folder, name), shortNames(folder, name)];
+  const source = readSource(folder, name);
   const exported = found(readFileSync(join(folder, 'single', 'kernels.js'), 'utf8'), /(?<=^export function )\w+/gm);
   const functions = Object.fromEntries(exported.map((each) => [each, [each, `typeof single.${each}`]]));
   mkdirSync(join(folder, 'glue'), { recursive: true });
@@ -115,9 +113,8 @@ export async function writeGlue(folder) {
     const all = Object.entries(role === 'caller' ? { ...functions, ...offers } : offers);
     const members = (/** @type {0 | 1} */ part) => all.map(([key, each]) => `${key}: ${each[part]}`);
     const contents = `${source}\nglue = { imports: __wbg_get_imports(memory), start: ${START}, ${members(0)} };`
-      .replace(EXPORT_NAME, (long) => names.exports.get(long) ?? long)
-      .replace(IMPORT_NAME, (long) => names.imports.get(long) ?? long)
-      .replace('./kernels_bg.js', names.module);
+      .replace('wasm.probeStack(frames)', hasStackProbe ? '$&' : '{}')
+      .replace(IMPORTED_MODULE, interfaceName(folder));
     await build({
       stdin: { contents },
       outfile: join(folder, 'glue', `${role}.js`),

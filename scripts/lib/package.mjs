@@ -1,36 +1,58 @@
 // Builds the npm package into dist/.
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { minify } from 'terser';
 import { announce, root, runTool } from './shell.mjs';
 import { buildWasm } from './wasm.mjs';
 
 /** Each is one file that imports nothing, so a browser or a bundler can take it as it is. */
 const ENTRIES = ['index', 'worker', 'compat', 'tfjs'];
 
-export async function buildScripts() {
+const dist = join(root, 'dist');
+
+/** @param {{ minify: boolean }} options */
+async function bundle({ minify }) {
   announce('Bundling the JavaScript');
-  const { outputFiles } = await build({
+  await build({
     entryPoints: ENTRIES.map((name) => join(root, 'src', 'js', `${name}.ts`)),
-    outdir: join(root, 'dist'),
+    outdir: dist,
     bundle: true,
     format: 'esm',
     target: 'es2022',
-    minify: true,
-    write: false,
+    minify,
   });
-  // Terser takes off 3% more. It must not move a function into its caller, where each call would make a closure.
+}
+
+/** Terser takes off 3% more than esbuild. */
+async function minifyFurther() {
+  const { minify } = await import('terser');
+  // It must not move a function into its caller, where each call would make a closure.
   const compress = { passes: 2, inline: /** @type {const} */ (1), reduce_funcs: false, hoist_funs: true };
-  for (const { path, text } of outputFiles)
-    writeFileSync(path, `${(await minify(text, { module: true, ecma: 2020, compress })).code}`);
-  for (const file of readdirSync(join(root, 'dist'), { recursive: true, encoding: 'utf8' }))
-    if (file.endsWith('.d.ts')) rmSync(join(root, 'dist', file));
+  for (const file of ENTRIES.map((name) => join(dist, `${name}.js`)))
+    writeFileSync(file, `${(await minify(readFileSync(file, 'utf8'), { module: true, ecma: 2020, compress })).code}`);
+}
+
+function writeDeclarations() {
+  for (const file of readdirSync(dist, { recursive: true, encoding: 'utf8' }))
+    if (file.endsWith('.d.ts')) rmSync(join(dist, file));
   runTool('tsc', ['-p', join('src', 'js', 'tsconfig.json')]);
+}
+
+/** Bundles the JavaScript again, readably and with no check of its types. */
+export const buildScripts = () => bundle({ minify: false });
+
+/** For trying a change: one thread only, and nothing made small. */
+export async function buildQuickly() {
+  await buildWasm('single', { isQuick: true });
+  // It would run the old kernels.
+  rmSync(join(dist, 'threads.wasm'), { force: true });
+  await buildScripts();
 }
 
 export async function buildPackage() {
   await buildWasm('single');
   await buildWasm('threads');
-  await buildScripts();
+  await bundle({ minify: true });
+  await minifyFurther();
+  writeDeclarations();
 }

@@ -7,24 +7,13 @@ import { isolateWaits } from './isolate-waits.mjs';
 import { numberLocals } from './number-locals.mjs';
 import { addStackProbe } from './stack-probe.mjs';
 
-/** @typedef {ReturnType<typeof import('./glue.mjs').shortNames>} Names */
-
-/** Also drops the exports that have no short name. @param {string} text @param {Names} names */
-const rename = (text, { module, imports, exports }) =>
-  text
-    .replace(/^ \(import "[^"]*" "(\w+)"/gm, (_, long) => `(import "${module}" "${imports.get(long) ?? long}"`)
-    .replace(/^ \(export "(\w+)"(.*)/gm, (_, long, rest) =>
-      exports.has(long) ? `(export "${exports.get(long)}"${rest}` : '',
-    );
-
-/** @param {string} file @param {Names} names @param {{ hasThreads: boolean, keepsNames: boolean }} options */
-export async function rewriteWasm(file, names, { hasThreads, keepsNames }) {
+/** @param {string} file @param {{ hasThreads: boolean, keepsNames: boolean }} options */
+export async function rewriteWasm(file, { hasThreads, keepsNames }) {
   const original = binaryen.readBinary(readFileSync(file));
   const printed = original.emitText();
-  const text = addStackProbe(rename(keepsNames ? printed : arrangeForCompression(printed), names));
+  const text = addStackProbe(keepsNames ? printed : arrangeForCompression(printed));
   const rewritten = binaryen.parseText(hasThreads ? guardBulkMemory(isolateWaits(text)) : text);
   rewritten.setFeatures(original.getFeatures());
-  rewritten.runPasses(['remove-unused-module-elements']);
   binaryen.setDebugInfo(keepsNames);
   // As wasm-opt does when it writes: values stay on the stack where text needs a local.
   binaryen.setGenerateStackIR(true);

@@ -1,8 +1,8 @@
 // Compiles the crate into the two wasm builds, and their JavaScript glue.
 import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { servesBoth, shortNames, writeGlue } from './glue.mjs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { servesBoth, tieToGlue, writeGlue } from './glue.mjs';
 import { cargo, WASM_TARGET, wasmBindgenProgram } from './rust.mjs';
 import { announce, root, run, runTool, StepError } from './shell.mjs';
 
@@ -32,16 +32,6 @@ export const codeFlags = (name) => [
   '-Cllvm-args=-disable-lsr',
 ];
 
-/** Together they save about 4 KB of the download. */
-const SIZE_FLAGS = [
-  // Little more than what kernels mark, and what has one caller.
-  '-Cllvm-args=-inline-threshold=18',
-  // Engines rotate loops themselves.
-  '-Cllvm-args=-rotation-max-header-size=0',
-  // A function that is pruned must not stand in for another.
-  '-Zmerge-functions=disabled',
-];
-
 /** Runs a cargo command on one of the builds. @param {BuildName} name @param {string} command @param {string[]} args */
 export function cargoForWasm(name, command, args) {
   const flags = [
@@ -60,90 +50,65 @@ export function cargoForWasm(name, command, args) {
 
 const builds = join(root, 'build');
 
+/** Runs `step`, unless it last ran on the same files. @param {string} stamp @param {(string | URL)[]} inputs @param {() => unknown} step */
+async function unlessDone(stamp, inputs, step) {
+  const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
+  rmSync(stamp, { force: true });
+  await step();
+  writeFileSync(stamp, digest);
+}
+
 /**
- * Compiles and optimises a build, and returns the file.
- * @param {BuildName} name @param {string} folder
- * @param {{ feature?: string, ownExports?: string[] }} [variant] A cargo feature, and the exports that it adds.
+ * Compiles a build and runs wasm-bindgen on it. Returns the .wasm file.
+ * @param {BuildName} name @param {string} folder @param {string[]} features Cargo's.
  */
-async function compile(name, folder, { feature, ownExports = [] } = {}) {
+async function compile(name, folder, features = []) {
   announce(`Compiling the ${name} build`);
   // Named in Cargo.toml beside the library that the tests link, a cdylib would get no link-time optimisation.
-  const library = ['--release', '--lib', '--crate-type', 'cdylib', ...(feature ? ['--features', feature] : [])];
-  cargoForWasm(name, 'rustc', [...library, '--', ...SIZE_FLAGS]);
+  cargoForWasm(name, 'rustc', ['--release', '--lib', '--crate-type', 'cdylib', '--features', features.join()]);
   const compiled = join(targetFolder(name), WASM_TARGET, 'release', 'wasm_pooling.wasm');
-  const [optimised, stamp] = [join(folder, 'optimised.wasm'), join(folder, 'stamp')];
+  const flags = ['--target', 'web', '--out-dir', folder, '--out-name', 'kernels', '--omit-default-module-path'];
+  await unlessDone(join(folder, 'bound.stamp'), [compiled], () =>
+    run(wasmBindgenProgram('wasm-bindgen'), [compiled, ...flags]),
+  );
+  return join(folder, 'kernels_bg.wasm');
+}
 
-  const inputs = [
-    compiled,
-    ...[
-      'wasm',
-      'glue',
-      'prune-threads',
-      'rewrite-wasm',
-      'arrange-wasm',
-      'number-locals',
-      'find-variables',
-      'isolate-waits',
-      'bulk-memory',
-      'stack-probe',
-    ].map((step) => new URL(`${step}.mjs`, import.meta.url)),
-    join(root, 'package-lock.json'),
-  ];
-  const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
-  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== digest) {
+/** Optimises and rewrites what `compile` gave. Returns the new file. @param {BuildName} name @param {string} bound */
+async function optimise(name, bound) {
+  const optimised = join(dirname(bound), 'optimised.wasm');
+  const steps = readdirSync(import.meta.dirname).map((file) => join(import.meta.dirname, file));
+  await unlessDone(`${optimised}.stamp`, [bound, ...steps, join(root, 'package-lock.json')], async () => {
     announce(`Optimising the ${name} build`);
-    run(wasmBindgenProgram('wasm-bindgen'), [
-      compiled,
-      '--target',
-      'web',
-      '--out-dir',
-      folder,
-      '--out-name',
-      'kernels',
-      '--omit-default-module-path',
-    ]);
+    runTool('wasm-opt', ['-Os', isDebug ? '-g' : '--strip-debug', '--strip-producers', bound, '-o', optimised]);
     // Imported late, because loading binaryen takes seconds.
-    if (name === 'threads') (await import('./prune-threads.mjs')).pruneThreads(join(folder, 'kernels_bg.wasm'));
-    runTool('wasm-opt', [
-      // Rebuilt from its graph, control flow takes the same form in like functions.
-      '--flatten',
-      '--rereloop',
-      '-Os',
-      '-Os',
-      // A repeated expression compresses better than a local for it.
-      '--skip-pass=local-cse',
-      // Like functions then stay alike, which gzip can use.
-      '--one-caller-inline-max-function-size=0',
-      isDebug ? '-g' : '--strip-debug',
-      '--strip-producers',
-      join(folder, 'kernels_bg.wasm'),
-      '-o',
-      optimised,
-    ]);
     const { rewriteWasm } = await import('./rewrite-wasm.mjs');
-    const names = shortNames(builds, name);
-    for (const kept of ownExports) names.exports.set(kept, kept);
-    await rewriteWasm(optimised, names, { hasThreads: name === 'threads', keepsNames: isDebug });
-    writeFileSync(stamp, digest);
-  }
+    await rewriteWasm(optimised, { hasThreads: name === 'threads', keepsNames: isDebug });
+  });
   return optimised;
 }
 
 /** Builds a single.wasm whose kernels can be counted and switched off, for the package as built. Returns the file. */
-export const buildWithSwitches = () =>
-  compile('single', join(builds, 'switches'), {
-    feature: 'switches',
-    ownExports: ['kernel_count', 'kernel_name', 'kernel_name_bytes', 'kernel_runs', 'switch_kernel'],
-  });
+export async function buildWithSwitches() {
+  const file = join(builds, 'switches', 'single.wasm');
+  const optimised = await optimise('single', await compile('single', dirname(file), ['switches']));
+  writeFileSync(file, tieToGlue(readFileSync(optimised), builds));
+  return file;
+}
 
-/** Writes dist/NAME.wasm, and the glue to build/glue. The single build comes first. @param {BuildName} name */
-export async function buildWasm(name) {
-  const optimised = await compile(name, join(builds, name));
+/**
+ * Writes dist/NAME.wasm, and the glue to build/glue. The single build comes first.
+ * @param {BuildName} name @param {{ isQuick?: boolean }} [options] A quick build is left as the compiler made it.
+ */
+export async function buildWasm(name, { isQuick = false } = {}) {
+  const bound = await compile(name, join(builds, name));
   if (name === 'threads' && !servesBoth(builds))
     throw new StepError(
       "The two builds share their glue, so the threads build must have all of the other's interface.",
     );
-  await writeGlue(builds);
+  await writeGlue(builds, { hasStackProbe: !isQuick });
+  const bytes = readFileSync(isQuick ? bound : await optimise(name, bound));
   mkdirSync(join(root, 'dist'), { recursive: true });
-  copyFileSync(optimised, join(root, 'dist', `${name}.wasm`));
+  writeFileSync(join(root, 'dist', `${name}.wasm`), tieToGlue(bytes, builds));
 }

@@ -1,18 +1,14 @@
 // CSR is storage, never meaning.
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
 import { test } from 'node:test';
 import { csrFromTriplets, toCsr, toDense } from 'wasm-pooling';
-import { shortNames } from '../../scripts/lib/glue.mjs';
-import { root } from '../../scripts/lib/shell.mjs';
 import { assertCanonicalCsr, assertMatches, assertSameBits } from '../support/compare.mjs';
 import * as reference from '../support/reference.mjs';
 import * as tensors from '../support/tensors.mjs';
 
 const { BYTE_TYPES, convertTensors, csrOf, everyCall, FLOAT_TYPES, LAYOUTS, randomTensor, withOptions } = tensors;
 
-const exportNames = shortNames(join(root, 'build'), 'single').exports;
-const FOLLOWING = ['sparsePool', 'sparseSwapAxes'].map((name) => exportNames.get(name));
+const FOLLOWING = ['sparsePool', 'sparseSwapAxes'];
 
 /** A pool that notes its calls of the exports that follow entries, the only sign of which strategy a call took. */
 async function watchedPool(t) {
