@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { SETS } from '../www/bench/sets.mjs';
 import { hasOwnFailure } from '../www/bench/tables.mjs';
-import { cliffsText } from './lib/bench-cliffs-text.mjs';
-import { writeDocs } from './lib/bench-docs.mjs';
-import { terminalText } from './lib/bench-text.mjs';
-import { earningsText, raceText } from './lib/bench-tools-text.mjs';
-import { installDependencies } from './lib/dependencies.mjs';
-import { announce, main, StepError } from './lib/shell.mjs';
+import { cliffsText } from './bench/cliffs-text.mjs';
+import { writeDocs } from './bench/docs.mjs';
+import { terminalText } from './bench/text.mjs';
+import { earningsText, raceText } from './bench/tools-text.mjs';
+import { installDependencies } from './toolchain/dependencies.mjs';
+import { announce, main, StepError } from './toolchain/shell.mjs';
 
 const SET_NAMES = [...Object.keys(SETS).filter((name) => name !== 'sweep'), 'download'];
 
@@ -55,7 +55,7 @@ function readFlags() {
 /** @typedef {ReturnType<typeof readFlags>} Flags */
 
 /**
- * @template {keyof import('./lib/bench-browser.mjs').Tools} Tool
+ * @template {keyof import('./bench/browser.mjs').Tools} Tool
  * @param {Tool} tool @param {Flags} flags
  * @param {() => Promise<Record<string, string>>} [extraFiles] What the tool needs in the site, and where each is now.
  */
@@ -68,9 +68,9 @@ async function measure(
     throw new StepError(`--browser is "${browser}", but must be chromium or firefox.`);
   if (!/^\d+$/.test(seed)) throw new StepError(`--seed is "${seed}", but must be a whole number.`);
   installDependencies();
-  if (!noBuild) await (await import('./lib/package.mjs')).buildPackage();
-  const { buildSite } = await import('./lib/site.mjs');
-  const { runInBrowser } = await import('./lib/bench-browser.mjs');
+  if (!noBuild) await (await import('./package/build.mjs')).buildPackage();
+  const { buildSite } = await import('./site/build.mjs');
+  const { runInBrowser } = await import('./bench/browser.mjs');
   // A site of its own, so that a build in the meantime cannot change what is being measured.
   const site = mkdtempSync(join(tmpdir(), 'wasm-pooling-bench-'));
   try {
@@ -113,7 +113,7 @@ async function race(folder, flags) {
 
 /** @param {Flags} flags */
 async function weighKernels(flags) {
-  const { buildWithSwitches } = await import('./lib/wasm.mjs');
+  const { buildWithSwitches } = await import('./wasm/build.mjs');
   const switches = async () => ({ 'switches.wasm': await buildWithSwitches() });
   console.log(earningsText(await measure('weighKernels', flags, switches)));
 }

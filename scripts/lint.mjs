@@ -1,13 +1,13 @@
 // `npm run lint`: formatting, clippy on all three builds, the JavaScript linter and the type checker.
-import { installDependencies } from './lib/dependencies.mjs';
-import { cargo } from './lib/rust.mjs';
-import { announce, main, runTool } from './lib/shell.mjs';
+import { installDependencies } from './toolchain/dependencies.mjs';
+import { cargo } from './toolchain/rust.mjs';
+import { announce, main, runTool } from './toolchain/shell.mjs';
 
 await main(async () => {
   installDependencies();
-  const { cargoForWasm } = await import('./lib/wasm.mjs');
+  const { cargoForWasm } = await import('./wasm/build.mjs');
   // The demo is checked against the package's declarations.
-  await (await import('./lib/package.mjs')).buildPackage();
+  await (await import('./package/build.mjs')).buildPackage();
 
   announce('Checking the Rust');
   const strict = ['--', '-D', 'warnings'];

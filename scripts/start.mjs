@@ -1,7 +1,8 @@
 // `npm start`: sets up, builds, and serves the demo on loopback with the headers that allow threads.
-import { installDependencies } from './lib/dependencies.mjs';
-import { serve } from './lib/server.mjs';
-import { announce, main, StepError } from './lib/shell.mjs';
+
+import { serve } from './site/server.mjs';
+import { installDependencies } from './toolchain/dependencies.mjs';
+import { announce, main, StepError } from './toolchain/shell.mjs';
 
 await main(async () => {
   const port = Number(process.env.PORT || 8080);
@@ -9,8 +10,8 @@ await main(async () => {
     throw new StepError(`PORT is "${process.env.PORT}", but must be a whole number from 0 to 65535.`);
 
   installDependencies();
-  const { buildPackage } = await import('./lib/package.mjs');
-  const { buildSite } = await import('./lib/site.mjs');
+  const { buildPackage } = await import('./package/build.mjs');
+  const { buildSite } = await import('./site/build.mjs');
   await buildPackage();
   const site = await buildSite();
 

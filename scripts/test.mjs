@@ -1,8 +1,8 @@
 // `npm test`: sets up, builds, and runs every suite but `hosts`. `npm test -- node hosts` runs only those suites.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { installDependencies } from './lib/dependencies.mjs';
-import { announce, main, root, run, StepError } from './lib/shell.mjs';
+import { installDependencies } from './toolchain/dependencies.mjs';
+import { announce, main, root, run, StepError } from './toolchain/shell.mjs';
 
 /** @param {string} folder */
 function testFolder(folder) {
@@ -15,8 +15,8 @@ function testFolder(folder) {
 
 await main(async () => {
   installDependencies();
-  const { browserProgram } = await import('./lib/browser.mjs');
-  const { testKernelsInBrowser, testKernelsNatively } = await import('./lib/kernel-tests.mjs');
+  const { browserProgram } = await import('./toolchain/browser.mjs');
+  const { testKernelsInBrowser, testKernelsNatively } = await import('./testing/kernels.mjs');
   const inBrowsers = (/** @type {string} */ folder) => async () => {
     await browserProgram('chromium');
     await browserProgram('firefox');
@@ -40,7 +40,7 @@ await main(async () => {
   const unknown = chosen.find((name) => !Object.hasOwn(suites, name));
   if (unknown) throw new StepError(`There is no suite "${unknown}". The suites are ${Object.keys(suites).join(', ')}.`);
 
-  await (await import('./lib/package.mjs')).buildPackage();
-  await (await import('./lib/site.mjs')).buildSite();
+  await (await import('./package/build.mjs')).buildPackage();
+  await (await import('./site/build.mjs')).buildSite();
   for (const name of chosen) await suites[name]();
 });

@@ -4,11 +4,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import axe from 'axe-core';
-import { chartSvg } from '../../scripts/lib/bench-chart.mjs';
-import { judge } from '../../scripts/lib/bench-targets.mjs';
-import { launchBrowser } from '../../scripts/lib/browser.mjs';
-import { serve } from '../../scripts/lib/server.mjs';
-import { root } from '../../scripts/lib/shell.mjs';
+import { chartSvg } from '../../scripts/bench/chart.mjs';
+import { judge } from '../../scripts/bench/targets.mjs';
+import { serve } from '../../scripts/site/server.mjs';
+import { launchBrowser } from '../../scripts/toolchain/browser.mjs';
+import { root } from '../../scripts/toolchain/shell.mjs';
 import { until } from '../support/until.mjs';
 
 const site = process.env.SITE_FOLDER ?? join(root, 'build', 'site');

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { serve } from '../../scripts/lib/server.mjs';
+import { serve } from '../../scripts/site/server.mjs';
 import { dropFile, encodeImage, pixelsOf, primaryAt, redsOf } from '../support/demo-images.mjs';
 import { demoOpener, isShown, site, textOf } from '../support/demo-page.mjs';
 

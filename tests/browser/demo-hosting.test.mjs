@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
-import { serve } from '../../scripts/lib/server.mjs';
+import { serve } from '../../scripts/site/server.mjs';
 import { demoOpener, isShown, outputs, settled, site, textOf, untilText } from '../support/demo-page.mjs';
 
 async function assertWorks(page, threads) {

@@ -5,7 +5,7 @@ import { after, test } from 'node:test';
 import { build } from 'esbuild';
 import fc from 'fast-check';
 import { Pooling } from 'wasm-pooling';
-import { root } from '../../scripts/lib/shell.mjs';
+import { root } from '../../scripts/toolchain/shell.mjs';
 
 const bundle = await build({
   stdin: {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
-import { root } from '../../scripts/lib/shell.mjs';
+import { root } from '../../scripts/toolchain/shell.mjs';
 import {
   choose,
   demoOpener,

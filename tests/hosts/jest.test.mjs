@@ -1,7 +1,7 @@
 // The installed package inside a user's Jest tests, which run in a realm of their own.
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { hostTool } from '../../scripts/lib/host-tools.mjs';
+import { hostTool } from '../../scripts/toolchain/host-tools.mjs';
 import { assertPooled, installProject } from '../support/installed.mjs';
 
 const [project, tools] = [installProject(), hostTool('jest')];

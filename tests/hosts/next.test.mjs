@@ -4,8 +4,8 @@ import { on, once } from 'node:events';
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
-import { hostTool } from '../../scripts/lib/host-tools.mjs';
-import { serve } from '../../scripts/lib/server.mjs';
+import { serve } from '../../scripts/site/server.mjs';
+import { hostTool } from '../../scripts/toolchain/host-tools.mjs';
 import { assertPooled, installProject, temporaryFolder } from '../support/installed.mjs';
 import { testBrowser } from '../support/pages.mjs';
 

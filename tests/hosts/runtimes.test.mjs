@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import binaryen from 'binaryen';
-import { hostTool } from '../../scripts/lib/host-tools.mjs';
+import { hostTool } from '../../scripts/toolchain/host-tools.mjs';
 import { assertPooled, INSTALLED, installProject, temporaryFolder } from '../support/installed.mjs';
 import { onCdn } from '../support/unbundled-cases.mjs';
 

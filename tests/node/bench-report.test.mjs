@@ -4,9 +4,9 @@ import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { writeDocs } from '../../scripts/lib/bench-docs.mjs';
-import { judge } from '../../scripts/lib/bench-targets.mjs';
-import { root } from '../../scripts/lib/shell.mjs';
+import { writeDocs } from '../../scripts/bench/docs.mjs';
+import { judge } from '../../scripts/bench/targets.mjs';
+import { root } from '../../scripts/toolchain/shell.mjs';
 import { SETS } from '../../www/bench/sets.mjs';
 
 const PAGES = ['README.md', join('docs', 'benchmarks.md')];

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import binaryen from 'binaryen';
-import { guardBulkMemory } from '../../scripts/lib/bulk-memory.mjs';
+import { guardBulkMemory } from '../../scripts/wasm/bulk-memory.mjs';
 
 const PAGE = 65536;
 const ARGUMENTS = '(local.get 0) (local.get 1) (local.get 2)';

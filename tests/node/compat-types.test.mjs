@@ -1,6 +1,6 @@
 // The declarations of `wasm-pooling/compat` and `wasm-pooling/tfjs`, beside those of the frameworks.
 import { test } from 'node:test';
-import { runTool } from '../../scripts/lib/shell.mjs';
+import { runTool } from '../../scripts/toolchain/shell.mjs';
 
 for (const module of ['nodenext', 'preserve'])
   test(`a user's program type-checks, with module ${module}`, () => {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import createWabt from 'wabt';
-import { numberLocals } from '../../scripts/lib/number-locals.mjs';
+import { numberLocals } from '../../scripts/wasm/compress/number-locals.mjs';
 import { seededRandom } from '../support/tensors.mjs';
 
 const wabt = await createWabt();

@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { root } from '../../scripts/lib/shell.mjs';
+import { root } from '../../scripts/toolchain/shell.mjs';
 
 const pathOf = (name) => join(root, 'tests', 'support', 'types', `${name}.mts`);
 

@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { promisify } from 'node:util';
 import * as vite from 'vite';
 import webpack from 'webpack';
-import { ISOLATION_HEADERS } from '../../scripts/lib/server.mjs';
+import { ISOLATION_HEADERS } from '../../scripts/site/server.mjs';
 import { assertPooled, installProject } from '../support/installed.mjs';
 import { ENTRY, probeIn, served, testBrowser } from '../support/pages.mjs';
 

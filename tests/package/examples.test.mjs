@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { root } from '../../scripts/lib/shell.mjs';
+import { root } from '../../scripts/toolchain/shell.mjs';
 import { installProject } from '../support/installed.mjs';
 
 const PAGES = ['README.md', 'docs/api.md', 'docs/sparse.md', 'docs/setup.md'];

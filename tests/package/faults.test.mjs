@@ -1,7 +1,7 @@
 // What a page gets when part of the package cannot be had, or breaks.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { ISOLATION_HEADERS } from '../../scripts/lib/server.mjs';
+import { ISOLATION_HEADERS } from '../../scripts/site/server.mjs';
 import { assertPooled, installProject } from '../support/installed.mjs';
 import { probeIn, testBrowser } from '../support/pages.mjs';
 import { writeTrappingWorker } from '../support/trapping-worker.mjs';

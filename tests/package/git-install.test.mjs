@@ -3,7 +3,7 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { root, run } from '../../scripts/lib/shell.mjs';
+import { root, run } from '../../scripts/toolchain/shell.mjs';
 import { assertPooled, copyCheckout, installProject, temporaryFolder } from '../support/installed.mjs';
 
 test('npm install of a local git URL', async () => {

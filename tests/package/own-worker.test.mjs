@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { createProfile } from '@puppeteer/browsers';
-import { browserProgram } from '../../scripts/lib/browser.mjs';
+import { browserProgram } from '../../scripts/toolchain/browser.mjs';
 import { assertPooled, installProject, temporaryFolder } from '../support/installed.mjs';
 import { ENTRY, served, testBrowser } from '../support/pages.mjs';
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { publint } from 'publint';
-import { runTool } from '../../scripts/lib/shell.mjs';
+import { runTool } from '../../scripts/toolchain/shell.mjs';
 import { installProject, pack } from '../support/installed.mjs';
 
 const tarball = pack();

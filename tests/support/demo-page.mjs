@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { after, before } from 'node:test';
-import { launchBrowser } from '../../scripts/lib/browser.mjs';
-import { serve } from '../../scripts/lib/server.mjs';
-import { root } from '../../scripts/lib/shell.mjs';
+import { serve } from '../../scripts/site/server.mjs';
+import { launchBrowser } from '../../scripts/toolchain/browser.mjs';
+import { root } from '../../scripts/toolchain/shell.mjs';
 
 export const site = join(root, 'build', 'site');
 export const WIDE = { width: 1280, height: 800 };

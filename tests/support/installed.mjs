@@ -5,7 +5,7 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, w
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { findProgram, root, run } from '../../scripts/lib/shell.mjs';
+import { findProgram, root, run } from '../../scripts/toolchain/shell.mjs';
 import { makeInput, WINDOW } from '../package/app/probe.js';
 import { assertMatches } from './compare.mjs';
 import * as reference from './reference.mjs';

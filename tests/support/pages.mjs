@@ -1,9 +1,9 @@
 // Opens a project's pages in a browser.
 import assert from 'node:assert/strict';
 import { after } from 'node:test';
-import { launchBrowser } from '../../scripts/lib/browser.mjs';
-import { serve } from '../../scripts/lib/server.mjs';
-import { launchWebkit } from '../../scripts/lib/webkit.mjs';
+import { serve } from '../../scripts/site/server.mjs';
+import { launchBrowser } from '../../scripts/toolchain/browser.mjs';
+import { launchWebkit } from '../../scripts/toolchain/webkit.mjs';
 import { INSTALLED } from './installed.mjs';
 
 export const ENTRY = `/${INSTALLED}/dist/index.js`;

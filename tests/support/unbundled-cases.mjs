@@ -1,7 +1,7 @@
 // The published files, loaded by a browser as they are: the tests that every browser gets.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { ISOLATION_HEADERS } from '../../scripts/lib/server.mjs';
+import { ISOLATION_HEADERS } from '../../scripts/site/server.mjs';
 import { assertMatches } from './compare.mjs';
 import { assertPooled } from './installed.mjs';
 import { ENTRY, probeIn, served } from './pages.mjs';

@@ -1,7 +1,7 @@
 // What the search for cliffs found, as text for the terminal.
 import { formatNumber, formatRatio, geometricMean } from '../../www/bench/figures.mjs';
 
-/** @typedef {Awaited<ReturnType<import('./bench-browser.mjs').Tools['searchCliffs']>>} Search */
+/** @typedef {Awaited<ReturnType<import('./browser.mjs').Tools['searchCliffs']>>} Search */
 /** @typedef {import('../../www/bench/tools/cliffs/calls').Call} Call */
 
 const MOST_KINDS = 8;

@@ -2,11 +2,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { peersOf } from '../../www/bench/tables.mjs';
-import { chartSvg } from './bench-chart.mjs';
-import { firefoxBlock, fullRunBlocks, sweepBlock } from './bench-markdown.mjs';
-import { announce, root, StepError } from './shell.mjs';
+import { announce, root, StepError } from '../toolchain/shell.mjs';
+import { chartSvg } from './chart.mjs';
+import { firefoxBlock, fullRunBlocks, sweepBlock } from './markdown.mjs';
 
-/** @typedef {import('./bench-browser.mjs').Report} Report */
+/** @typedef {import('./browser.mjs').Report} Report */
 
 const PAGES = ['README.md', join('docs', 'benchmarks.md')];
 const BLOCK = /(<!-- figures: ([\w-]+) -->)[\s\S]*?(<!-- end -->)/g;

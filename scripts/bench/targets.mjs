@@ -114,7 +114,7 @@ const TARGETS = {
   Memory: [memoryGrowth, cost('ten times the input', ['memory'], 12)],
 };
 
-/** @param {import('./bench-browser.mjs').Report} report @param {Bound} bound @returns {Check} */
+/** @param {import('./browser.mjs').Report} report @param {Bound} bound @returns {Check} */
 function checkBound({ rows, partialSets }, { label, sets, where = () => true, test }) {
   const chosen = rows.filter((row) => sets.includes(row.set) && where(row));
   if (chosen.length === 0) return { verdict: 'not run', text: label };
@@ -124,7 +124,7 @@ function checkBound({ rows, partialSets }, { label, sets, where = () => true, te
   return { verdict: holds ? (isWhole ? 'met' : 'partial') : 'missed', text: `${label}: ${figure}` };
 }
 
-/** @param {import('./bench-browser.mjs').Report} report @returns {Check} */
+/** @param {import('./browser.mjs').Report} report @returns {Check} */
 function checkDownload({ downloads }) {
   const label = `JS and wasm, gzipped, ≤ ${formatKilobytes(MOST_DOWNLOAD_BYTES)}`;
   const bytes = downloads.find(({ library }) => library === 'ours')?.bytes;
@@ -142,7 +142,7 @@ function verdictOf(checks) {
   return verdicts.size === 1 ? checks[0].verdict : 'partial';
 }
 
-/** @param {import('./bench-browser.mjs').Report} report */
+/** @param {import('./browser.mjs').Report} report */
 export const judge = (report) =>
   [
     ...Object.entries(TARGETS).map(([title, bounds]) => ({

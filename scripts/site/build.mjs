@@ -2,7 +2,7 @@
 import { cpSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { root } from './shell.mjs';
+import { root } from '../toolchain/shell.mjs';
 
 const www = join(root, 'www');
 

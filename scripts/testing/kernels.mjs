@@ -1,10 +1,10 @@
 // Runs the Rust tests: natively, where they have threads, and in Chromium, where they have the real simd128 code.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { browserProgram, CHROMIUM_FLAGS } from './browser.mjs';
-import { cargo, WASM_TARGET, wasmBindgenProgram } from './rust.mjs';
-import { announce, root } from './shell.mjs';
-import { codeFlags } from './wasm.mjs';
+import { browserProgram, CHROMIUM_FLAGS } from '../toolchain/browser.mjs';
+import { cargo, WASM_TARGET, wasmBindgenProgram } from '../toolchain/rust.mjs';
+import { announce, root } from '../toolchain/shell.mjs';
+import { codeFlags } from '../wasm/build.mjs';
 
 const TO_TERMINAL = { stdio: /** @type {const} */ ('inherit') };
 

@@ -1,7 +1,7 @@
 // Runs the benchmark page's own code in a headless browser, and brings back its report.
 import { cpus, platform } from 'node:os';
-import { launchBrowser } from './browser.mjs';
-import { serve } from './server.mjs';
+import { serve } from '../site/server.mjs';
+import { launchBrowser } from '../toolchain/browser.mjs';
 
 /** @typedef {import('../../www/bench/report').Report & { machine?: string }} Report */
 /** @typedef {typeof import('../../www/bench/tools.entry')} Tools */

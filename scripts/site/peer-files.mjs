@@ -2,7 +2,7 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import binaryen from 'binaryen';
-import { root } from './shell.mjs';
+import { root } from '../toolchain/shell.mjs';
 
 /** The peers run as their makers built them: bundling breaks the way that they start their threads. */
 export const PEER_FILES = [

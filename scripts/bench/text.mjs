@@ -1,8 +1,8 @@
 // A benchmark report as text for the terminal.
 import { conditionsOf, LEGEND, notesOf, tablesOf } from '../../www/bench/tables.mjs';
-import { judge } from './bench-targets.mjs';
+import { judge } from './targets.mjs';
 
-/** @typedef {import('./bench-browser.mjs').Report} Report */
+/** @typedef {import('./browser.mjs').Report} Report */
 /** @typedef {import('../../www/bench/tables.mjs').Table} Table */
 
 const WORD_COLUMNS = 2;

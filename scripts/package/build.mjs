@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { announce, root, runTool } from './shell.mjs';
-import { buildWasm } from './wasm.mjs';
+import { announce, root, runTool } from '../toolchain/shell.mjs';
+import { buildWasm } from '../wasm/build.mjs';
 
 /** Each is one file that imports nothing, so a browser or a bundler can take it as it is. */
 const ENTRIES = ['index', 'worker', 'compat', 'tfjs'];

@@ -73,7 +73,7 @@ function panel(title, rows) {
 /** What most readers come for. The tables have the other sets. */
 const CHARTED = [['jobs', 'matrix'], ['plain'], ['images'], ['cnn']];
 
-/** Panels in two columns. @param {import('./bench-browser.mjs').Report} report */
+/** Panels in two columns. @param {import('./browser.mjs').Report} report */
 export function chartSvg({ rows, browser }) {
   const bottoms = [TOP, TOP];
   const charted = CHARTED.map((names) => bySet(rows).filter(({ name }) => names.includes(name)));

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { root, StepError } from './shell.mjs';
+import { root, StepError } from '../toolchain/shell.mjs';
 
 /** Each pattern must match, so that another version of wasm-bindgen cannot pass unnoticed. @type {[RegExp, string][]} */
 const EDITS = [

@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { cargo, WASM_TARGET, wasmBindgenProgram } from '../toolchain/rust.mjs';
+import { announce, root, run, runTool, StepError } from '../toolchain/shell.mjs';
 import { servesBoth, tieToGlue, writeGlue } from './glue.mjs';
-import { cargo, WASM_TARGET, wasmBindgenProgram } from './rust.mjs';
-import { announce, root, run, runTool, StepError } from './shell.mjs';
 
 const LINK = ['--import-memory', '--max-memory=4294967296', '-zstack-size=262144'];
 const THREAD_EXPORTS = ['__wasm_init_tls', '__tls_size', '__tls_align', '__tls_base'];
@@ -78,12 +78,14 @@ async function compile(name, folder, features = []) {
 /** Optimises and rewrites what `compile` gave. Returns the new file. @param {BuildName} name @param {string} bound */
 async function optimise(name, bound) {
   const optimised = join(dirname(bound), 'optimised.wasm');
-  const steps = readdirSync(import.meta.dirname).map((file) => join(import.meta.dirname, file));
+  const steps = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.mjs'))
+    .map((file) => join(import.meta.dirname, file));
   await unlessDone(`${optimised}.stamp`, [bound, ...steps, join(root, 'package-lock.json')], async () => {
     announce(`Optimising the ${name} build`);
     runTool('wasm-opt', ['-Os', isDebug ? '-g' : '--strip-debug', '--strip-producers', bound, '-o', optimised]);
     // Imported late, because loading binaryen takes seconds.
-    const { rewriteWasm } = await import('./rewrite-wasm.mjs');
+    const { rewriteWasm } = await import('./rewrite.mjs');
     await rewriteWasm(optimised, { hasThreads: name === 'threads', keepsNames: isDebug });
   });
   return optimised;

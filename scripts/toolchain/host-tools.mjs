@@ -5,7 +5,7 @@ import { announce, findProgram, run, toolCache } from './shell.mjs';
 
 const TOOLS = {
   bun: ['bun@1.5.0'],
-  // Its JavaScriptCore has the fault of Safari 26.2 that scripts/lib/bulk-memory.mjs works round.
+  // Its JavaScriptCore has the fault of Safari 26.2 that scripts/wasm/bulk-memory.mjs works round.
   faultyBun: ['bun@1.3.3'],
   deno: ['deno@2.9.6'],
   jest: ['jest@30.5.2', 'jest-environment-jsdom@30.5.2'],

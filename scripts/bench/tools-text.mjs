@@ -1,7 +1,7 @@
 // What the benchmark's tools found, as text for the terminal.
 import { figuresOf, formatNumber, formatRatio, geometricMean, msOf } from '../../www/bench/figures.mjs';
 import { bySet } from '../../www/bench/tables.mjs';
-import { alignedTable } from './bench-text.mjs';
+import { alignedTable } from './text.mjs';
 
 /** @typedef {import('../../www/bench/run').MeasuredRow} MeasuredRow */
 /** @typedef {typeof import('../../www/bench/tools.entry')} Tools */

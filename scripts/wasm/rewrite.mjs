@@ -1,10 +1,10 @@
 // Edits an optimised module as text. wasm-opt would undo some of the edits, so it must run before.
 import { readFileSync, writeFileSync } from 'node:fs';
 import binaryen from 'binaryen';
-import { arrangeForCompression } from './arrange-wasm.mjs';
 import { guardBulkMemory } from './bulk-memory.mjs';
+import { numberLocals } from './compress/number-locals.mjs';
+import { arrangeForCompression } from './compress/order-functions.mjs';
 import { isolateWaits } from './isolate-waits.mjs';
-import { numberLocals } from './number-locals.mjs';
 import { addStackProbe } from './stack-probe.mjs';
 
 /** @param {string} file @param {{ hasThreads: boolean, keepsNames: boolean }} options */

@@ -14,7 +14,7 @@ import {
 import { LIBRARY_NAMES } from '../../www/bench/sets.mjs';
 import { bySet, rivalName } from '../../www/bench/tables.mjs';
 
-/** @typedef {import('./bench-browser.mjs').Report} Report */
+/** @typedef {import('./browser.mjs').Report} Report */
 /** @typedef {import('../../www/bench/run').MeasuredRow} MeasuredRow */
 /** @typedef {(row: MeasuredRow) => number} Figure */
 /** @typedef {[head: string, cell: (rows: MeasuredRow[]) => string]} Column `rows` are one case, in each of its layouts. */
