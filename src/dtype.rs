@@ -13,6 +13,8 @@ pub enum Dtype {
     Int32,
     /// Only for masks.
     Int64,
+    /// Only stored: its cells are widened to float32 as they are read from the host, so no operation is given one.
+    Float16,
 }
 
 /// The bytes of a cell, for code that moves cells without reading them.
@@ -28,7 +30,7 @@ impl Dtype {
     pub const fn width(self) -> Width {
         match self {
             Self::Uint8 | Self::Int8 => Width::One,
-            Self::Uint16 | Self::Int16 => Width::Two,
+            Self::Uint16 | Self::Int16 | Self::Float16 => Width::Two,
             Self::Float32 | Self::Uint32 | Self::Int32 => Width::Four,
             Self::Float64 | Self::Int64 => Width::Eight,
         }
@@ -41,28 +43,36 @@ impl Dtype {
     /// The float type that holds every value of this one.
     pub fn as_float(self) -> Self {
         match self {
-            Self::Float32 | Self::Uint8 | Self::Int8 | Self::Uint16 | Self::Int16 => Self::Float32,
+            Self::Float16 | Self::Float32 | Self::Uint8 | Self::Int8 | Self::Uint16 | Self::Int16 => Self::Float32,
             Self::Float64 | Self::Uint32 | Self::Int32 | Self::Int64 => Self::Float64,
         }
     }
 
     /// The type whose lanes compare cells of this one. An integer is mapped to it so that order is kept.
     pub fn as_ordered(self) -> Self {
-        match self.width() {
-            Width::One => Self::Uint8,
-            Width::Two => Self::Int16,
-            Width::Four | Width::Eight => self.as_float(),
+        match self {
+            Self::Uint8 | Self::Int8 => Self::Uint8,
+            Self::Uint16 | Self::Int16 => Self::Int16,
+            Self::Uint32 | Self::Int32 | Self::Int64 | Self::Float16 | Self::Float32 | Self::Float64 => self.as_float(),
         }
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::Float32 | Self::Float64)
+        match self {
+            Self::Float16 | Self::Float32 | Self::Float64 => true,
+            Self::Uint8 | Self::Int8 | Self::Uint16 | Self::Int16 | Self::Uint32 | Self::Int32 | Self::Int64 => false,
+        }
+    }
+
+    pub fn is_integer(self) -> bool {
+        !self.is_float()
     }
 
     pub fn is_signed(self) -> bool {
         match self {
             Self::Uint8 | Self::Uint16 | Self::Uint32 => false,
-            Self::Float32 | Self::Float64 | Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64 => true,
+            Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64 => true,
+            Self::Float16 | Self::Float32 | Self::Float64 => true,
         }
     }
 

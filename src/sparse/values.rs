@@ -50,7 +50,7 @@ impl<'a> Values<'a> {
                 Dtype::Uint16 => cell.cast::<u16>().read_unaligned().into(),
                 Dtype::Int16 => cell.cast::<i16>().read_unaligned().into(),
                 Dtype::Uint32 => cell.cast::<u32>().read_unaligned().into(),
-                Dtype::Int64 => unreachable!("only masks have this type"),
+                Dtype::Int64 | Dtype::Float16 => unreachable!("no CSR tensor has this type"),
                 Dtype::Int32 => cell.cast::<i32>().read_unaligned().into(),
             }
         }

@@ -83,6 +83,7 @@ impl Buffer {
             Dtype::Uint32 => u32::from_ne_bytes(cell.try_into().unwrap()).into(),
             Dtype::Int16 => i16::from_ne_bytes(cell.try_into().unwrap()).into(),
             Dtype::Uint16 => u16::from_ne_bytes(cell.try_into().unwrap()).into(),
+            Dtype::Float16 => unreachable!("no operation is given half floats"),
             Dtype::Uint8 => cell[0].into(),
             Dtype::Int8 => cell[0].cast_signed().into(),
         }

@@ -2,9 +2,10 @@
 
 use super::tensor::Meaning;
 use crate::dtype::{Dtype, Width};
+use crate::simd::instructions::{i32x4_extend_high_i16x8, i32x4_extend_low_i16x8, i32x4_shl};
 use crate::simd::{self, Element, Float, Unit, VECTOR_BYTES, Vector, repeat};
 
-/// One of the two types is `as_float` or `as_ordered` of the other, or is float64.
+/// One of the two types is `as_float` or `as_ordered` of the other, or is float64. Half floats only become float32.
 ///
 /// Between integers it keeps the order, not the value. A float becomes the nearest integer, halves away from zero,
 /// and stops at the ends of the range, so -Infinity gives the least.
@@ -58,6 +59,7 @@ unsafe fn convert_groups(
             return run.flags(from_type, to_type);
         }
         match (from_type.is_float(), to_type.is_float()) {
+            _ if from_type == Dtype::Float16 => run.widen_halves(to_type),
             (true, true) | (false, false) if from_type.width() == to_type.width() => run.flip(from_type, to_type),
             (true, true) if to_type == Dtype::Float64 => run.between_floats::<f32, f64>(),
             (true, true) => run.between_floats::<f64, f32>(),
@@ -97,6 +99,19 @@ type Floats = [Vector; 2];
 #[inline(always)]
 fn each([low, high]: Floats, f: impl Fn(Vector) -> Vector) -> Floats {
     [f(low), f(high)]
+}
+
+/// Each lane has the bits of a half float, sign-extended. No step has a subnormal operand, which would be slow.
+#[inline(always)]
+fn half_to_f32(halves: Vector) -> Vector {
+    let exponent = |value: i32| simd::splat_i32(value << 23);
+    let magnitude = simd::and(i32x4_shl(halves, 13), simd::splat_i32(0x7fff << 13));
+    // The exponent's bias goes from 15 to 127.
+    let normal = simd::add_i32(magnitude, exponent(112));
+    // A subnormal is read with a leading 1, which is then taken off. For a normal half this is no less than `normal`.
+    let subnormal = f32::sub(simd::add_i32(magnitude, exponent(113)), exponent(113));
+    let not_finite = simd::and_not(exponent(255), simd::less_i32(magnitude, exponent(31)));
+    simd::or(simd::or(simd::min_i32(normal, subnormal), not_finite), simd::and(halves, (-0.0_f32).splat()))
 }
 
 /// The highest bit of each cell.
@@ -169,6 +184,18 @@ impl Run {
             let words = simd::xor(simd::load_widened::<I>(from), flipped);
             let floats = if F::BYTES == 8 { simd::i32_to_f64(words) } else { repeat(simd::i32_to_f32(words)) };
             store_floats::<F>(to, each(floats, |floats| simd::xor(F::add(floats, shift), negation)));
+        });
+    }
+
+    /// # Safety
+    /// See `Run`.
+    unsafe fn widen_halves(self, to_type: Dtype) {
+        assert!(to_type == Dtype::Float32 && !self.is_reversed);
+        // SAFETY: the caller's promise.
+        self.for_each(VECTOR_BYTES, 2 * VECTOR_BYTES, self.cells / 8, |from, to| unsafe {
+            let halves = simd::load(from);
+            simd::store(to, half_to_f32(i32x4_extend_low_i16x8(halves)));
+            simd::store(to.add(VECTOR_BYTES), half_to_f32(i32x4_extend_high_i16x8(halves)));
         });
     }
 

@@ -153,6 +153,7 @@ impl Tensor {
                     Dtype::Float32 => f64::from(*start.cast::<f32>().add(offset as usize)),
                     Dtype::Float64 => *start.cast::<f64>().add(offset as usize),
                     Dtype::Int32 => f64::from(*start.cast::<i32>().add(offset as usize)),
+                    Dtype::Float16 => unreachable!(),
                     Dtype::Uint8 | Dtype::Int8 | Dtype::Uint16 | Dtype::Int16 | Dtype::Uint32 | Dtype::Int64 => {
                         unreachable!()
                     }
