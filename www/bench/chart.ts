@@ -1,5 +1,5 @@
 // One panel of bars for each set. They are elements, not a drawing, so that they reflow and can be read aloud.
-import { element, setVariables } from '../demo/dom';
+import { element, setVariables } from '../demo/shared/dom';
 import type { Download } from './download';
 import {
   fastestMs,

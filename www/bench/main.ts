@@ -1,5 +1,5 @@
 // The benchmark page: starts and stops a run, and shows its rows as they come.
-import { byId, element, setText } from '../demo/dom';
+import { byId, element, setText } from '../demo/shared/dom';
 import { chartPanels } from './chart';
 import type { Download } from './download';
 import { type Report, runBenchmark } from './report';

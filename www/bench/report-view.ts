@@ -1,5 +1,5 @@
 // The tables and notes of a finished run.
-import { element } from '../demo/dom';
+import { element } from '../demo/shared/dom';
 import type { Report } from './report';
 import { conditionsOf, LEGEND, notesOf, type Table, tablesOf } from './tables.mjs';
 

@@ -1,10 +1,10 @@
 // The worker. One job runs at a time on one pool, so that no timing competes with another.
 import { Pooling } from 'wasm-pooling';
-import type { Point } from './dom';
-import { explain } from './failures';
-import type { Task } from './operation';
-import { loadPicture, poolPicture, timePicture } from './picture-job';
-import { poolSketch, type Sketch } from './sketch-job';
+import { loadPicture, poolPicture, timePicture } from './picture/job';
+import type { Task } from './settings/operation';
+import type { Point } from './shared/dom';
+import { explain } from './shared/failures';
+import { poolSketch, type Sketch } from './sparse/job';
 
 const PULSE_MS = 200;
 const REMEDY_FOR_MEMORY = 'Use a smaller picture or a greater Stride, or close other tabs.';

@@ -1,6 +1,7 @@
 // The page's side of the worker that does the heavy work.
-import { setText } from './dom';
+
 import type { Jobs } from './engine.entry';
+import { setText } from './shared/dom';
 
 interface Request {
   job: { name: keyof Jobs; args: unknown[] };

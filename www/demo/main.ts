@@ -1,13 +1,13 @@
 // The demo page. The small grid and the sound are pooled here; pictures and sketches go to a worker.
 import { Pooling } from 'wasm-pooling';
-import { startControls } from './controls';
-import { byId, setText } from './dom';
-import { startDrawer } from './drawer';
-import { startDropping } from './files';
 import { startLesson } from './lesson';
 import { startPicture } from './picture';
-import { startSketch } from './sketch';
+import { startControls } from './settings/controls';
+import { startDrawer } from './settings/drawer';
+import { byId, setText } from './shared/dom';
+import { startDropping } from './shared/files';
 import { startSound } from './sound';
+import { startSketch } from './sparse';
 import { startTakeaway } from './takeaway';
 
 startControls();

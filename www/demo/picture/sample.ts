@@ -1,0 +1,62 @@
+// Draws the sample picture: a city at dusk, whose small lights show how the operations differ.
+import { contextOf, element } from '../shared/dom';
+
+const [WIDTH, HEIGHT] = [1200, 800];
+const SHORE = 620;
+
+/** The edge of the moon, where stars, a curve and flat colour meet. */
+export const SAMPLE_AIM = { x: 0.705, y: 0.2 };
+
+export function drawSample() {
+  const canvas = Object.assign(element('canvas'), { width: WIDTH, height: HEIGHT });
+  const pen = contextOf(canvas);
+  let seed = 7;
+  const random = (below: number) => {
+    seed = (seed * 48271) % 2147483647;
+    return Math.floor((seed / 2147483647) * below);
+  };
+  const box = (fill: string | CanvasGradient, x: number, y: number, width: number, height: number) => {
+    pen.fillStyle = fill;
+    pen.fillRect(x, y, width, height);
+  };
+
+  const sky = pen.createLinearGradient(0, 0, 0, SHORE);
+  for (const [at, colour] of ['#0a1230', '#1a2a66', '#4a4a94', '#c9728a', '#ffb866'].entries())
+    sky.addColorStop(at / 4, colour);
+  box(sky, 0, 0, WIDTH, SHORE);
+  for (let star = 0; star < 2400; star++) {
+    const size = random(8) ? 1 : 2;
+    box(`rgb(255 255 255 / ${50 + random(50)}%)`, random(WIDTH), random(380), size, size);
+  }
+  pen.fillStyle = '#fff1cf';
+  pen.arc(910, 190, 62, 0, 2 * Math.PI);
+  pen.fill();
+
+  for (const [wall, tallest] of [
+    ['#3a3670', 300],
+    ['#1f2350', 220],
+    ['#0d1230', 130],
+  ] as const)
+    for (let left = -10, width = 0; left < WIDTH; left += width + random(14)) {
+      width = 40 + 9 * random(6);
+      const top = SHORE - 40 - random(tallest);
+      box(wall, left, top, width, SHORE - top);
+      if (!random(3)) box(wall, left + 18, top - 30, 2, 30);
+      for (let y = top + 9; y < SHORE - 8; y += 11)
+        for (let x = left + 5; x < left + width - 6; x += 9)
+          if (!random(3)) box(random(5) ? '#ffcf70' : '#9fe0ff', x, y, 3, 4);
+    }
+
+  // The water mirrors the city, with each row shifted a little.
+  box('#0a1230', 0, SHORE, WIDTH, HEIGHT - SHORE);
+  pen.globalAlpha = 0.55;
+  const city = Object.assign(element('canvas'), { width: WIDTH, height: SHORE });
+  contextOf(city).drawImage(canvas, 0, 0);
+  for (let depth = 2; depth < HEIGHT - SHORE; depth += 2)
+    pen.drawImage(city, 0, SHORE - 2 * depth, WIDTH, 2, random(13) - 12, SHORE + depth, WIDTH + 12, 2);
+
+  // Grain, as a photo has. In perfectly flat colour every window is a tie, and the gradient map shows bands.
+  const image = pen.getImageData(0, 0, WIDTH, HEIGHT);
+  for (let at = 0; at < image.data.length; at++) if (at % 4 < 3) image.data[at] += random(7) - 3;
+  return createImageBitmap(image);
+}
