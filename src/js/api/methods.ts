@@ -43,10 +43,6 @@ const FAMILIES = {
 const ANY_TYPE = { types: ALL_TYPES };
 const GLOBAL = { outputSize: 1 };
 
-/** Whether `x` is an image, or the result of pooling one. */
-export const isImage = ({ shape, layout, given }: Operand): boolean =>
-  layout === 'NHWC' && shape.length === 4 && shape[0] === 1 && given.height === shape[1] && given.width === shape[2];
-
 export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions: unknown, isGlobal = false): unknown {
   const names = FAMILIES[kind];
   const options = isGlobal
@@ -64,19 +60,19 @@ export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions:
   const x = readInput('x', given, ANY_TYPE, options);
   const windows = readWindows(x, isGlobal ? GLOBAL : options);
   const out = readOut('out', options.out, windows.output);
-  const reduction = readReduction(kind, options, x, x.type, out?.operand.type);
+  const reduction = readReduction(kind, options, x, out?.operand.type);
   const type = kind === Kind.Max || kind === Kind.Min || reduction.keepsType ? x.type : realType(x.type);
   const y = new Target(kernels, type, windows.output, readStorage(options), out, [x, reduction.mask]);
   dispatch.forward(kernels, windows, reduction, x, y);
   if (y.cells > 0) kernels.latest = signature?.map((item) => copyOf(item));
-  return y.finish(isImage(x));
+  return y.finish(x.image);
 }
 
 export function poolWithIndices(kernels: Kernels, kind: Kind, given: unknown, givenOptions: unknown): unknown {
   const options = readOptions(`${FAMILIES[kind].name}WithIndices`, givenOptions, FAMILIES[kind].options);
   const x = readInput('x', given, ANY_TYPE, options);
   checkIndexable('x', x);
-  const [windows, reduction] = [readWindows(x, options), readReduction(kind, options, x, x.type)];
+  const [windows, reduction] = [readWindows(x, options), readReduction(kind, options, x)];
   const out: Fields | undefined =
     options.out === undefined ? undefined : readObject('out', options.out, '{ values, indices }');
   if (out && (out.values === undefined || out.indices === undefined))
@@ -91,7 +87,7 @@ export function poolWithIndices(kernels: Kernels, kind: Kind, given: unknown, gi
     new Target(kernels, INT32, output, denseStorage, indicesOut, [x, reduction.mask, valuesOut?.operand]),
   ];
   dispatch.forwardWithIndices(kernels, windows, reduction, x, targets);
-  const [values, indices] = targets.map((target) => target.finish(isImage(x)));
+  const [values, indices] = targets.map((target) => target.finish(x.image));
   return out && out.values === values && out.indices === indices ? out : { values, indices };
 }
 
@@ -124,7 +120,7 @@ export function poolBackward(
   const xFields = readTensorObject('x', givenX);
   const dyFields = readTensorObject('dy', givenDy);
   const { indices: givenIndices, ignore } = options;
-  const needsX = kind === Kind.Average ? ignore !== undefined : givenIndices === undefined;
+  const needsX = kind === Kind.Average ? ignore !== undefined && ignore !== null : givenIndices === undefined;
   const xData = dataOf('x', xFields);
   if (needsX && kind === Kind.Average && xData === undefined)
     throw wrongKind('x.data', xData, 'given with ignore, since it says which cells are missing');
@@ -136,7 +132,7 @@ export function poolBackward(
   const dy = readOperand('dy', dyFields, { types: FLOATS, plainType }, windows.input.layout);
   checkSameType('dy', dy.type, xType ?? dy.type, 'x');
   checkFrame('dy', dy, windows.output);
-  const reduction = readReduction(kind, options, windows.input, dy.type);
+  const reduction = readReduction(kind, options, x ?? { ...windows.input, type: dy.type, isHalf: false });
   if (givenIndices !== undefined) checkIndexable('x', windows.input);
   const indices = givenIndices === undefined ? undefined : readIndices(givenIndices, windows.output);
 

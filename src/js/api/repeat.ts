@@ -12,7 +12,7 @@ function addressOf(kernels: Kernels, tensor: unknown): number | undefined {
   return block?.kernels === kernels && !block.disposed ? block.address : undefined;
 }
 
-/** All that decides a forward call from a resident tensor into another, without a mask; or undefined for any other. */
+/** All that decides a forward call from a resident tensor into another, without a mask or edges; or undefined for any other. */
 export function signatureOf(
   kernels: Kernels,
   kind: Kind,
@@ -21,14 +21,14 @@ export function signatureOf(
   options: Fields,
 ): unknown[] | undefined {
   const to = addressOf(kernels, options.out);
-  if (to === undefined || options.mask !== undefined) return undefined;
-  const { kernel, stride, dilation, padding, ceilMode, outputSize, layout, sparse, resident } = options;
-  const { relu, countIncludePad, divisor, keepType, p, ignore } = options;
+  if (to === undefined || options.mask !== undefined || options.edges !== undefined) return undefined;
+  const { kernel, stride, dilation, padding, ceilMode, outputSize, bins, layout, sparse, resident } = options;
+  const { relu, countIncludePad, divisor, keepType, p, ignore, alpha } = options;
   const from = addressOf(kernels, x);
   // biome-ignore format: one line for each group of options
   return from === undefined ? undefined : [
     kind, isGlobal, from, to,
-    kernel, stride, dilation, padding, ceilMode, outputSize, layout, sparse, resident,
-    relu, countIncludePad, divisor, keepType, p, ignore,
+    kernel, stride, dilation, padding, ceilMode, outputSize, bins, layout, sparse, resident,
+    relu, countIncludePad, divisor, keepType, p, ignore, alpha,
   ];
 }

@@ -2,6 +2,7 @@
 
 import { ALL_TYPES, type CellType, FLOAT32 } from '../args/dtype.js';
 import { show, wrongKind, wrongValue } from '../args/errors.js';
+import { type Image, imageFields, readImage } from '../args/image.js';
 import { checkSameType, readOperand } from '../args/operand.js';
 import { readOptions } from '../args/options.js';
 import { denseCells, type Frame, readFrame } from '../args/shape.js';
@@ -56,6 +57,7 @@ const releaser = (kernels: Kernels, address: number, bytes: number, views: WeakR
 /** @internal */
 export class ResidentBlock extends Block {
   readonly address: number;
+  image: Image | undefined;
   readonly #cells: number;
   #release: (() => void) | undefined;
   /** The scope that will dispose of it. */
@@ -115,13 +117,18 @@ export class ResidentBlock extends Block {
 export class ResidentTensor<D = TypedArray> {
   readonly shape: readonly number[];
   readonly dtype: Dtype;
+  /** Only if it was made from an image, or by pooling one. */
+  declare readonly width?: number;
+  declare readonly height?: number;
   /** @internal */
   declare readonly [STATE]: () => ResidentBlock;
 
   /** @internal */
-  constructor(block: ResidentBlock) {
+  constructor(block: ResidentBlock, image: Image | undefined) {
     this.shape = Object.freeze(block.shape.slice());
     this.dtype = block.cellType.dtype;
+    block.image = image;
+    Object.assign(this, imageFields(image, block.shape));
     Object.freeze(Object.defineProperty(this, STATE, { value: () => block }));
   }
 
@@ -157,20 +164,32 @@ function readDtype(dtype: unknown): CellType | undefined {
   throw (typeof dtype === 'string' ? wrongValue : wrongKind)('dtype', dtype, [...names].join(' or '));
 }
 
-const TENSOR_OPTIONS = ['shape', 'dims', 'layout', 'dtype', 'data', 'width', 'height'];
+const TENSOR_OPTIONS = [
+  'shape',
+  'dims',
+  'layout',
+  'dtype',
+  'data',
+  'width',
+  'height',
+  'channels',
+  'hasAlpha',
+  'premultiplied',
+];
 
 /** @internal */
 export function makeResident(kernels: Kernels, given: unknown): ResidentTensor {
   const fields = readTensorObject('tensor', given);
   const stated = readDtype(fields.dtype);
-  const allocate = (type: CellType, { shape, layout }: Frame) =>
+  const allocate = (type: CellType, { shape, layout }: Frame, image: Image | undefined) =>
     new ResidentTensor(
       new ResidentBlock(kernels, type, shape, fields.layout === undefined && layout === 'NCHW' ? undefined : layout),
+      image,
     );
   if (dataOf('tensor', fields) === undefined) {
     // With data it may be another library's tensor, with any other fields.
     const frame = readFrame('tensor', readOptions('tensor', fields, TENSOR_OPTIONS), undefined, true);
-    const tensor = allocate(stated ?? FLOAT32, frame);
+    const tensor = allocate(stated ?? FLOAT32, frame, readImage('tensor', fields, frame));
     tensor.data.fill(0);
     return tensor;
   }
@@ -180,7 +199,7 @@ export function makeResident(kernels: Kernels, given: unknown): ResidentTensor {
   kernels.enter();
   // Making room may detach a view of wasm memory.
   const data = source.csr || kernels.heap.holds(source.data) ? denseCopy(source) : source.data;
-  const tensor = allocate(source.type, source);
+  const tensor = allocate(source.type, source, source.image);
   if (tensor.data.length > 0) tensor.data.set(data);
   return tensor;
 }

@@ -2,6 +2,7 @@
 
 import { ALL_TYPES, type CellType, newArray } from '../args/dtype.js';
 import { type Fields, readFlag } from '../args/errors.js';
+import { type Image, imageFields } from '../args/image.js';
 import { checkSameType, type Operand, readDenseOperand } from '../args/operand.js';
 import { checkFrame, checkHasRows, denseCells, type Frame, isBareMatrix, product } from '../args/shape.js';
 import { Block } from '../args/tensor.js';
@@ -112,15 +113,15 @@ export class Target {
     this.#block?.dispose();
   }
 
-  /** A fresh plain result has `width` and `height` if `isImage`. */
-  finish(isImage = false): unknown {
+  /** A fresh dense result is an image if `image`, that of the pooled tensor, is given. */
+  finish(image?: Image): unknown {
     if (this.out) return this.#finishOut(this.out);
     const { shape, layout } = this.frame;
     if (this.collector) return csrTensor(this.collector.result, this.frame);
     if (!this.#data) this.open();
-    if (this.#block) return new ResidentTensor(this.#block);
+    if (this.#block) return new ResidentTensor(this.#block, image);
     const plain = { data: this.#data, shape: shape.slice(), layout };
-    return isImage ? { ...plain, width: shape[2], height: shape[1] } : plain;
+    return image ? Object.assign(plain, imageFields(image, shape)) : plain;
   }
 
   #finishOut(out: Out): unknown {

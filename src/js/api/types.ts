@@ -111,7 +111,7 @@ export type Padding =
 
 /** Where the windows lie. */
 export interface WindowOptions {
-  /** The window size. Required, unless `outputSize` is given. */
+  /** The window size. Required, unless `outputSize`, `bins` or `edges` is given. */
   kernel?: PerAxis | undefined;
   /** The distance between windows. Defaults to `kernel`. */
   stride?: PerAxis | undefined;
@@ -123,6 +123,10 @@ export interface WindowOptions {
   ceilMode?: boolean | undefined;
   /** Adaptive pooling to this size. Excludes the other window options. */
   outputSize?: PerAxis | undefined;
+  /** This many windows of about one size, which share no cell. Excludes the other window options. */
+  bins?: PerAxis | undefined;
+  /** For each axis, where its windows begin, and where the last ends. Excludes the other window options. */
+  edges?: IndexArray | readonly IndexArray[] | undefined;
 }
 
 /** How `x` is read and the result is stored. */
@@ -140,7 +144,7 @@ export interface ResultOptions {
 /** Which cells are in no window. */
 export interface MissingOptions {
   /** Cells with this value are missing, and a window with no other cell gives it. NaN matches NaN. */
-  ignore?: number | undefined;
+  ignore?: number | null | undefined;
   /** Of the shape of `x` less its channels. */
   mask?: MaskInput | undefined;
 }

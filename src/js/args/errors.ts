@@ -16,6 +16,10 @@ export const withArticle = (noun: string): string => `${noun.startsWith('I') ? '
 export const typedArrayName = (value: unknown): string | undefined =>
   ArrayBuffer.isView(value) ? (value as Uint8Array)[Symbol.toStringTag] : undefined;
 
+/** A plain or typed array. */
+export const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || typedArrayName(value) !== undefined;
+
 export const wrongKind = (name: string, value: unknown, expected: string): TypeError =>
   new TypeError(`${name} is ${show(value)}, but must be ${expected}`);
 

@@ -3,6 +3,12 @@
 import type { Layout } from '../api/types.js';
 import { wrongKind, wrongValue } from './errors.js';
 
+/** A checked shape and layout. The shape is a copy. */
+export interface Frame {
+  readonly shape: readonly number[];
+  readonly layout: Layout;
+}
+
 /** A full layout has both batch and channels, and one name at every rank. A short one names each axis. */
 export const isFull = (layout: Layout): boolean => layout === 'NCHW' || layout === 'NHWC';
 

@@ -1,17 +1,32 @@
 // The options that say which cells are missing: `ignore` and `mask`.
 
 import type { TypedArray } from '../api/types.js';
-import { ALL_TYPES, type CellType, isFloat, MASK_TYPES, newArray, UINT8 } from './dtype.js';
-import { show, typedArrayName, wrongKind, wrongValue } from './errors.js';
+import { ALL_TYPES, isFloat, MASK_TYPES, newArray, UINT8 } from './dtype.js';
+import { type Fields, show, typedArrayName, wrongKind, wrongValue } from './errors.js';
+import { roundToHalf } from './half.js';
 import { hasBatch, hasChannelsFirst, hasChannelsLast } from './layout.js';
 import { type Operand, readOperand } from './operand.js';
 import { denseCells, type Frame, readFrame, sameShape } from './shape.js';
 import { dataOf, readTensorObject } from './tensor.js';
 
-/** The value as a cell of `type` holds it. */
-export function readIgnore(value: unknown, type: CellType): number | undefined {
-  if (value === undefined) return undefined;
+export interface Missing {
+  /** As a cell of x holds it. */
+  readonly ignore: number | undefined;
+  readonly mask: Operand | undefined;
+}
+
+/** What must be known of a tensor to say which of its cells are missing. */
+export type Masked = Frame & Pick<Operand, 'type' | 'isHalf'>;
+
+export const readMissing = ({ ignore, mask }: Fields, x: Masked): Missing => ({
+  ignore: readIgnore(ignore, x),
+  mask: readMask(mask, x),
+});
+
+function readIgnore(value: unknown, { type, isHalf }: Masked): number | undefined {
+  if (value === undefined || value === null) return undefined;
   if (typeof value !== 'number') throw wrongKind('ignore', value, 'a number');
+  if (isHalf) return roundToHalf(value);
   const [held] = new type.Class([value]);
   if (isFloat(type) || held === value) return held;
   throw wrongValue('ignore', value, `a value that ${type.dtype} can hold, or be left out`);
@@ -33,7 +48,7 @@ const MASK = { types: /* @__PURE__ */ ALL_TYPES.concat(MASK_TYPES), mayBeMatrix:
 const withoutOnes = (shape: readonly unknown[]) => shape.filter((size) => size !== 1) as number[];
 
 /** The mask of `x`, as one line of cells. Its own layout is passed over. */
-export function readMask(given: unknown, x: Frame): Operand | undefined {
+function readMask(given: unknown, x: Frame): Operand | undefined {
   if (given === undefined) return undefined;
   const tensor = readTensorObject('mask', given);
   if (tensor.indptr !== undefined) throw new TypeError('mask is a CSR tensor, but must be dense');

@@ -4,6 +4,7 @@ import type { Layout, TypedArray } from '../api/types.js';
 import { checkLength, type GivenCsr, readCsr } from '../csr/arrays.js';
 import { type CellType, FLOAT64, isFloat, newArray, readCellType } from './dtype.js';
 import { type Fields, show, withArticle, wrongKind, wrongValue } from './errors.js';
+import { type Image, readImage } from './image.js';
 import {
   checkHasRows,
   checkLayoutOption,
@@ -21,7 +22,10 @@ import { Block, blockOf, blockOfView, dataOf, readTensorObject } from './tensor.
 export interface Operand extends Frame {
   readonly type: CellType;
   readonly data: TypedArray;
+  /** Whether it was given as half floats. `type` is then float32. */
+  readonly isHalf: boolean;
   readonly csr: GivenCsr | undefined;
+  readonly image: Image | undefined;
   /** Of the resident tensor that `data` shows, which a getter of a later argument may dispose of. */
   readonly block: Block | undefined;
   /** The fields that the caller passed. */
@@ -88,6 +92,8 @@ function checkOperand(name: string, tensor: Fields, expected: Expectation, inher
     layout,
     type,
     data,
+    isHalf: false,
+    image: tensor instanceof Block ? tensor.image : readImage(name, tensor, frame),
     csr: isCsr ? readCsr(name, tensor, data, type, shape[0], product(shape, 1)) : undefined,
     block: tensor instanceof Block ? tensor : blockOfView.get(data),
   };

@@ -2,11 +2,9 @@
 import { Kind } from '#glue/enums';
 import { type CellType, isFloat } from './dtype.js';
 import { type Fields, readFlag, readObject, show, wrongKind, wrongValue } from './errors.js';
-import { readIgnore, readMask } from './missing.js';
-import type { Operand } from './operand.js';
-import type { Frame } from './shape.js';
+import { type Masked, type Missing, readMissing } from './missing.js';
 
-export const WINDOW_OPTIONS = ['kernel', 'stride', 'dilation', 'padding', 'ceilMode', 'outputSize'];
+export const WINDOW_OPTIONS = ['kernel', 'stride', 'dilation', 'padding', 'ceilMode', 'outputSize', 'bins', 'edges'];
 /** Every method that returns a tensor takes these. */
 export const RESULT_OPTIONS = ['layout', 'out', 'sparse', 'resident'];
 export const MISSING_OPTIONS = ['ignore', 'mask'];
@@ -34,6 +32,8 @@ const OTHER_NAMES: [RegExp, string][] = [
   [/^(pad|autopad)/, 'padding'],
   [/ceil|round/, 'ceilMode'],
   [/^outp?u?t?(size|shape)/, 'outputSize'],
+  [/bucket|bins$/, 'bins'],
+  [/bound|break|segment/, 'edges'],
   [/includep|countp/, 'countIncludePad'],
   [/^div/, 'divisor'],
   [/mask|valid/, 'mask'],
@@ -73,7 +73,7 @@ export function readOptions(method: string, given: unknown, allowed: readonly st
 }
 
 /** What a window gives. A setting that its kind does not have is false or 0. */
-export interface Reduction {
+export interface Reduction extends Missing {
   readonly kind: Kind;
   readonly relu: boolean;
   readonly countIncludePad: boolean;
@@ -81,9 +81,6 @@ export interface Reduction {
   readonly p: number;
   /** Whether an average of integers is rounded to their type. */
   readonly keepsType: boolean;
-  /** As a cell of x holds it. */
-  readonly ignore: number | undefined;
-  readonly mask: Operand | undefined;
 }
 
 function readNumber(name: string, value: unknown, isValid: (value: number) => boolean, expected: string): number {
@@ -92,9 +89,11 @@ function readNumber(name: string, value: unknown, isValid: (value: number) => bo
   return value;
 }
 
-/** `options` has none that belongs to another kind. `type` is that of the cells of `x`, and `outType` that of `out`. */
-export function readReduction(kind: Kind, options: Fields, x: Frame, type: CellType, outType?: CellType): Reduction {
-  const { relu, countIncludePad, divisor, p = 2, keepType, ignore, mask } = options;
+/** `options` has none that belongs to another kind. `outType` is the type of `out`. */
+export function readReduction(kind: Kind, options: Fields, x: Masked, outType?: CellType): Reduction {
+  const { relu, countIncludePad, divisor, p = 2, keepType } = options;
+  const { type } = x;
+  const { ignore, mask } = readMissing(options, x);
   const keepsType = readFlag('keepType', keepType) || outType?.dtype === type.dtype;
   return {
     kind,
@@ -106,7 +105,7 @@ export function readReduction(kind: Kind, options: Fields, x: Frame, type: CellT
         : readNumber('divisor', divisor, (value) => value !== 0, 'a finite number other than 0'),
     p: kind === Kind.Norm ? readNumber('p', p, (value) => value > 0, 'a finite number above 0') : 0,
     keepsType: keepsType && kind === Kind.Average && !isFloat(type),
-    ignore: readIgnore(ignore, type),
-    mask: readMask(mask, x),
+    ignore,
+    mask,
   };
 }

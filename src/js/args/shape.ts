@@ -1,9 +1,11 @@
 // Shapes, and the limits on their sizes.
 
 import type { Layout } from '../api/types.js';
-import { type Fields, isInteger, MAX_INT, notAnInteger, readInteger, show, wrongKind, wrongValue } from './errors.js';
+import { type Fields, isInteger, MAX_INT, notAnInteger, show, wrongKind, wrongValue } from './errors.js';
+import { imageShape } from './image.js';
 import {
   endOfSpatial,
+  type Frame,
   firstSpatial,
   hasBatch,
   hasChannelsFirst,
@@ -12,11 +14,7 @@ import {
   readLayout,
 } from './layout.js';
 
-/** A checked shape and layout. The shape is a copy. */
-export interface Frame {
-  readonly shape: readonly number[];
-  readonly layout: Layout;
-}
+export type { Frame };
 
 /** Two axes that nothing names: a full layout says nothing of them. */
 export const isBareMatrix = ({ shape, layout }: Frame): boolean => shape.length === 2 && isFull(layout);
@@ -117,19 +115,6 @@ export const detachedHint = (data: unknown): string =>
   (data as ArrayBufferView).buffer?.byteLength === 0
     ? '. Its buffer is empty or detached: a view of a resident tensor must be read again after memory grows'
     : '';
-
-function imageShape(name: string, { width, height, data, indptr }: Fields): number[] {
-  const [rows, columns] = [readInteger(`${name}.height`, height, 1), readInteger(`${name}.width`, width, 1)];
-  const length = indptr === undefined ? (data as unknown[] | undefined)?.length : undefined;
-  const channels = length === undefined ? 4 : length / (rows * columns);
-  if (!isInteger(channels, 1) || channels > 4)
-    throw wrongValue(
-      `${name}.data.length`,
-      length,
-      `1 to 4 channels of ${columns} × ${rows} pixels${detachedHint(data)}`,
-    );
-  return [1, rows, columns, channels];
-}
 
 /** `layout` is for a tensor that states none. */
 export function readFrame(name: string, tensor: Fields, layout?: Layout, mayBeMatrix = false): Frame {

@@ -3,6 +3,7 @@
 import type { Layout, TypedArray } from '../api/types.js';
 import { halfFloats } from './dtype.js';
 import { type Fields, wrongKind } from './errors.js';
+import type { Image } from './image.js';
 
 /** What a resident tensor keeps of wasm memory. It must let go when its pool is disposed. */
 export interface Views {
@@ -19,6 +20,7 @@ export function forget(views: Views | undefined): void {
 export abstract class Block {
   /** Undefined while none has been stated. */
   abstract layout: Layout | undefined;
+  abstract readonly image: Image | undefined;
   /** The instance in whose memory it lies, and where. */
   abstract readonly kernels: object;
   abstract readonly address: number;

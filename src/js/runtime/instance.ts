@@ -1,12 +1,13 @@
 // One wasm instance: hands it checked tensors and numbers, and turns its failures into errors.
 
 import type createGlue from '#glue/caller';
-import { Failure } from '#glue/enums';
+import { Failure, Slot } from '#glue/enums';
 import { reasonOf } from '../args/errors.js';
+import type { Missing } from '../args/missing.js';
 import type { Reduction } from '../args/options.js';
 import { batchOf, innerOf, outerOf } from '../args/shape.js';
 import { forget, type Views } from '../args/tensor.js';
-import type { Windows } from '../args/windows.js';
+import type { Axis, Windows } from '../args/windows.js';
 import { Heap } from './heap.js';
 import { Host, type Hosted } from './host.js';
 
@@ -124,26 +125,44 @@ export class Kernels {
     this.engine.release(address, bytes);
   }
 
-  setWindows(windows: Windows, { kind, relu, countIncludePad, divisor, p, ignore, mask }: Reduction): void {
+  setWindows(windows: Windows, reduction: Reduction): void {
+    const { kind, relu, countIncludePad, divisor, p } = reduction;
+    this.setCells(windows, reduction);
+    this.engine.setReduction(kind, relu, countIncludePad, divisor, p);
+  }
+
+  /** Which cells each window has: all that an operation needs which has no `Reduction`. */
+  setCells(windows: Windows, { ignore, mask }: Missing): void {
     this.enter();
     const { engine } = this;
-    engine.setReduction(kind, relu, countIncludePad, divisor, p);
     const { input, axes } = windows;
     // Where channels come first, they are the planes that share one of the mask.
     engine.setMissing(ignore !== undefined, ignore ?? 0, mask ? outerOf(input) / batchOf(input) : 0);
-    if (mask) this.setTensor(4, mask);
+    if (mask) this.setTensor(Slot.Mask, mask);
     if (windows === this.#windows) return;
     this.#windows = undefined;
     engine.setPlanes(outerOf(input), innerOf(input));
-    for (let i = 0; i < axes.length; i++) {
-      const { size, outputs, kernel, stride, dilation, padStart, padEnd } = axes[i];
-      engine.setAxis(3 - axes.length + i, size, outputs, kernel, stride, dilation, padStart, padEnd);
-    }
+    for (let i = 0; i < axes.length; i++) this.#setAxis(3 - axes.length + i, axes[i]);
     this.#windows = windows;
   }
 
-  /** Slots 0 and 1 are inputs, 2 and 3 outputs, and 4 a mask. A view of wasm memory is used in place. */
-  setTensor(slot: number, tensor: Hosted): void {
+  #setAxis(number: number, axis: Axis): void {
+    const { size, outputs, kernel, stride, dilation, padStart, padEnd } = axis;
+    switch (axis.kind) {
+      case 'sliding':
+      case 'adaptive':
+        this.engine.setAxis(number, size, outputs, kernel, stride, dilation, padStart, padEnd);
+        return;
+      case 'bins':
+      case 'edges':
+        throw new Error('not built yet');
+      default:
+        axis satisfies never;
+    }
+  }
+
+  /** A view of wasm memory is used in place. */
+  setTensor(slot: Slot, tensor: Hosted): void {
     const { type, block } = tensor;
     // A getter of a later argument may have disposed of a resident tensor, or made memory grow.
     const data = block ? block.view('a tensor of this call') : tensor.data;
