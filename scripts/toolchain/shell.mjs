@@ -1,7 +1,7 @@
 // Running other programs, the same way on every operating system.
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -52,8 +52,23 @@ export function output(program, args) {
   return status === 0 ? String(stdout).trim() : undefined;
 }
 
+const toolPath = (/** @type {string} */ name) => join(root, 'node_modules', '.bin', name + (isWindows ? '.cmd' : ''));
+
 /** Runs a program that an npm dependency provides. @param {string} name @param {string[]} args */
-export const runTool = (name, args) => run(join(root, 'node_modules', '.bin', name + (isWindows ? '.cmd' : '')), args);
+export const runTool = (name, args) => run(toolPath(name), args);
+
+/** What such a program prints. It goes through a file, since it may be many megabytes. @param {string} name @param {string[]} args */
+export function toolOutput(name, args) {
+  const folder = mkdtempSync(join(tmpdir(), 'wasm-pooling-'));
+  const file = openSync(join(folder, 'output'), 'w');
+  try {
+    run(toolPath(name), args, { stdio: ['ignore', file, 2] });
+    return readFileSync(join(folder, 'output'), 'utf8');
+  } finally {
+    closeSync(file);
+    rmSync(folder, { recursive: true });
+  }
+}
 
 /** Runs a script's steps, and ends the process with one message if a step fails. @param {() => unknown} steps */
 export async function main(steps) {

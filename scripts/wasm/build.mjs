@@ -9,7 +9,7 @@ import { servesBoth, tieToGlue, writeGlue } from './glue.mjs';
 const LINK = ['--import-memory', '--max-memory=4294967296', '-zstack-size=262144'];
 const THREAD_EXPORTS = ['__wasm_init_tls', '__tls_size', '__tls_align', '__tls_base'];
 
-/** Threads need shared memory, which a page without cross-origin isolation cannot have. */
+/** Threads need atomic instructions and workers, which slow down and enlarge a build that has no use for them. */
 const BUILDS = {
   single: { features: '+simd128', link: LINK },
   threads: {
@@ -50,6 +50,17 @@ export function cargoForWasm(name, command, args) {
 
 const builds = join(root, 'build');
 
+/**
+ * The last edits to a build. Both then import shared memory, whose views outlast its growth: see src/js/runtime/memory.ts.
+ * The linker would make it shared only with atomic instructions, which one thread has no use for.
+ * @param {Buffer} bytes
+ */
+export const finish = (bytes) =>
+  tieToGlue(
+    Buffer.from(bytes.toString('latin1').replace('\x06memory\x02\x01', '\x06memory\x02\x03'), 'latin1'),
+    builds,
+  );
+
 /** Runs `step`, unless it last ran on the same files. @param {string} stamp @param {(string | URL)[]} inputs @param {() => unknown} step */
 async function unlessDone(stamp, inputs, step) {
   const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
@@ -77,25 +88,25 @@ async function compile(name, folder, features = []) {
 
 /** Optimises and rewrites what `compile` gave. Returns the new file. @param {BuildName} name @param {string} bound */
 async function optimise(name, bound) {
-  const optimised = join(dirname(bound), 'optimised.wasm');
+  const [optimised, rewritten] = ['optimised.wasm', 'rewritten.wasm'].map((file) => join(dirname(bound), file));
   const steps = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.mjs'))
     .map((file) => join(import.meta.dirname, file));
-  await unlessDone(`${optimised}.stamp`, [bound, ...steps, join(root, 'package-lock.json')], async () => {
+  await unlessDone(`${rewritten}.stamp`, [bound, ...steps, join(root, 'package-lock.json')], async () => {
     announce(`Optimising the ${name} build`);
     runTool('wasm-opt', ['-Os', isDebug ? '-g' : '--strip-debug', '--strip-producers', bound, '-o', optimised]);
     // Imported late, because loading binaryen takes seconds.
     const { rewriteWasm } = await import('./rewrite.mjs');
-    await rewriteWasm(optimised, { hasThreads: name === 'threads', keepsNames: isDebug });
+    writeFileSync(rewritten, await rewriteWasm(optimised, { hasThreads: name === 'threads', keepsNames: isDebug }));
   });
-  return optimised;
+  return rewritten;
 }
 
 /** Builds a single.wasm whose kernels can be counted and switched off, for the package as built. Returns the file. */
 export async function buildWithSwitches() {
   const file = join(builds, 'switches', 'single.wasm');
   const optimised = await optimise('single', await compile('single', dirname(file), ['switches']));
-  writeFileSync(file, tieToGlue(readFileSync(optimised), builds));
+  writeFileSync(file, finish(readFileSync(optimised)));
   return file;
 }
 
@@ -112,5 +123,5 @@ export async function buildWasm(name, { isQuick = false } = {}) {
   await writeGlue(builds, { hasStackProbe: !isQuick });
   const bytes = readFileSync(isQuick ? bound : await optimise(name, bound));
   mkdirSync(join(root, 'dist'), { recursive: true });
-  writeFileSync(join(root, 'dist', `${name}.wasm`), tieToGlue(bytes, builds));
+  writeFileSync(join(root, 'dist', `${name}.wasm`), finish(bytes));
 }

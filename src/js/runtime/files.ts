@@ -1,6 +1,7 @@
 // Finds and compiles the package's files: given by the caller, at a given address, or beside this script.
 import { type Fields, reasonOf, typedArrayName, wrongKind } from '../args/errors.js';
-import { readBytes, resolveUrl } from './platform.js';
+import { isShared, withUnsharedImport } from './memory.js';
+import { readBytes, resolveUrl, tagOf, whyNodeIsUnfit } from './platform.js';
 
 export type Build = 'single' | 'threads';
 type File = `${Build}Wasm` | 'worker';
@@ -22,8 +23,7 @@ export type Files = { [Name in File as `${Name}Url`]?: string } & {
 /** A wasm file could not be used. */
 export class LoadError extends Error {}
 
-/** Tells the class of a value from any realm: under Jest, `instanceof` fails for all that Node makes. */
-const tagOf = (value: unknown) => `${(value as Uint8Array | null)?.[Symbol.toStringTag]}`;
+export const isCompiled = (build: unknown): build is WebAssembly.Module => tagOf(build) === 'WebAssembly.Module';
 
 export function readFiles(options: Fields): Files {
   const files: Record<string, unknown> = {};
@@ -40,6 +40,8 @@ export function readFiles(options: Fields): Files {
 }
 
 export function locate(files: Files, file: File): URL {
+  const obstacle = whyNodeIsUnfit();
+  if (obstacle) throw new Error(`wasm-pooling cannot read its files: ${obstacle}`);
   const given = files[`${file}Url`];
   try {
     // Before version 8, Vite's dev server moves this script to its cache, and leaves the other files behind.
@@ -54,29 +56,27 @@ export function locate(files: Files, file: File): URL {
 
 const modules = new Map<string, Promise<WebAssembly.Module>>();
 
-/** Compiles from bytes, not from the stream, so that the server's MIME type does not matter. */
-function compileFrom(url: URL): Promise<WebAssembly.Module> {
-  const compiling = modules.get(url.href) ?? readBytes(url).then((bytes) => WebAssembly.compile(bytes));
-  modules.set(url.href, compiling);
-  return compiling;
-}
-
-/** Passes a build's module to `use`, whose failure also counts as one of the file. */
+/** Passes a build's module, fit for `memory`, to `use`, whose failure also counts as one of the file. */
 export async function withModule<T>(
   files: Files,
   build: Build,
+  memory: WebAssembly.Memory,
   use: (module: WebAssembly.Module) => Promise<T>,
 ): Promise<T> {
   const option = `${build}Wasm` as const;
   const given = files[option];
   const url = given ? undefined : locate(files, option);
+  const key = `${isShared(memory)} ${url}`;
+  // From bytes, not from the stream, so that the server's MIME type does not matter.
+  const compile = (bytes: BufferSource) => WebAssembly.compile(isShared(memory) ? bytes : withUnsharedImport(bytes));
   try {
-    if (url) return await use(await compileFrom(url));
-    const isCompiled = tagOf(given).endsWith('Module');
-    return await use(isCompiled ? (given as WebAssembly.Module) : await WebAssembly.compile(given as BufferSource));
+    if (!url) return await use(isCompiled(given) ? given : await compile(given as never));
+    const compiling = modules.get(key) ?? readBytes(url).then(compile);
+    modules.set(key, compiling);
+    return await use(await compiling);
   } catch (cause) {
     // A later attempt may succeed.
-    modules.delete(`${url}`);
+    modules.delete(key);
     throw new LoadError(
       `wasm-pooling could not load ${url ?? option}: ${reasonOf(cause)}. ${url ? 'Serve' : 'Pass'} this version's ${build}.wasm unchanged${url ? ` beside its script, or pass ${option}Url, or pass the bytes as ${option}` : ''}. A CSP must allow 'wasm-unsafe-eval'`,
       { cause },

@@ -2,8 +2,9 @@
 import createGlue from '#glue/caller';
 import { readInteger, reasonOf, wrongKind, wrongValue } from '../args/errors.js';
 import { readOptions } from '../args/options.js';
-import { type Build, FILE_OPTIONS, type Files, LoadError, locate, readFiles, withModule } from './files.js';
+import { type Build, FILE_OPTIONS, type Files, isCompiled, LoadError, locate, readFiles, withModule } from './files.js';
 import { Kernels } from './instance.js';
+import { createMemory, createSingleMemory, PAGE_BYTES } from './memory.js';
 import { coreCount, whyNoThreads } from './platform.js';
 import { type Assignment, type PoolBuilder, STACK_BYTES, startWorkers } from './workers.js';
 
@@ -13,9 +14,6 @@ export interface Started {
   readonly fallbackReason: string | undefined;
 }
 
-const PAGE_BYTES = 65536;
-/** Holds the stack and the data of either build. */
-const INITIAL_PAGES = 8;
 const MIN_PAGES = 16;
 const MAX_PAGES = 65536;
 const DEFAULT_MAX_THREADS = 8;
@@ -26,18 +24,6 @@ const WORKER_BYTES = STACK_BYTES + (16 << 10);
 /** A module with nothing but the type `(v128) -> ()`. */
 const SIMD_PROBE = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 1, 123, 0];
 
-/** Some engines, as on iOS, refuse a large maximum, so this halves it until one is granted. */
-function createMemory(pages: number, shared: boolean): [WebAssembly.Memory, number] {
-  try {
-    return [new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: pages, shared }), pages * PAGE_BYTES];
-  } catch (cause) {
-    if (pages >= 2048) return createMemory(pages >> 1, shared);
-    throw new RangeError(
-      `${shared ? 'Shared' : 'Wasm'} memory was refused: ${reasonOf(cause)}. Dispose of other pools, or lower maxMemoryBytes`,
-    );
-  }
-}
-
 function readMaxPages(bytes: unknown = MAX_PAGES * PAGE_BYTES): number {
   const expected = `a number of at least ${MIN_PAGES * PAGE_BYTES}`;
   if (typeof bytes !== 'number') throw wrongKind('maxMemoryBytes', bytes, expected);
@@ -46,14 +32,14 @@ function readMaxPages(bytes: unknown = MAX_PAGES * PAGE_BYTES): number {
 }
 
 const instantiate = (files: Files, build: Build, memory: WebAssembly.Memory, hook?: Parameters<typeof createGlue>[2]) =>
-  withModule(files, build, async (module) => {
+  withModule(files, build, memory, async (module) => {
     const glue = createGlue(module, memory, hook);
     glue.start(await WebAssembly.instantiate(module, glue.imports));
     return glue;
   });
 
 async function startSingle(files: Files, pages: number): Promise<Kernels> {
-  const [memory, maxBytes] = createMemory(pages, false);
+  const [memory, maxBytes] = createSingleMemory(pages, isCompiled(files.singleWasm));
   return new Kernels(await instantiate(files, 'single', memory), memory, maxBytes, 1);
 }
 
@@ -97,7 +83,7 @@ export async function start(given: unknown): Promise<Started> {
   const files = readFiles(options);
   if (!globalThis.WebAssembly?.validate(Uint8Array.from(SIMD_PROBE)))
     throw new Error(
-      'wasm-pooling needs WebAssembly with SIMD (simd128), which this engine lacks or has turned off. Use a current browser, or Node 20.16 or later',
+      'wasm-pooling needs WebAssembly with SIMD (simd128), which this engine lacks or has turned off. Use a current browser, Node, Deno or Bun',
     );
 
   const [threads, limit] = allowedThreads(wanted, pages);

@@ -8,10 +8,21 @@ export const nodeModule = ((name: string) => globalThis.process?.getBuiltinModul
 ) => NodeModules[Name] | undefined;
 
 interface NodeModules {
+  'node:buffer': typeof import('node:buffer');
   'node:fs/promises': typeof import('node:fs/promises');
   'node:os': typeof import('node:os');
   'node:url': typeof import('node:url');
   'node:worker_threads': typeof import('node:worker_threads');
+}
+
+/** Tells the class of a value from any realm: under Jest, `instanceof` fails for all that Node makes. */
+export const tagOf = (value: unknown) => `${(value as Uint8Array | null)?.[Symbol.toStringTag]}`;
+
+/** What to say if this is a version of Node that `nodeModule` gets nothing from. */
+export function whyNodeIsUnfit(): string | undefined {
+  const { process, Worker } = globalThis;
+  if (process?.versions?.node && !process.getBuiltinModule && !Worker)
+    return `Node ${process.versions.node} lacks process.getBuiltinModule. Use Node 20.16 or a later 20, or 22.3 or later`;
 }
 
 export const coreCount = (): number =>
@@ -46,7 +57,10 @@ export function whyNoThreads(): string | undefined {
   const isIsolated = globalThis.crossOriginIsolated !== false && typeof SharedArrayBuffer !== 'undefined';
   // The page's headers do not isolate a shared worker.
   if (!(nodeThreads() || globalThis.Worker) || (!isIsolated && 'SharedWorkerGlobalScope' in globalThis))
-    return 'Threads cannot be started here, as in any shared worker, service worker or worklet. Create the pool on the page, or in a dedicated worker';
+    return (
+      whyNodeIsUnfit() ??
+      'Threads cannot be started here, as in any shared worker, service worker or worklet. Create the pool on the page, or in a dedicated worker'
+    );
   return isIsolated
     ? undefined
     : "Threads need SharedArrayBuffer, which a page has only if it is cross-origin isolated. Serve it from HTTPS or localhost with the headers 'Cross-Origin-Opener-Policy: same-origin' and 'Cross-Origin-Embedder-Policy: require-corp'";

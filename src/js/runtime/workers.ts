@@ -31,6 +31,10 @@ export const STACK_BYTES = 256 << 10;
 /** How long all may be silent. Many workers on a busy machine take longer to start, but one after another. */
 const START_TIMEOUT_SECONDS = 4;
 
+/** A bundler may have turned a file into a data: URL, which is too long for a message. */
+export const showAddress = ({ protocol, href }: URL) =>
+  protocol === 'data:' ? 'that the bundler made into a data: URL' : href;
+
 /** Resolves, once every worker serves, to a function that ends them. */
 export async function startWorkers(url: URL, shared: Assignment, builder: PoolBuilder): Promise<() => void> {
   // Building takes locks and waits for the others, which a page's main thread may not. One more worker does it.
@@ -66,7 +70,7 @@ export async function startWorkers(url: URL, shared: Assignment, builder: PoolBu
   } catch (cause) {
     terminate();
     throw new Error(
-      `The worker script ${url} did not start: ${reasonOf(cause)}. Serve it from the page's origin with the same isolation headers, allow it in the CSP's worker-src, or pass workerUrl`,
+      `The worker script ${showAddress(url)} did not start: ${reasonOf(cause)}. Serve it from the page's origin with the same isolation headers, allow it in the CSP's worker-src, or pass workerUrl`,
     );
   } finally {
     clearInterval(timer);
