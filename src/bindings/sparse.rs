@@ -103,13 +103,9 @@ pub fn is_empty_window(axis: usize, output: usize) -> bool {
 /// after `isCanonical` has said yes for all entries.
 #[wasm_bindgen(js_name = newSparse)]
 pub unsafe fn new_sparse(slot: usize, dtype: Dtype, width: usize, stretches: usize, entries: usize) -> Option<Error> {
-    with_engine(|Engine { runner, host, .. }| {
+    with_engine(|Engine { host, .. }| {
         host.inputs[slot] = None;
-        let room = || OwnedCsr::with_room([stretches as u64, entries as u64], dtype);
-        let owned = room().or_else(|_| {
-            runner.release_workspace();
-            room()
-        });
+        let owned = OwnedCsr::with_room([stretches as u64, entries as u64], dtype);
         owned.map(|owned| host.inputs[slot] = Some(Input { owned, dtype, width })).err()
     })
 }
