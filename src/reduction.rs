@@ -1,7 +1,5 @@
 //! What can be pooled, and what each kind needs. The build copies `Kind` into the TypeScript.
 
-use crate::geometry::{Divisor, Plan};
-
 /// A reduction without its settings, as JavaScript names it.
 #[cfg_attr(target_arch = "wasm32", wasm_bindgen::prelude::wasm_bindgen)]
 #[derive(Clone, Copy, Debug)]
@@ -48,27 +46,5 @@ impl Reduction {
 
     pub(crate) fn is_reversed(self) -> bool {
         matches!(self, Self::Min)
-    }
-
-    /// The cell that changes no result, as kernels see it. It stands in for a missing one.
-    pub(crate) fn neutral(self) -> f64 {
-        match self {
-            Self::Max { .. } | Self::Min => f64::NEG_INFINITY,
-            Self::Average { .. } | Self::Norm { .. } => 0.0,
-        }
-    }
-
-    /// What kernels give for a window with no cell.
-    pub(crate) fn of_nothing(self) -> f64 {
-        if self.has_relu() { 0.0 } else { self.neutral() }
-    }
-
-    /// For anything but an average, the cells of each window.
-    pub(crate) fn divisor(self, plan: &Plan) -> Divisor<'_> {
-        match self {
-            Self::Average { divisor: Some(divisor), .. } => Divisor::fixed(divisor),
-            Self::Average { divisor: None, count_padding } => Divisor::taps(plan, count_padding),
-            Self::Max { .. } | Self::Min | Self::Norm { .. } => Divisor::taps(plan, false),
-        }
     }
 }

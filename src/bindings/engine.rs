@@ -32,6 +32,8 @@ pub struct Engine {
     pub runner: Runner,
     pub host: CsrHost,
     pub plan: Plan,
+    /// What the axes of the plan that have edges refer to.
+    pub edges: [Vec<u32>; 3],
     pub reduction: Reduction,
     pub ignore: Option<f64>,
     /// 0 if there is no mask.
@@ -64,7 +66,7 @@ static ENGINE: OfCaller = OfCaller(UnsafeCell::new(MaybeUninit::uninit()));
 
 #[inline(always)]
 pub fn with_engine<R>(run: impl FnOnce(&mut Engine) -> R) -> R {
-    // SAFETY: instance.ts starts the engine first, and the host never calls an export, so only one runs at a time.
+    // SAFETY: instance.ts starts the engine first, and the host calls no export that uses it.
     run(unsafe { (*ENGINE.0.get()).assume_init_mut() })
 }
 
@@ -75,6 +77,7 @@ impl Engine {
             runner: Runner::new(threads, super::host::now),
             host: CsrHost::new(host),
             plan: Plan::unpooled([1; 5]),
+            edges: Default::default(),
             reduction: Reduction::Max { relu: false },
             tensors: [Tensor::hosted(0, 0, Dtype::Float32); SLOTS],
             ignore: None,
@@ -85,7 +88,7 @@ impl Engine {
 
     #[inline(never)]
     pub fn run(operation: &dyn Fn(&mut Call, &Given) -> Result<(), Error>) -> Option<Error> {
-        with_engine(|Self { runner, host, plan, reduction, ignore, mask_planes, tensors, counted }| {
+        with_engine(|Self { runner, host, plan, reduction, ignore, mask_planes, tensors, counted, .. }| {
             let mask =
                 (*mask_planes > 0).then_some(MaskTensor { tensor: tensors[Slot::Mask as usize], planes: *mask_planes });
             let x = Input { tensor: tensors[Slot::X as usize], ignore: *ignore, mask };

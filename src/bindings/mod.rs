@@ -16,10 +16,10 @@ mod views;
 
 use crate::Error;
 use crate::dtype::Dtype;
-use crate::geometry::{Axis, Plan, Sliding};
+use crate::geometry::{Axis, Edges, Plan, Sliding};
 use crate::operations::{OnCollision, Planes};
 use crate::reduction::{Kind, Reduction};
-use crate::runtime::memory::Allocation;
+use crate::runtime::memory::{Allocation, zeroed};
 use crate::runtime::staging::Tensor;
 use engine::{Engine, Slot, with_engine};
 use host::JsHost;
@@ -68,15 +68,13 @@ pub fn tiles_done_by_workers() -> f64 {
     with_engine(|engine| engine.runner.tiles_done_by_workers() as f64)
 }
 
-#[wasm_bindgen(js_name = releaseWorkspace)]
-pub fn release_workspace() {
-    with_engine(|engine| engine.runner.release_workspace());
-}
-
 /// Also makes every axis a unit one.
 #[wasm_bindgen(js_name = setPlanes)]
 pub fn set_planes(outer: usize, inner: usize) {
-    with_engine(|engine| engine.plan = Plan::unpooled([outer, 1, 1, 1, inner]));
+    with_engine(|engine| {
+        engine.plan = Plan::unpooled([outer, 1, 1, 1, inner]);
+        engine.edges = Default::default();
+    });
 }
 
 /// A kernel of 0 means adaptive windows.
@@ -97,6 +95,32 @@ pub fn set_axis(
             0 => Axis::adaptive(in_size, out_size),
             _ => Axis::sliding(in_size, out_size, Sliding { kernel, stride, dilation, pad_start, pad_end }),
         }
+    });
+}
+
+#[wasm_bindgen(js_name = setBins)]
+pub fn set_bins(axis: usize, in_size: usize, out_size: usize) {
+    with_engine(|engine| engine.plan.axes[axis] = Axis::bins(in_size, out_size));
+}
+
+/// Returns the address at which `out_size + 1` edges are to be written for `setEdges`, or 0 if there is no room.
+#[wasm_bindgen(js_name = reserveEdges)]
+pub fn reserve_edges(axis: usize, out_size: usize) -> usize {
+    let Ok(mut edges) = zeroed::<u32>(out_size as u64 + 1) else { return 0 };
+    let address = edges.as_mut_ptr() as usize;
+    with_engine(|engine| {
+        engine.plan.axes[axis] = Axis::identity(1);
+        engine.edges[axis] = edges;
+    });
+    address
+}
+
+#[wasm_bindgen(js_name = setEdges)]
+pub fn set_edges(axis: usize, in_size: usize) {
+    with_engine(|engine| {
+        // SAFETY: the list is freed only together with the axis, and no copy of the plan outlives an operation.
+        let edges = unsafe { &*std::ptr::from_ref(engine.edges[axis].as_slice()) };
+        engine.plan.axes[axis] = Axis::between_edges(in_size, Edges::new(edges));
     });
 }
 

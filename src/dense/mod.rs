@@ -5,8 +5,8 @@ pub mod ops;
 pub mod parts;
 mod plan;
 
-pub use kernels::van_herk::table_bytes;
 pub use plan::cost::sums_need_float64;
+pub use plan::passes::{MOST_PASS_BUFFERS, pass_bytes};
 pub use plan::reducers::Pooled;
 #[cfg(any(debug_assertions, feature = "switches"))]
 pub use plan::select::SWITCHES;

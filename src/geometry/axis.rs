@@ -1,5 +1,6 @@
 //! One spatial axis: the cells of each window, and the windows that cover each cell.
 
+use super::Edges;
 use std::ops::Range;
 
 /// `count` positions from `first`, at the step of the axis that gave them.
@@ -31,24 +32,25 @@ impl Sliding {
     }
 }
 
-/// The outputs of an axis that a forward step computes, and their place on that axis of the tensor that it writes.
+/// How the windows of an axis of `n` cells and `m` outputs are placed.
 #[derive(Clone, Copy, Debug)]
-pub struct Part {
-    pub first: usize,
-    pub count: usize,
-    pub stored_at: usize,
-    pub stored_size: usize,
+pub enum Placement {
+    /// As `Axis::windows` says.
+    Sliding,
+    /// Window `o` is `floor(o·n / m)..ceil((o + 1)·n / m)`, so neighbours may share a cell.
+    Adaptive,
+    /// Window `o` is `floor(o·n / m)..floor((o + 1)·n / m)`.
+    Bins,
+    Edges(Edges),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Axis {
     pub in_size: usize,
     pub out_size: usize,
-    /// For an uneven adaptive axis, the longest window and the shortest stride.
+    /// Unless they slide, the kernel is the longest window, and the stride what tiles should reckon with.
     pub windows: Sliding,
-    /// None if all outputs are computed.
-    pub part: Option<Part>,
-    adaptive: bool,
+    pub placement: Placement,
     /// Each window gives this many consecutive outputs, one for each stretch of its taps.
     pieces: usize,
     /// The windows that cover a cell lie this many outputs apart.
@@ -67,7 +69,7 @@ impl Axis {
         let (stride, pad) = (windows.stride as i64, windows.pad_start as i64);
         let fitting = ceil_div((in_size as i64 + pad + 1 - windows.extent() as i64).max(0), stride);
         let inner = [ceil_div(pad, stride) as usize, fitting.min(out_size as i64) as usize];
-        Self { in_size, out_size, windows, part: None, adaptive: false, pieces: 1, cover_step, stride_inverse, inner }
+        Self { in_size, out_size, windows, placement: Placement::Sliding, pieces: 1, cover_step, stride_inverse, inner }
     }
 
     pub fn adaptive(in_size: usize, out_size: usize) -> Self {
@@ -77,7 +79,21 @@ impl Axis {
         }
         let longest = (stride + if in_size % out_size == 1 { 1 } else { 2 }).min(in_size);
         let windows = Sliding { stride: stride.max(1), ..Sliding::blocks(longest) };
-        Self { adaptive: true, inner: [0; 2], ..Self::sliding(in_size, out_size, windows) }
+        Self { placement: Placement::Adaptive, inner: [0; 2], ..Self::sliding(in_size, out_size, windows) }
+    }
+
+    /// `out_size` is at most `in_size`.
+    pub fn bins(in_size: usize, out_size: usize) -> Self {
+        let even = Self::sliding(in_size, out_size, Sliding::blocks(in_size.div_ceil(out_size)));
+        if in_size.is_multiple_of(out_size) { even } else { Self { placement: Placement::Bins, inner: [0; 2], ..even } }
+    }
+
+    pub fn between_edges(in_size: usize, edges: Edges) -> Self {
+        let (out_size, longest) = (edges.windows(), edges.longest_window().max(1));
+        assert!(edges.at(out_size) <= in_size);
+        let even = Self::sliding(in_size, out_size, Sliding::blocks(longest));
+        let is_even = edges.at(0) == 0 && edges.at(out_size) as u64 == out_size as u64 * longest as u64;
+        if is_even { even } else { Self { placement: Placement::Edges(edges), inner: [0; 2], ..even } }
     }
 
     /// An axis that is not pooled.
@@ -87,8 +103,7 @@ impl Axis {
             in_size: size,
             out_size: size,
             windows,
-            part: None,
-            adaptive: false,
+            placement: Placement::Sliding,
             pieces: 1,
             cover_step: 1,
             stride_inverse: 0,
@@ -101,11 +116,6 @@ impl Axis {
         Self { pieces, out_size: self.out_size * pieces, inner: if pieces > 1 { [0; 2] } else { self.inner }, ..self }
     }
 
-    /// Those that are to be computed.
-    pub fn outputs(&self) -> Range<usize> {
-        self.part.map_or(0..self.out_size, |Part { first, count, .. }| first..first + count)
-    }
-
     /// At least the `cells_under` any one window. Dilated, those may be the whole axis although only one is a tap.
     #[inline(never)]
     pub fn reach(&self) -> usize {
@@ -115,12 +125,20 @@ impl Axis {
 
     /// Whether `windows` describes every window exactly.
     pub fn is_regular(&self) -> bool {
-        !self.adaptive && self.pieces == 1
+        matches!(self.placement, Placement::Sliding) && self.pieces == 1
     }
 
     /// Whether its windows are adaptive, of more than one size or stride, and whole.
     pub fn is_uneven(&self) -> bool {
-        self.adaptive && self.pieces == 1
+        matches!(self.placement, Placement::Adaptive) && self.pieces == 1
+    }
+
+    /// The edges of its windows, if it has such and they are not in pieces.
+    pub fn whole_edges(&self) -> Option<Edges> {
+        match self.placement {
+            Placement::Edges(edges) => Some(edges).filter(|_| self.pieces == 1),
+            Placement::Sliding | Placement::Adaptive | Placement::Bins => None,
+        }
     }
 
     pub fn is_in_pieces(&self) -> bool {
@@ -135,11 +153,15 @@ impl Axis {
     /// Whether one window holds the whole axis and no padding.
     pub fn is_global(&self) -> bool {
         let Sliding { kernel, dilation, pad_start, .. } = self.windows;
-        self.out_size == 1 && (kernel, dilation, pad_start) == (self.in_size, 1, 0)
+        self.is_regular() && self.out_size == 1 && (kernel, dilation, pad_start) == (self.in_size, 1, 0)
     }
 
     pub fn windows_overlap(&self) -> bool {
-        self.adaptive || (self.out_size > 1 && self.windows.extent() > self.windows.stride)
+        match self.placement {
+            Placement::Sliding => self.out_size > 1 && self.windows.extent() > self.windows.stride,
+            Placement::Adaptive => true,
+            Placement::Bins | Placement::Edges(_) => false,
+        }
     }
 
     pub fn slides_and_overlaps(&self) -> bool {
@@ -154,10 +176,10 @@ impl Axis {
 
     /// At least as many as the windows that cover any cell.
     pub fn most_cover(&self) -> usize {
-        let unclipped = if self.adaptive {
-            self.out_size.div_ceil(self.in_size) + 1
-        } else {
-            self.windows.extent().div_ceil(self.windows.stride)
+        let unclipped = match self.placement {
+            Placement::Sliding => self.windows.extent().div_ceil(self.windows.stride),
+            Placement::Adaptive => self.out_size.div_ceil(self.in_size) + 1,
+            Placement::Bins | Placement::Edges(_) => 1,
         };
         unclipped.min(self.out_size).div_ceil(self.cover_step)
     }
@@ -167,15 +189,18 @@ impl Axis {
     }
 
     /// Where a whole window begins and ends, padding included.
-    #[inline(always)]
+    #[inline(never)]
     pub fn bounds(&self, output: usize) -> Range<i64> {
-        let (o, n, m) = (output as i64, self.in_size as i64, self.out_size as i64);
-        if self.adaptive {
-            let m = m / self.pieces as i64;
-            return o * n / m..ceil_div((o + 1) * n, m);
+        let (o, n, m) = (output as i64, self.in_size as i64, (self.out_size / self.pieces) as i64);
+        match self.placement {
+            Placement::Sliding => {
+                let start = o * self.windows.stride as i64 - self.windows.pad_start as i64;
+                start..start + self.windows.extent() as i64
+            }
+            Placement::Adaptive => o * n / m..ceil_div((o + 1) * n, m),
+            Placement::Bins => o * n / m..(o + 1) * n / m,
+            Placement::Edges(edges) => edges.at(output) as i64..edges.at(output + 1) as i64,
         }
-        let start = o * self.windows.stride as i64 - self.windows.pad_start as i64;
-        start..start + self.windows.extent() as i64
     }
 
     /// The cells of a window, `dilation` apart.
@@ -259,12 +284,16 @@ impl Axis {
     #[inline(always)]
     pub fn outputs_over(&self, cells: Range<usize>) -> Range<usize> {
         let (start, end, n, m) = (cells.start as i64, cells.end as i64, self.in_size as i64, self.out_size as i64);
-        if self.adaptive {
-            return (start * m / n) as usize..ceil_div(end * m, n) as usize;
+        match self.placement {
+            Placement::Sliding => {
+                let (stride, pad) = (self.windows.stride as i64, self.windows.pad_start as i64);
+                let first = ceil_div((start + pad + 1 - self.windows.extent() as i64).max(0), stride);
+                first.min(m) as usize..ceil_div(end + pad, stride).min(m) as usize
+            }
+            Placement::Adaptive => (start * m / n) as usize..ceil_div(end * m, n) as usize,
+            Placement::Bins => (((start + 1) * m - 1) / n) as usize..ceil_div(end * m, n) as usize,
+            Placement::Edges(edges) => edges.windows_over(cells),
         }
-        let (stride, pad) = (self.windows.stride as i64, self.windows.pad_start as i64);
-        let first = ceil_div((start + pad + 1 - self.windows.extent() as i64).max(0), stride);
-        first.min(m) as usize..ceil_div(end + pad, stride).min(m) as usize
     }
 
     /// The outputs whose windows lie wholly inside the input. Empty unless the axis is regular.

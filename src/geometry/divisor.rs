@@ -19,6 +19,10 @@ impl<'a> Divisor<'a> {
         Self { factor, axes: None, count_padding: false, follows_windows: true }
     }
 
+    pub fn of_average(plan: &'a Plan, fixed: Option<f64>, count_padding: bool) -> Self {
+        fixed.map_or_else(|| Self::taps(plan, count_padding), Self::fixed)
+    }
+
     /// The number of taps inside the input, or inside the padded input.
     pub fn taps(plan: &'a Plan, count_padding: bool) -> Self {
         let varying = Self { factor: 1.0, axes: Some(&plan.axes), count_padding, follows_windows: true };

@@ -2,8 +2,10 @@
 //! and lower ranks have leading unit axes.
 
 mod axis;
-mod batches;
+mod bands;
 mod divisor;
+mod edges;
+mod grid;
 mod pass;
 mod plan;
 mod region;
@@ -12,13 +14,14 @@ mod strips;
 mod tiling;
 mod uneven;
 
-pub use axis::{Axis, Part, Sliding, Span};
-pub use batches::{Batch, Batches};
+pub use axis::{Axis, Placement, Sliding, Span};
 pub use divisor::Divisor;
-pub use pass::{AxisView, Direction, Pass, Window};
+pub use edges::Edges;
+pub use grid::{Budget, Dimension, Grid, even_part};
+pub use pass::{AxisView, Direction, Pass};
 pub use plan::Plan;
 pub use region::{Region, Shape};
 pub use runs::Run;
 pub use strips::Strip;
-pub use tiling::{Budget, Dimension, Grid, Tiling, WindowTile, WindowTiling, even_part};
+pub use tiling::{Extents, Tiling, WindowTile, WindowTiling};
 pub use uneven::UnevenSpans;

@@ -182,47 +182,4 @@ impl<'a> Pass<'a> {
         }
         alone
     }
-
-    /// The sources of one destination, for work that goes cell by cell.
-    pub fn window(&self, dst: usize) -> Window {
-        let mut window = Window { first: dst % self.inner, counts: [0; 3], steps: [0; 3] };
-        let (mut rest, mut pitch) = (dst / self.inner, self.inner);
-        for (i, view) in self.views.iter().enumerate().rev() {
-            let Span { first, count } = view.taps(rest % view.dst_len);
-            window.first += first * pitch;
-            (window.counts[i], window.steps[i]) = (count, view.tap_step().saturating_mul(pitch));
-            (rest, pitch) = (rest / view.dst_len, pitch * view.src_len);
-        }
-        window.first += rest * pitch;
-        window
-    }
-}
-
-/// The offsets of a window's cells, in row-major order.
-pub struct Window {
-    first: usize,
-    counts: [usize; 3],
-    steps: [usize; 3],
-}
-
-impl Window {
-    pub fn cells(&self) -> usize {
-        self.counts.iter().product()
-    }
-
-    pub fn offset(&self, tap: usize) -> usize {
-        let [_, rows, columns] = self.counts;
-        let row = tap / columns;
-        self.first + row / rows * self.steps[0] + row % rows * self.steps[1] + tap % columns * self.steps[2]
-    }
-
-    #[inline(never)]
-    pub fn for_each(&self, visit: &mut dyn FnMut(usize)) {
-        for z in 0..self.counts[0] {
-            for y in 0..self.counts[1] {
-                (0..self.counts[2])
-                    .for_each(|x| visit(self.first + z * self.steps[0] + y * self.steps[1] + x * self.steps[2]));
-            }
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! The geometry of one call.
 
-use super::{Axis, Part, Region, Shape, Sliding};
+use super::{Axis, Shape, Sliding};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
@@ -43,6 +43,11 @@ impl Plan {
         self.product(Axis::most_taps) * self.product(|axis| axis.out_size) / self.product(|axis| axis.in_size)
     }
 
+    /// Whether no cell is in two windows.
+    pub fn is_disjoint(&self) -> bool {
+        !self.axes.iter().any(Axis::windows_overlap)
+    }
+
     /// The same pooling with trailing global axes as one, which makes a small plane a single run of cells.
     pub fn merged(mut self) -> Self {
         while self.inner == 1 && self.axes[2].is_global() && self.axes[1].is_global() {
@@ -53,20 +58,6 @@ impl Plan {
             self.axes = [Axis::identity(1), d, Axis::adaptive(h.in_size * w.in_size, 1)];
         }
         self
-    }
-
-    pub fn has_part(&self) -> bool {
-        self.axes.iter().any(|axis| axis.part.is_some())
-    }
-
-    /// Where a region of the outputs is written.
-    pub fn stored(&self, mut outputs: Region) -> Region {
-        for (i, axis) in self.axes.iter().enumerate() {
-            if let Some(Part { first, stored_at, stored_size, .. }) = axis.part {
-                (outputs.shape[i + 1], outputs.start[i + 1]) = (stored_size, outputs.start[i + 1] - first + stored_at);
-            }
-        }
-        outputs
     }
 
     /// The same pooling in two steps: the axes from `axis` on, then those before it. Taps stay in row-major order.

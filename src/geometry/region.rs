@@ -5,7 +5,6 @@ use std::ops::Range;
 /// `[outer, D, H, W, inner]`.
 pub type Shape = [usize; 5];
 
-/// Written out, since a build for size leaves loops as they are, and a tiny call asks this a dozen times.
 #[inline(always)]
 pub(super) fn cells_of([outer, depth, height, width, inner]: Shape) -> usize {
     outer * depth * height * width * inner
@@ -35,6 +34,15 @@ impl Region {
 
     pub fn set_range(&mut self, dimension: usize, range: Range<usize>) {
         (self.start[dimension], self.size[dimension]) = (range.start, range.len());
+    }
+
+    /// The part of a mask that lies over this box. It has one cell for all of `inner`, and one plane for `planes`.
+    pub fn in_mask(mut self, planes: usize) -> Self {
+        let Range { start, end } = self.range(0);
+        self.set_range(0, start / planes..end.div_ceil(planes));
+        self.set_range(4, 0..1);
+        (self.shape[0], self.shape[4]) = (self.shape[0] / planes, 1);
+        self
     }
 
     /// The same box in the tensor with dimensions `a` and `b` swapped.

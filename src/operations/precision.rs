@@ -12,38 +12,36 @@ const EXACT_IN_FLOAT32: f64 = (1 << 23) as f64;
 const EXACT_IN_FLOAT64: f64 = (1_u64 << 52) as f64;
 
 /// A bound on the sum of a window of integers.
-pub fn greatest_sum(plan: &Plan, integer: Dtype) -> f64 {
+fn greatest_sum(plan: &Plan, integer: Dtype) -> f64 {
     plan.product(Axis::most_taps) * integer.values()
 }
 
 /// Whether even float64 would round the sum of a window of integers.
 pub fn sums_outgrow_float64(plan: &Plan, stored: Dtype) -> bool {
-    !stored.is_float() && greatest_sum(plan, stored) > EXACT_IN_FLOAT64
+    stored.is_integer() && greatest_sum(plan, stored) > EXACT_IN_FLOAT64
 }
 
-/// Leaves aside how long the sums of floats are.
-pub fn computed_type(plan: &Plan, reduction: Reduction, x: &Input) -> Dtype {
+/// For pooling `plan` in these steps.
+pub fn computed_type(plan: &Plan, steps: &[Plan], reduction: Reduction, x: &Input) -> Dtype {
     let stored = x.tensor.dtype;
     let suits_float32 = match reduction {
         // Only a float has a value to spare for a missing cell.
-        Reduction::Max { .. } | Reduction::Min if x.may_lack_cells() => true,
+        Reduction::Max { .. } | Reduction::Min if x.may_lack_cells() => return stored.as_float(),
         Reduction::Max { .. } | Reduction::Min => return stored.as_ordered(),
-        Reduction::Average { divisor, .. } if stored.is_float() => {
-            divisor.is_none_or(|divisor| (1e-6..1e24).contains(&divisor.abs()))
-        }
-        Reduction::Average { divisor, .. } => {
+        Reduction::Average { divisor, .. } if stored.is_integer() => {
             let divisor = divisor.unwrap_or(plan.product(|axis| axis.windows.kernel));
             divisor.trunc() == divisor && greatest_sum(plan, stored).max(divisor.abs()) <= EXACT_IN_FLOAT32
         }
+        Reduction::Average { divisor: None, .. } => true,
+        // A first step scales its sums down, where float32 could lose digits to underflow that the whole sum has.
+        Reduction::Average { divisor: Some(_), .. } if steps.len() > 1 && plan.overlap() > 4.0 => false,
+        Reduction::Average { divisor: Some(divisor), .. } => (1e-6..1e24).contains(&divisor.abs()),
         Reduction::Norm { p } => norm::is_simple(p),
     };
-    if suits_float32 { stored.as_float() } else { Dtype::Float64 }
+    if suits_float32 && !sums_need_float64(steps) { stored.as_float() } else { Dtype::Float64 }
 }
 
-/// `computed`, or float64 if the sums of these steps, one after another, would round too often in it.
-pub fn for_steps(steps: &[Plan], reduction: Reduction, computed: Dtype) -> Dtype {
-    match reduction {
-        Reduction::Average { .. } | Reduction::Norm { .. } if sums_need_float64(steps) => Dtype::Float64,
-        Reduction::Max { .. } | Reduction::Min | Reduction::Average { .. } | Reduction::Norm { .. } => computed,
-    }
+/// For the gradient of an average, whose sums are over the windows that hold a cell.
+pub fn gradient_type(dy: Dtype, divisor: Option<f64>) -> Dtype {
+    if divisor.is_none_or(|divisor| (1e-6..1e24).contains(&divisor.abs())) { dy.as_float() } else { Dtype::Float64 }
 }

@@ -1,22 +1,17 @@
-//! Runs an operation whose dilation is too wide for a tile on one strip after another: see geometry/strips.rs.
+//! Turns a request whose dilation is too wide for a tile into one for each strip: see geometry/strips.rs.
 
-use super::{Call, Input, MaskTensor, Needs, Operation};
+use super::{Input, MaskTensor, Request, Schedule, Wanted};
 use crate::Error;
 use crate::dtype::Dtype;
-use crate::geometry::{Plan, Sliding, Strip, Tiling};
-use crate::reduction::Reduction;
-use crate::runtime::staging::{Host, Tensor};
+use crate::geometry::{Plan, Sliding, Strip};
+use crate::runtime::staging::{Host, Name, Tensor, Tuning};
 use std::ops::Range;
-
-/// The slots that a strip's tensors have, after x, dy and the result.
-const INDICES: usize = 3;
-const MASK: usize = 4;
 
 /// Shows the cells of a strip as tensors of their own.
 struct StripHost<'a> {
     host: &'a dyn Host,
-    tensors: [Tensor; 5],
-    is_backward: bool,
+    /// What each slot shows.
+    tensors: &'a [(Name, Tensor)],
     strip: &'a Strip,
     axis: usize,
     whole: &'a Plan,
@@ -28,14 +23,14 @@ impl StripHost<'_> {
     #[inline(never)]
     fn for_each_run(&self, slot: usize, offset: u64, bytes: usize, visit: &mut dyn FnMut(u64, Range<usize>)) {
         let (axis, own) = (&self.whole.axes[self.axis], &self.own.axes[self.axis]);
-        let has_outputs = slot == 1 || slot == INDICES || (slot == 2 && !self.is_backward);
-        let (shape, own_size, shift, stride) = match has_outputs {
+        let (name, tensor) = self.tensors[slot];
+        let (shape, own_size, shift, stride) = match name.is_pooled() {
             true => (self.whole.out_shape(), own.out_size, 0, axis.windows.stride as u64),
             false => (self.whole.in_shape(), own.in_size, axis.windows.pad_start as u64, 1),
         };
         let (size, first) = (shape[self.axis + 1] as u64, self.strip.before(shift));
-        let after = shape[self.axis + 2..if slot == MASK { 4 } else { 5 }].iter().product::<usize>() as u64;
-        let (cell_bytes, mut done) = (self.tensors[slot].dtype.bytes(), 0);
+        let after = shape[self.axis + 2..if name == Name::Mask { 4 } else { 5 }].iter().product::<usize>() as u64;
+        let (cell_bytes, mut done) = (tensor.dtype.bytes(), 0);
         while done < bytes {
             let cell = offset + (done / cell_bytes) as u64;
             let (line, place) = (cell / after / own_size as u64, cell / after % own_size as u64);
@@ -65,14 +60,14 @@ impl Host for StripHost<'_> {
         to.fill(0);
         // SAFETY: the runs lie in the tensor.
         self.for_each_run(slot, offset, to.len(), &mut |offset, bytes| unsafe {
-            self.tensors[slot].read(self.host, offset, &mut to[bytes])
+            self.tensors[slot].1.read(self.host, offset, &mut to[bytes])
         });
     }
 
     fn write(&self, slot: usize, mut offset: u64, from: &[u8]) -> Result<(), Error> {
-        let (mut indices, mut result) = ([0; 256], Ok(()));
-        for mut cells in from.chunks(if slot == INDICES { size_of_val(&indices) } else { usize::MAX }) {
-            if slot == INDICES {
+        let ((name, tensor), mut indices, mut result) = (self.tensors[slot], [0; 256], Ok(()));
+        for mut cells in from.chunks(if name == Name::Indices { size_of_val(&indices) } else { usize::MAX }) {
+            if name == Name::Indices {
                 for (to, index) in indices.iter_mut().zip(cells.as_chunks().0) {
                     *to = self.whole_index(i32::from_ne_bytes(*index));
                 }
@@ -81,7 +76,7 @@ impl Host for StripHost<'_> {
             }
             self.for_each_run(slot, offset, cells.len(), &mut |offset, bytes| {
                 // SAFETY: the runs lie in the tensor, which only the caller's thread reaches.
-                result = result.and_then(|()| unsafe { self.tensors[slot].write(self.host, offset, &cells[bytes]) });
+                result = result.and_then(|()| unsafe { tensor.write(self.host, offset, &cells[bytes]) });
             });
             offset += indices.len() as u64;
         }
@@ -93,19 +88,21 @@ impl Host for StripHost<'_> {
     }
 }
 
-impl Call<'_> {
+impl Request {
+    pub(super) fn schedule(&self, tuning: Tuning) -> Schedule {
+        Schedule::of(tuning, &|schedule| self.describe(schedule))
+    }
+
     /// The axis that is to be cut into strips, if any, and the most columns of each.
-    pub(super) fn axis_for_strips(&self, plan: &Plan, operation: Operation, x: &Input) -> Option<[usize; 2]> {
-        /// About as many as forward kernels take. Gradients take twice that, at twice the width.
-        const BUFFERS: usize = 12;
-        /// Up to this dilation, two steps keep the memory in bounds whatever a column holds.
+    pub(super) fn axis_for_strips(&self, tuning: Tuning) -> Option<[usize; 2]> {
+        /// Up to this dilation, strips would hardly be smaller than the axis.
         const SLIGHT: u64 = 28;
-        let (tiling, buffers) = match operation {
-            Operation::Forward | Operation::Winners => (Tiling::Forward, BUFFERS),
-            Operation::Backward => (Tiling::BackwardWithInput, 4 * BUFFERS),
+        let source = match self.wanted {
+            Wanted::Values { .. } | Wanted::Winners { .. } => self.x.tensor,
+            Wanted::Gradient { dy, .. } => dy,
         };
-        let needs = Needs { computed: Dtype::Float32, buffers, is_staged: x.tensor.is_hosted() };
-        let budget = self.runner.budget(needs.is_staged, needs.computed);
+        let (plan, budget) = (&self.plan, tuning.budget(source.is_hosted(), Dtype::Float32));
+        let fits_tiles = || self.schedule(tuning).steps.iter().all(|step| step.tiles.fits);
         // The cells of a strip that lie side by side. At a power of two, taps would share cache sets.
         let (run, mut column_cells, mut found) = (budget.cells as u64 / 65, plan.inner as u64, None);
         for (i, axis) in plan.axes.iter().enumerate().rev() {
@@ -118,7 +115,7 @@ impl Call<'_> {
                 let is_quicker = stride == 1
                     && tile_cells(axis.reach()) > budget.contiguous_cells as u64
                     && tile_cells(axis.most_taps()) * width <= 4 * budget.cells as u64;
-                if is_quicker || (dilation > SLIGHT.min(run) && !self.fits_tiles(plan, tiling, needs)) {
+                if is_quicker || (dilation > SLIGHT.min(run) && !fits_tiles()) {
                     found = Some([i, width as usize]);
                 }
             }
@@ -127,24 +124,33 @@ impl Call<'_> {
         found
     }
 
-    pub(super) fn in_strips(
-        &mut self,
-        [axis, width]: [usize; 2],
-        operation: Operation,
-        whole: &Plan,
-        reduction: Reduction,
-        x: &Input,
-        [dy, result, indices]: [Tensor; 3],
+    /// Visits each strip as a request of its own, with the host of its tensors; or this request, if it needs none.
+    pub(super) fn for_each_strip(
+        &self,
+        tuning: Tuning,
+        host: &dyn Host,
+        visit: &mut dyn FnMut(&dyn Host, &Request) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let tensors = [x.tensor, dy, result, indices, x.mask.map_or(x.tensor, |mask| mask.tensor)];
-        let shown = |slot: usize| Tensor::hosted(slot, 0, tensors[slot].dtype);
-        let x = Input { tensor: shown(0), mask: x.mask.map(|mask| MaskTensor { tensor: shown(MASK), ..mask }), ..*x };
-        let (along, is_backward) = (&whole.axes[axis], operation == Operation::Backward);
-        let (mut own, mut column) = (*whole, 0);
+        let Some([axis, width]) = self.axis_for_strips(tuning) else { return visit(host, self) };
+        let mut tensors = Vec::new();
+        let mut show = |name, tensor: Tensor| {
+            tensors.push((name, tensor));
+            Tensor::hosted(tensors.len() - 1, 0, tensor.dtype)
+        };
+        let mask = self.x.mask.map(|mask| MaskTensor { tensor: show(Name::Mask, mask.tensor), ..mask });
+        let x = Input { tensor: show(Name::X, self.x.tensor), mask, ..self.x };
+        let wanted = match self.wanted {
+            Wanted::Values { y } => Wanted::Values { y: show(Name::Y, y) },
+            Wanted::Winners { y, indices } => {
+                Wanted::Winners { y: show(Name::Y, y), indices: show(Name::Indices, indices) }
+            }
+            Wanted::Gradient { dy, dx } => Wanted::Gradient { dy: show(Name::Dy, dy), dx: show(Name::Dx, dx) },
+        };
+        let (along, mut own, mut column) = (&self.plan.axes[axis], Self { x, wanted, ..*self }, 0);
         while let Some(strip) = &Strip::next(along, column, width) {
-            own.axes[axis] = strip.axis(along);
-            let host = &StripHost { host: self.host, tensors, is_backward, strip, axis, whole, own: &own };
-            Call { runner: self.runner, host }.pool(operation, &own, reduction, &x, [1, 2, INDICES].map(shown))?;
+            own.plan.axes[axis] = strip.axis(along);
+            let host = &StripHost { host, tensors: &tensors, strip, axis, whole: &self.plan, own: &own.plan };
+            own.for_each_strip(tuning, host, visit)?;
             column = strip.column + width as u64;
         }
         Ok(())

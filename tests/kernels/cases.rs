@@ -1,6 +1,6 @@
 //! Problems and values to test on: sweeps around the vector widths, and random ones.
 
-use crate::reference::{Problem, Rule, Side};
+use crate::reference::{Bounds, Problem, Rule, Side};
 use fastrand::Rng;
 
 /// None if no window fits.
@@ -12,11 +12,11 @@ pub fn sliding(
 ) -> Option<Side> {
     let room = (size + padding[0] + padding[1]).checked_sub((kernel - 1) * dilation + 1)?;
     let outputs = 1 + if ceil_mode { room.div_ceil(stride) } else { room / stride };
-    Some(Side { size, outputs, kernel, stride, dilation, padding })
+    Some(Side { size, outputs, kernel, stride, dilation, padding, ..unpooled(size) })
 }
 
 pub fn adaptive(size: usize, outputs: usize) -> Side {
-    Side { size, outputs, kernel: 0, stride: 1, dilation: 1, padding: [0; 2] }
+    Side { size, outputs, kernel: 0, stride: 1, dilation: 1, padding: [0; 2], bounds: Bounds::Adaptive }
 }
 
 pub fn unpooled(size: usize) -> Side {
@@ -136,6 +136,27 @@ pub fn random(rng: &mut Rng) -> Problem {
     }
 }
 
+/// A random problem whose windows are bins, or lie between edges: even ones, or a few long ones among short or empty ones.
+pub fn binned(rng: &mut Rng) -> Problem {
+    let (mut problem, has_edges) = (random(rng), rng.bool());
+    for side in problem.sides.iter_mut().filter(|side| side.size > 1 || side.outputs > 1) {
+        let (size, most) = (side.size, if rng.bool() { side.size } else { side.size.min(4) });
+        *side = Side { bounds: Bounds::Bins, ..adaptive(size, rng.usize(1..=most)) };
+        if has_edges {
+            let power = [1, 1, 6][rng.usize(..3)];
+            let mut edges: Vec<_> =
+                (0..=side.outputs).map(|_| (rng.f64().powi(power) * (size + 1) as f64) as u32).collect();
+            edges.sort();
+            side.bounds = Bounds::Edges(edges.leak());
+        }
+    }
+    problem
+}
+
+pub fn random_or_binned(rng: &mut Rng) -> Problem {
+    if rng.u8(..5) == 0 { binned(rng) } else { random(rng) }
+}
+
 /// An image of any size around some vectors, under windows of 2×2.
 pub fn halving(rng: &mut Rng) -> Problem {
     let [h, w] = [9, 90].map(|longest| sliding(rng.usize(2..=longest), [2, 2, 1], [0; 2], false).unwrap());
@@ -148,7 +169,7 @@ pub fn extreme(rng: &mut Rng) -> Problem {
     let mut problem = random(rng);
     let side = &mut problem.sides[rng.usize(1..3)];
     let (size, kernel, far) = (side.size, rng.usize(1..=side.size.min(5)), vast(rng));
-    let plain = Side { size, outputs: 1, kernel, stride: 1, dilation: 1, padding: [0; 2] };
+    let plain = Side { outputs: 1, kernel, ..unpooled(size) };
     *side = match rng.u8(..4) {
         0 => Side { stride: far, ..plain },
         1 => Side { outputs: 3, stride: far, padding: [far; 2], ..plain },
@@ -158,12 +179,13 @@ pub fn extreme(rng: &mut Rng) -> Problem {
     problem
 }
 
-/// The sweep, the large problems, then random and extreme ones.
+/// The sweep, the large problems, then random, extreme and binned ones.
 pub fn all(rng: &mut Rng) -> Vec<Problem> {
     let mut problems = sweep(rng);
     problems.extend(large(rng));
     problems.extend((0..1200).map(|_| random(rng)));
     problems.extend((0..150).map(|_| extreme(rng)));
+    problems.extend((0..300).map(|_| binned(rng)));
     problems
 }
 

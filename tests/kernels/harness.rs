@@ -1,11 +1,11 @@
 //! Runs the crate's operations on test data, with tiles, threads and storage chosen at random.
 
-use crate::reference::{Expected, Problem, Rule};
+use crate::reference::{Bounds, Expected, Problem, Rule};
 use fastrand::Rng;
 use std::cell::RefCell;
 use wasm_pooling::Error;
 use wasm_pooling::dtype::Dtype;
-use wasm_pooling::geometry::{Axis, Plan, Sliding};
+use wasm_pooling::geometry::{Axis, Edges, Plan, Sliding};
 use wasm_pooling::operations::Call;
 use wasm_pooling::reduction::Reduction;
 use wasm_pooling::runtime::staging::{Host, Runner, Tensor, Tuning};
@@ -18,8 +18,10 @@ pub use wasm_bindgen_test::wasm_bindgen_test as property;
 pub fn plan(problem: &Problem) -> Plan {
     let axes = problem.sides.map(|side| {
         let (kernel, stride, dilation, [pad_start, pad_end]) = (side.kernel, side.stride, side.dilation, side.padding);
-        match kernel {
-            0 => Axis::adaptive(side.size, side.outputs),
+        match (kernel, side.bounds) {
+            (0, Bounds::Adaptive) => Axis::adaptive(side.size, side.outputs),
+            (0, Bounds::Bins) => Axis::bins(side.size, side.outputs),
+            (0, Bounds::Edges(edges)) => Axis::between_edges(side.size, Edges::new(edges)),
             _ => Axis::sliding(side.size, side.outputs, Sliding { kernel, stride, dilation, pad_start, pad_end }),
         }
     });

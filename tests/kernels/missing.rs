@@ -81,7 +81,7 @@ fn floats_with_gaps_forward_and_backward() {
     let mut bench = Bench::new(16);
     for _ in 0..1500 {
         let rng = &mut bench.rng;
-        let (problem, rule, dtype) = (cases::random(rng), any_rule(rng), float_type(rng));
+        let (problem, rule, dtype) = (cases::random_or_binned(rng), any_rule(rng), float_type(rng));
         let mut x = floats(rng, &problem, rule);
         let (gaps, mask, windows) = Gaps::punch(rng, &problem, &mut x, &IGNORED);
         let dy = values(rng, windows.len(), !matches!(rule, Rule::Norm { .. }));
@@ -101,7 +101,7 @@ fn a_missing_cell_never_wins() {
     let mut bench = Bench::new(17);
     for _ in 0..800 {
         let rng = &mut bench.rng;
-        let (problem, rule, dtype) = (cases::random(rng), max_or_min_rule(rng), float_type(rng));
+        let (problem, rule, dtype) = (cases::random_or_binned(rng), max_or_min_rule(rng), float_type(rng));
         let mut x = floats(rng, &problem, rule);
         let (gaps, mask, windows) = Gaps::punch(rng, &problem, &mut x, &IGNORED);
         let outputs = [(windows.len(), dtype), (windows.len(), Dtype::Int32)];
@@ -123,7 +123,15 @@ pub fn check_integers_with_gaps(bench: &mut Bench, problem: &Problem, random_rul
     let (rule, integer @ (dtype, least, greatest)) = (random_rule(rng), INTEGERS[rng.usize(..6)]);
     let mut x = integer_values(rng, problem.cells(), least, greatest);
     let (gaps, mask, windows) = Gaps::punch(rng, problem, &mut x, &[0.0, 1.0, least as f64, greatest as f64]);
-    let (y_type, expected) = expect_of_integers(rng, &windows, rule, &x, integer);
+    let (y_type, mut expected) = expect_of_integers(rng, &windows, rule, &x, integer);
+    if let (Rule::Average { divisor: None, .. }, Some(ignore)) = (rule, gaps.ignore) {
+        let next = match y_type {
+            Dtype::Float32 => (ignore as f32).next_up().into(),
+            Dtype::Float64 => ignore.next_up(),
+            _ => ignore + if ignore == greatest as f64 { -1.0 } else { 1.0 },
+        };
+        expected.iter_mut().filter(|mean| mean.value == ignore).for_each(|mean| *mean = exactly(next));
+    }
     let ((), y) = bench.run(&[(&x, dtype), (&mask, gaps.mask_type)], &[(windows.len(), y_type)], |call, t| {
         call.forward(&plan(problem), reduction(rule), gaps.input(t[0], t[1]), t[2]).unwrap();
     });

@@ -1,6 +1,14 @@
 //! Pooling by the plainest loops, in float64. It shares no code with the crate.
 
-/// One axis: `kernel == 0` means adaptive windows.
+/// Where the windows of an axis without a kernel lie.
+#[derive(Clone, Copy, Debug)]
+pub enum Bounds {
+    Adaptive,
+    Bins,
+    Edges(&'static [u32]),
+}
+
+/// One axis: with a `kernel` of 0, `bounds` places the windows.
 #[derive(Clone, Copy, Debug)]
 pub struct Side {
     pub size: usize,
@@ -9,13 +17,19 @@ pub struct Side {
     pub stride: usize,
     pub dilation: usize,
     pub padding: [usize; 2],
+    pub bounds: Bounds,
 }
 
 impl Side {
     /// The positions of a window's taps, padding included, but not what overhangs the padding.
     fn taps(&self, output: usize) -> Vec<i64> {
         if self.kernel == 0 {
-            let (start, end) = (output * self.size / self.outputs, ((output + 1) * self.size).div_ceil(self.outputs));
+            let (start, end) = (output * self.size, (output + 1) * self.size);
+            let (start, end) = match self.bounds {
+                Bounds::Adaptive => (start / self.outputs, end.div_ceil(self.outputs)),
+                Bounds::Bins => (start / self.outputs, end / self.outputs),
+                Bounds::Edges(edges) => (edges[output] as usize, edges[output + 1] as usize),
+            };
             return (start as i64..end as i64).collect();
         }
         (0..self.kernel)
@@ -54,8 +68,15 @@ impl Problem {
     /// The window of each output, in order.
     pub fn windows(&self) -> Vec<Window> {
         let mut windows: Vec<_> = (0..self.outer).map(|plane| Window { cells: vec![plane], padded_taps: 1 }).collect();
-        let channels =
-            Side { size: self.inner, outputs: self.inner, kernel: 1, stride: 1, dilation: 1, padding: [0; 2] };
+        let channels = Side {
+            size: self.inner,
+            outputs: self.inner,
+            kernel: 1,
+            stride: 1,
+            dilation: 1,
+            padding: [0; 2],
+            bounds: Bounds::Bins,
+        };
         for side in self.sides.iter().chain([&channels]) {
             let all_taps: Vec<_> = (0..side.outputs).map(|output| side.taps(output)).collect();
             let extend = |window: &Window, taps: &Vec<i64>| {

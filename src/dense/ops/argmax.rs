@@ -8,14 +8,14 @@ use super::scatter::{OnCollision, scatter};
 use crate::dense::parts::elementwise::{fill, update_with};
 use crate::dense::parts::gradient::MaxGradient;
 use crate::dense::parts::reducer::NO_WINNER;
-use crate::dense::plan::passes::{self, reduce_labelled};
+use crate::dense::plan::passes::reduce_labelled;
 use crate::dense::plan::reducers::Pooled;
 use crate::dense::plan::select::max_gradient;
 use crate::geometry::{Pass, Region, WindowTile};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
 
-pub const BUFFERS: usize = 2 * passes::BUFFERS + 6;
+pub const BUFFERS: usize = 6;
 
 /// Where the indices of a tile's cells come from.
 #[derive(Clone, Copy)]

@@ -2,13 +2,13 @@
 
 use crate::dense::parts::elementwise::{map, update_with};
 use crate::dense::plan::divide::divide;
-use crate::dense::plan::passes::{self, reduce};
+use crate::dense::plan::passes::reduce;
 use crate::dense::plan::reducers::Pooled;
 use crate::geometry::{Divisor, Pass, Region};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
 
-pub const BUFFERS: usize = passes::BUFFERS + 2;
+pub const BUFFERS: usize = 2;
 
 #[derive(Clone, Copy)]
 pub enum Divisors<'a, T> {

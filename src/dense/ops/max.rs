@@ -2,13 +2,13 @@
 
 use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::elementwise::{map, update, update_with};
-use crate::dense::plan::passes::{self, reduce};
+use crate::dense::plan::passes::reduce;
 use crate::dense::plan::reducers::{Compiled, Pooled};
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Element, Float};
 
-pub const BUFFERS: usize = passes::BUFFERS + 2;
+pub const BUFFERS: usize = 2;
 
 /// `zero` is what ReLU raises a cell to, if it applies.
 pub fn of_bytes(pass: &Pass, zero: Option<u8>, x: &[u8], y: &mut [u8], scratch: Scratch) {

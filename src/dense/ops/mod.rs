@@ -1,4 +1,4 @@
-//! One operation on a tile a file.
+//! One operation on a tile a file. Its `BUFFERS` are the scratch buffers that it takes beside those of its passes.
 
 pub mod argmax;
 pub mod average;

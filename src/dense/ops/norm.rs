@@ -7,7 +7,7 @@
 use super::split_tile::{self, SplitTile};
 use crate::dense::parts::elementwise::{map, update, update_with};
 use crate::dense::parts::split_float::{product_or_zero, small_whole, whole_power};
-use crate::dense::plan::passes::{self, reduce};
+use crate::dense::plan::passes::reduce;
 use crate::dense::plan::reducers::Pooled;
 use crate::geometry::{Pass, Region};
 use crate::runtime::memory::Scratch;
@@ -17,7 +17,7 @@ pub const BACKWARD_BUFFERS: usize = split_tile::BUFFERS + 7;
 
 /// The scratch buffers that `forward` takes at most.
 pub fn buffers(p: f64) -> usize {
-    if is_simple(p) { passes::BUFFERS + 2 } else { split_tile::BUFFERS + 4 }
+    if is_simple(p) { 2 } else { split_tile::BUFFERS + 4 }
 }
 
 /// Whether float32 arithmetic is accurate enough. Other roots and powers magnify its rounding errors.
@@ -45,7 +45,7 @@ pub fn forward<T: Pooled>(pass: &Pass, p: f64, x: &[T], y: &mut [T], mut scratch
         // SAFETY: a float of 8 bytes is a float64.
         let (x, y) = unsafe { (x.align_to().1, y.align_to_mut().1) };
         let p = p.clamp(LEAST_P, GREATEST_P);
-        power_sums(pass, p, [x, &[]], &mut scratch).root_into(p, y);
+        power_sums(pass, p, x, &mut scratch).root_into(p, y);
     }
 }
 
@@ -114,11 +114,11 @@ fn is_extreme(size: Vector) -> Vector {
     simd::or(f64::less(size, f64::constant(1e-290)), f64::less(f64::constant(1e290), size))
 }
 
-/// Each window's sum of `|x|^p`. With `exponents`, the cells are split floats that are powers already.
+/// Each window's sum of `|x|^p`.
 #[inline(never)]
-fn power_sums<'a>(pass: &Pass, p: f64, [x, exponents]: [&[f64]; 2], scratch: &mut Scratch<'a>) -> SplitTile<'a> {
+fn power_sums<'a>(pass: &Pass, p: f64, x: &[f64], scratch: &mut Scratch<'a>) -> SplitTile<'a> {
     let mut sums = SplitTile::take(pass.dst_cells(), scratch);
-    if let Some(whole) = small_whole(p).filter(|_| exponents.is_empty()) {
+    if let Some(whole) = small_whole(p) {
         let mut scratch = scratch.lend();
         let powers = scratch.take(x.len());
         if raise_plainly(x, whole, 0.0, powers) {
@@ -127,18 +127,15 @@ fn power_sums<'a>(pass: &Pass, p: f64, [x, exponents]: [&[f64]; 2], scratch: &mu
         }
     }
     let mut scratch = scratch.lend();
-    let mut powers = SplitTile::of(x, exponents, &mut scratch);
-    if exponents.is_empty() {
-        powers.raise(p);
-    }
+    let mut powers = SplitTile::of(x, &[], &mut scratch);
+    powers.raise(p);
     powers.sum_into(pass, &mut sums, scratch);
     sums
 }
 
-/// The mantissas and exponents that `backward_from_sums` takes, from x and no exponents, or from the sums of pieces.
-pub fn sums_for_gradient(pass: &Pass, p: f64, cells: [&[f64]; 2], to: [&mut [f64]; 2], mut scratch: Scratch) {
-    let mut sums = power_sums(pass, p.clamp(LEAST_P, GREATEST_GRADIENT_P), cells, &mut scratch);
-    to.into_iter().zip(sums.parts()).for_each(|(to, from)| to.copy_from_slice(from));
+/// The sums of powers that `weights` takes.
+pub fn sums_for_gradient<'a>(pass: &Pass, p: f64, x: &[f64], scratch: &mut Scratch<'a>) -> SplitTile<'a> {
+    power_sums(pass, p.clamp(LEAST_P, GREATEST_GRADIENT_P), x, scratch)
 }
 
 /// dx is `|x|^p / x` times the sum, over the covering windows, of the weights `dy · norm / norm^p`. A cell of 0 gets 0,
@@ -161,18 +158,18 @@ pub fn backward(
         });
         x = packed;
     }
-    if is_simple(p) {
+    if let Some(whole) = small_whole(p) {
         let mut scratch = scratch.lend();
         let norms = scratch.take(dy.len());
-        if p == 2.0 {
-            euclidean(forward, around, norms, scratch.lend());
+        if whole > 1 {
+            self::forward(forward, p, around, norms, scratch.lend());
         }
-        if backward_plainly(backward, p as u32, norms, [x, dy], dx, scratch) {
+        if backward_plainly(backward, whole, norms, [x, dy], dx, scratch) {
             return;
         }
     }
-    let sums = power_sums(forward, p.clamp(LEAST_P, GREATEST_GRADIENT_P), [around, &[]], &mut scratch);
-    backward_from_sums(backward, p, sums, [x, dy], dx, scratch);
+    let sums = sums_for_gradient(forward, p, around, &mut scratch);
+    from_weights(backward, p, weights(p, sums, dy, &mut scratch), x, dx, scratch);
 }
 
 /// For a whole p, in plain floats. Returns false if they do not suffice. A p of 1 needs no `norms`.
@@ -215,49 +212,29 @@ fn backward_plainly(
     true
 }
 
-/// Like `backward`, given each window's sum of powers, and with an x of the shape of dx.
-#[inline(never)]
-pub fn backward_from_sums(
-    pass: &Pass,
-    p: f64,
-    mut sums: SplitTile,
-    [x, dy]: [&[f64]; 2],
-    dx: &mut [f64],
-    mut scratch: Scratch,
-) {
-    let p = p.clamp(LEAST_P, GREATEST_GRADIENT_P);
-    if let Some(whole) = small_whole(p) {
-        let mut scratch = scratch.lend();
-        let (norms, [mantissas, exponents]) = (scratch.take(dy.len()), sums.parts());
-        SplitTile::of(mantissas, exponents, &mut scratch.lend()).root_into(p, norms);
-        if backward_plainly(pass, whole, norms, [x, dy], dx, scratch) {
-            return;
-        }
-    }
+/// Each window's weight `dy · norm / norm^p`, from its sum of powers.
+pub fn weights<'a>(p: f64, mut sums: SplitTile, dy: &[f64], scratch: &mut Scratch<'a>) -> SplitTile<'a> {
     sums.tame_infinities();
-    let mut weights = SplitTile::of(dy, &[], &mut scratch);
-    weights.multiply_by_slope(&sums, 1.0 / p, scratch.lend());
-    let mut gathered = SplitTile::take(dx.len(), &mut scratch);
-    weights.sum_into(pass, &mut gathered, scratch.lend());
+    let mut weights = SplitTile::of(dy, &[], scratch);
+    // With a p of 1 the norm cancels, even if it is NaN.
+    if p != 1.0 {
+        weights.multiply_by_slope(&sums, 1.0 / p.clamp(LEAST_P, GREATEST_GRADIENT_P), scratch.lend());
+    }
+    weights
+}
+
+/// Like `backward`, given the weights, and with an x of the shape of dx.
+#[inline(never)]
+pub fn from_weights(pass: &Pass, p: f64, weights: SplitTile, x: &[f64], dx: &mut [f64], mut scratch: Scratch) {
+    let mut gathered = weights.sums(pass, &mut scratch);
+    if p == 1.0 {
+        // The slope is the sign, also of an infinite cell.
+        let signs = scratch.take(x.len());
+        raise_plainly(x, 0, -0.0, signs);
+        gathered.join_into(dx);
+        return update_with(dx, signs, product_or_zero);
+    }
     let cells = SplitTile::of(x, &[], &mut scratch);
-    gathered.multiply_by_slope(&cells, p, scratch);
-    gathered.join_into(0.0, dx);
-}
-
-/// Writes each window's weight `dy · norm / norm^p`, times `2^shift`. Returns the least and the greatest exponent
-/// without that factor, of those that are finite and not 0.
-pub fn scaled_weights(p: f64, shift: f64, [norms, dy]: [&[f64]; 2], to: &mut [f64], mut scratch: Scratch) -> [f64; 2] {
-    let (mut norms, mut weights) = (SplitTile::of(norms, &[], &mut scratch), SplitTile::of(dy, &[], &mut scratch));
-    norms.tame_infinities();
-    weights.multiply_by_slope(&norms, 2.0 - p, scratch);
-    let range = weights.exponent_range();
-    weights.join_into(shift, to);
-    range
-}
-
-/// Like `backward`, given each cell's sum of the weights that `scaled_weights` gave.
-pub fn backward_from_scaled(p: f64, shift: f64, [x, sums]: [&[f64]; 2], dx: &mut [f64], mut scratch: Scratch) {
-    let (cells, mut gathered) = (SplitTile::of(x, &[], &mut scratch), SplitTile::of(sums, &[], &mut scratch));
-    gathered.multiply_by_slope(&cells, p, scratch);
-    gathered.join_into(-shift, dx);
+    gathered.multiply_by_slope(&cells, p.clamp(LEAST_P, GREATEST_GRADIENT_P), scratch);
+    gathered.join_into(dx);
 }

@@ -3,7 +3,7 @@
 use crate::dense::parts::elementwise::{clear, for_each_vector};
 use crate::dense::parts::unrolled::unroll;
 use crate::dtype::Width;
-use crate::geometry::Axis;
+use crate::geometry::{Axis, Region};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
 use std::hint::select_unpredictable;
@@ -47,6 +47,39 @@ pub fn index_bounds(indices: &[i32]) -> Option<[i32; 2]> {
 pub fn scratch_bytes(mode: OnCollision, positions: usize, inner: usize) -> u64 {
     let wide = if mode == OnCollision::Add { positions as u64 * inner as u64 } else { 0 };
     Scratch::room_for(8 * wide) + Scratch::room_for(8 * inner.max(4) as u64)
+}
+
+/// Scatters planes of values to the same planes of a region, whose other cells become 0. Indices outside it are
+/// skipped. Unless the region is one stretch of each plane, this takes a scratch buffer for the indices of a plane.
+pub fn into_region<T: Float>(
+    (values, indices): (&[T], &[i32]),
+    region: &Region,
+    mode: OnCollision,
+    to: &mut [T],
+    mut scratch: Scratch,
+) {
+    let ([planes, .., inner], mut pixels) = (region.size, region.in_mask(1));
+    (pixels.shape[0], pixels.start[0], pixels.size[0]) = (1, 0, 1);
+    let each = values.len() / planes;
+    for (plane, to) in to.chunks_exact_mut(pixels.cells() * inner).enumerate() {
+        let (values, mut indices) = (&values[plane * each..][..each], &indices[plane * each..][..each]);
+        let (mut scratch, mut first) = (scratch.lend(), pixels.offset() as usize);
+        if !pixels.is_contiguous() {
+            let places = scratch.take(each);
+            places.iter_mut().zip(indices).for_each(|(place, &index)| *place = place_in(&pixels, index));
+            (indices, first) = (places, 0);
+        }
+        scatter((values, indices), inner, first..first + pixels.cells(), mode, to, scratch);
+    }
+}
+
+/// Where a position of the whole plane lies among the pixels of a box, or -1.
+fn place_in(Region { shape, start, size }: &Region, index: i32) -> i32 {
+    let Ok(index) = usize::try_from(index) else { return -1 };
+    let (line, column) = (index / shape[3], (index % shape[3]).wrapping_sub(start[3]));
+    let (slab, row) = ((line / shape[2]).wrapping_sub(start[1]), (line % shape[2]).wrapping_sub(start[2]));
+    let is_inside = slab < size[1] && row < size[2] && column < size[3];
+    if is_inside { ((slab * size[2] + row) * size[3] + column) as i32 } else { -1 }
 }
 
 /// Scatters one plane of `[pixels, inner]` values to `positions` of a plane, whose other cells become 0.

@@ -5,7 +5,7 @@ use crate::dense::parts::elementwise::{clear, fill};
 use crate::dense::parts::split_float::{
     SPECIAL_EXPONENT, Split, power_of_two, product_or_zero, small_whole, whole_power,
 };
-use crate::dense::plan::passes::{self, reduce};
+use crate::dense::plan::passes::reduce;
 use crate::dense::plan::reducers::Pooled;
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
@@ -14,7 +14,7 @@ use crate::simd::{self, Element, Float, Unit};
 type F = f64;
 
 /// The scratch buffers that `sum_into` takes at most. A tile itself takes two.
-pub const BUFFERS: usize = if split_sum::BUFFERS > passes::BUFFERS { split_sum::BUFFERS } else { passes::BUFFERS };
+pub const BUFFERS: usize = split_sum::BUFFERS;
 
 /// Both parts are filled up to whole vectors. Between operations, mantissas lie between 2^-64 and 2^64.
 pub struct SplitTile<'a> {
@@ -45,7 +45,11 @@ impl<'a> SplitTile<'a> {
         tile
     }
 
-    pub fn parts(&mut self) -> [&mut [f64]; 2] {
+    pub fn copy_to(mut self, to: [&mut [f64]; 2]) {
+        to.into_iter().zip(self.parts()).for_each(|(to, from)| to.copy_from_slice(from));
+    }
+
+    fn parts(&mut self) -> [&mut [f64]; 2] {
         [&mut self.mantissas[..self.len], &mut self.exponents[..self.len]]
     }
 
@@ -132,7 +136,7 @@ impl<'a> SplitTile<'a> {
 
     /// The least and the greatest exponent of the cells that are not special.
     #[inline(never)]
-    pub fn exponent_range(&mut self) -> [f64; 2] {
+    fn exponent_range(&mut self) -> [f64; 2] {
         // Even if every cell is special, `greatest` lies above them.
         let (mut least, mut greatest) = (f64::INFINITY.splat(), (-1e40).splat());
         self.update(|cells| {
@@ -147,7 +151,13 @@ impl<'a> SplitTile<'a> {
         [least, greatest]
     }
 
-    /// Writes the normalised sum of each of the pass's windows.
+    /// The normalised sum of each of the pass's windows.
+    pub fn sums<'s>(self, pass: &Pass, scratch: &mut Scratch<'s>) -> SplitTile<'s> {
+        let mut sums = SplitTile::take(pass.dst_cells(), scratch);
+        self.sum_into(pass, &mut sums, scratch.lend());
+        sums
+    }
+
     #[inline(never)]
     pub fn sum_into(mut self, pass: &Pass, sums: &mut SplitTile, scratch: Scratch) {
         let [least, greatest] = self.exponent_range();
@@ -174,16 +184,13 @@ impl<'a> SplitTile<'a> {
     /// Writes the `p`th roots of a normalised tile.
     pub fn root_into(mut self, p: f64, to: &mut [f64]) {
         self.raise(1.0 / p);
-        self.join_into(0.0, to);
+        self.join_into(to);
     }
 
-    /// Writes the nearest plain floats, times `2^shift`.
+    /// Writes the nearest plain floats.
     #[inline(never)]
-    pub fn join_into(mut self, shift: f64, to: &mut [f64]) {
-        self.update(|cells| Split {
-            mantissa: Split { exponent: F::add(cells.exponent, shift.splat()), ..cells }.joined(),
-            ..cells
-        });
+    pub fn join_into(mut self, to: &mut [f64]) {
+        self.update(|cells| Split { mantissa: cells.joined(), ..cells });
         to.copy_from_slice(self.parts()[0]);
     }
 }

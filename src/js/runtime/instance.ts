@@ -109,11 +109,7 @@ export class Kernels {
 
   allocate(bytes: number): number {
     this.enter();
-    let address = this.engine.allocate(bytes);
-    if (address === 0) {
-      this.engine.releaseWorkspace();
-      address = this.engine.allocate(bytes);
-    }
+    const address = this.engine.allocate(bytes);
     if (address === 0) throw this.#outOfMemory(`${bytes} more bytes`);
     return address >>> 0;
   }

@@ -4,15 +4,19 @@
 //! passes through a few tile-sized slots, so wasm memory stays bounded.
 
 mod convert;
+mod footprint;
 mod job;
+mod operand;
 mod pace;
 mod runner;
 mod tensor;
 
 pub(crate) use convert::convert;
 pub(crate) use convert::widen;
-pub use job::{Job, Operand, Tile};
+pub use footprint::{Footprint, TileSize};
+pub use job::{Job, Tile};
+pub use operand::{Name, Operand};
 pub use pace::Pace;
-pub use runner::{Runner, Tuning};
+pub use runner::{Room, Runner, Tuning};
 pub(crate) use tensor::Meaning;
 pub use tensor::{Host, Tensor};

@@ -2,7 +2,6 @@
 
 use crate::Error;
 use crate::dtype::Dtype;
-use crate::geometry::Region;
 
 /// Holds tensors outside wasm memory, each in a numbered slot. Only the calling thread can use it.
 pub trait Host {
@@ -17,9 +16,11 @@ pub(super) enum Place {
     Resident(*mut u8),
     /// `skew` is the first cell's address modulo 8.
     Hosted {
-        slot: usize,
-        skew: usize,
+        slot: u8,
+        skew: u8,
     },
+    /// In memory that is still to be allocated, under this number.
+    Planned(u8),
 }
 
 /// What a kernel is to make of a tensor's cells.
@@ -28,18 +29,13 @@ pub enum Meaning {
     Values,
     /// In reverse order: floats are negated, and integers have their bits flipped.
     Reversed,
-    /// In their own type, whatever it computes in.
-    Stored,
     /// Only whether each is 0.
     Flags,
 }
 
-/// In wasm it is 8 bytes, and so is passed in a register.
 #[derive(Clone, Copy)]
 pub struct Tensor {
-    /// The two are a `Place`.
-    start: *mut u8,
-    slot: u8,
+    pub(super) place: Place,
     pub(super) meaning: Meaning,
     pub dtype: Dtype,
 }
@@ -48,26 +44,32 @@ pub struct Tensor {
 unsafe impl Sync for Tensor {}
 
 impl Tensor {
-    const RESIDENT: u8 = u8::MAX;
-
-    #[inline(always)]
-    pub(super) fn place(self) -> Place {
-        match self.slot {
-            Self::RESIDENT => Place::Resident(self.start),
-            slot => Place::Hosted { slot: slot.into(), skew: self.start.addr() },
-        }
-    }
-
     /// # Safety
     /// `start` is aligned for `dtype`, and has all the cells that the operations given this tensor expect. Nothing
     /// else writes to them meanwhile, and a result overlaps no other tensor of its operation.
     pub unsafe fn resident(start: *mut u8, dtype: Dtype) -> Self {
-        Self { start, slot: Self::RESIDENT, meaning: Meaning::Values, dtype }
+        Self { place: Place::Resident(start), meaning: Meaning::Values, dtype }
     }
 
     pub fn hosted(slot: usize, skew: usize, dtype: Dtype) -> Self {
-        let start = std::ptr::without_provenance_mut(skew % 8 / dtype.bytes() * dtype.bytes());
-        Self { start, slot: slot as u8, meaning: Meaning::Values, dtype }
+        let skew = (skew % 8 / dtype.bytes() * dtype.bytes()) as u8;
+        Self { place: Place::Hosted { slot: slot as u8, skew }, meaning: Meaning::Values, dtype }
+    }
+
+    /// A tensor that a schedule has asked for. `placed` gives it memory.
+    pub(crate) fn planned(number: usize, dtype: Dtype) -> Self {
+        Self { place: Place::Planned(number as u8), meaning: Meaning::Values, dtype }
+    }
+
+    /// If it is planned, the tensor whose first cell lies where `start` says for its number.
+    ///
+    /// # Safety
+    /// As for `resident`.
+    pub(crate) unsafe fn placed(self, start: impl Fn(usize) -> *mut u8) -> Self {
+        match self.place {
+            Place::Planned(number) => Self { place: Place::Resident(start(number.into())), ..self },
+            Place::Resident(_) | Place::Hosted { .. } => self,
+        }
     }
 
     /// Kernels then see its cells in reverse order, so that their maximum is its minimum.
@@ -80,33 +82,9 @@ impl Tensor {
         Self { meaning: Meaning::Flags, ..self }
     }
 
-    /// Kernels then read its own type.
-    pub(crate) fn as_stored(self) -> Self {
-        Self { meaning: Meaning::Stored, ..self }
-    }
-
-    /// The type in which a kernel that computes in `computed` sees it.
-    pub(crate) fn seen_type(&self, computed: Dtype) -> Dtype {
-        if self.meaning == Meaning::Stored { self.dtype } else { computed }
-    }
-
     /// Whether its cells must be changed for a kernel that computes in this type.
     pub(crate) fn is_converted_for(&self, computed: Dtype) -> bool {
         self.dtype != computed || self.meaning == Meaning::Reversed
-    }
-
-    /// Copies a region of a resident tensor into packed cells.
-    ///
-    /// # Safety
-    /// The region is of this tensor, whose cells are `T`.
-    pub(crate) unsafe fn copy_region<T>(&self, region: &Region, to: &mut [T]) {
-        debug_assert_eq!(size_of::<T>(), self.dtype.bytes());
-        let Place::Resident(start) = self.place() else { unreachable!() };
-        region.for_each_run(&mut |offset, cells| {
-            let run = &mut to[cells];
-            // SAFETY: the caller's promise.
-            unsafe { run.as_mut_ptr().copy_from_nonoverlapping(start.cast::<T>().add(offset as usize), run.len()) }
-        });
     }
 
     /// Fills `to` with the cells from `offset` on.
@@ -114,8 +92,9 @@ impl Tensor {
     /// # Safety
     /// The tensor has them.
     pub(crate) unsafe fn read(self, host: &dyn Host, offset: u64, to: &mut [u8]) {
-        match self.place() {
-            Place::Hosted { slot, .. } => host.read(slot, offset, to),
+        match self.place {
+            Place::Hosted { slot, .. } => host.read(slot.into(), offset, to),
+            Place::Planned(_) => unreachable!("it has no memory yet"),
             // SAFETY: the caller's promise.
             Place::Resident(start) => unsafe {
                 start.add(offset as usize * self.dtype.bytes()).copy_to(to.as_mut_ptr(), to.len())
@@ -126,8 +105,9 @@ impl Tensor {
     /// # Safety
     /// The tensor has these cells, which nothing else uses meanwhile.
     pub(crate) unsafe fn write(self, host: &dyn Host, offset: u64, from: &[u8]) -> Result<(), Error> {
-        match self.place() {
-            Place::Hosted { slot, .. } => return host.write(slot, offset, from),
+        match self.place {
+            Place::Hosted { slot, .. } => return host.write(slot.into(), offset, from),
+            Place::Planned(_) => unreachable!("it has no memory yet"),
             // SAFETY: the caller's promise.
             Place::Resident(start) => unsafe {
                 start.add(offset as usize * self.dtype.bytes()).copy_from(from.as_ptr(), from.len())
@@ -137,7 +117,7 @@ impl Tensor {
     }
 
     pub fn is_hosted(&self) -> bool {
-        matches!(self.place(), Place::Hosted { .. })
+        matches!(self.place, Place::Hosted { .. })
     }
 
     /// One float or index. A hosted tensor needs its host.
@@ -145,8 +125,8 @@ impl Tensor {
     /// # Safety
     /// The tensor has a cell at `offset`.
     pub unsafe fn cell(&self, host: Option<&dyn Host>, offset: u64) -> f64 {
-        match (self.place(), host) {
-            (Place::Hosted { slot, .. }, Some(host)) => host.cell(slot, offset),
+        match (self.place, host) {
+            (Place::Hosted { slot, .. }, Some(host)) => host.cell(slot.into(), offset),
             // SAFETY: the caller's promise.
             (Place::Resident(start), _) => unsafe {
                 match self.dtype {
@@ -159,7 +139,7 @@ impl Tensor {
                     }
                 }
             },
-            (Place::Hosted { .. }, None) => unreachable!(),
+            (Place::Hosted { .. }, None) | (Place::Planned(_), _) => unreachable!(),
         }
     }
 }

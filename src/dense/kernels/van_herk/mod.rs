@@ -32,9 +32,9 @@ use strip::{Line, Strip, strip};
 /// The scratch buffers that `run` takes at most, each with the cells of the tile. Labels double them.
 pub const BUFFERS: usize = 2;
 
-/// The scratch space that `run` takes besides, for an axis with this many positions and taps.
+/// The scratch space that `run` takes besides, for an axis with this many positions and taps. Labels double it.
 pub fn table_bytes(positions: u64, taps: u64) -> u64 {
-    Scratch::room_for(positions * size_of::<Step>() as u64) + 2 * Scratch::room_for((taps + 1) * SUFFIX_BYTES as u64)
+    Scratch::room_for(positions * size_of::<Step>() as u64) + Scratch::room_for((taps + 1) * SUFFIX_BYTES as u64)
 }
 
 /// The most roundings that one tap goes through in the sum of a window.

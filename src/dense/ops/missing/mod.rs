@@ -8,6 +8,7 @@ use super::average::sum;
 use crate::dense::parts::elementwise::{fill, for_each_vector, map, update, update_with};
 use crate::dense::plan::reducers::Pooled;
 use crate::dense::plan::select;
+use crate::dtype::Dtype;
 use crate::geometry::{Pass, Region, Shape};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
@@ -46,7 +47,7 @@ impl<T: Pooled> Missing<'_, T> {
     }
 
     /// 1 for each cell that is present, and 0 for the others.
-    fn presence<'s>(&self, x: &[T], scratch: &mut Scratch<'s>) -> &'s [T] {
+    pub fn presence<'s>(&self, x: &[T], scratch: &mut Scratch<'s>) -> &'s [T] {
         let ones = scratch.take(self.shape.iter().product());
         self.choose(x, true, T::default(), ones);
         ones
@@ -112,13 +113,6 @@ impl<T: Pooled> Missing<'_, T> {
         !simd::any(alarm)
     }
 
-    /// Gives the `ignore` value, if there is one, to each window whose count is 0.
-    pub fn mark_empty_windows(&self, counts: &[T], y: &mut [T]) {
-        if let Some(ignore) = self.ignore {
-            update_with(y, counts, |y, counts| simd::select(T::equal(counts, simd::zeros()), ignore.splat(), y));
-        }
-    }
-
     /// Takes the gradient from each missing cell. `owned` is where `dx` lies among the cells.
     pub fn clear(&self, x: &[T], owned: &Region, dx: &mut [T], mut scratch: Scratch) {
         let ones = self.presence(x, &mut scratch);
@@ -126,6 +120,45 @@ impl<T: Pooled> Missing<'_, T> {
             let ones = &ones[offset as usize..][..places.len()];
             update_with(&mut dx[places], ones, |dx, ones| simd::and(dx, T::unequal(ones, simd::zeros())));
         });
+    }
+}
+
+/// Gives the `ignore` value to each window whose count is 0.
+#[inline(never)]
+pub fn mark_empty_windows<T: Float>(ignore: f64, counts: &[T], y: &mut [T]) {
+    update_with(y, counts, |y, counts| simd::select(T::equal(counts, simd::zeros()), T::constant(ignore), y));
+}
+
+/// The value of this type above `value`, or below it at the top of the range.
+pub fn next_value(value: f64, dtype: Dtype) -> f64 {
+    let (below, above, top) = if dtype.is_integer() {
+        (value - 1.0, value + 1.0, dtype.least() + dtype.values() - 1.0)
+    } else if dtype == Dtype::Float64 {
+        (value.next_down(), value.next_up(), f64::MAX)
+    } else {
+        ((value as f32).next_down().into(), (value as f32).next_up().into(), f32::MAX.into())
+    };
+    if value >= top { below } else { above }
+}
+
+/// Moves each result that would be stored as `ignore` to the next value of the type `stored`.
+#[inline(never)]
+pub fn step_off<T: Float>(ignore: f64, stored: Dtype, y: &mut [T]) {
+    let next = next_value(ignore, stored);
+    let (distance, is_integer) = (T::constant((next - ignore).abs()), stored.is_integer());
+    let is_near = |cells| T::at_most(T::abs(T::sub(cells, T::constant(ignore))), T::add(distance, distance));
+    let is_stored_as_ignore = |cell: f64| match is_integer {
+        true => (cell + 0.5_f64.next_down().copysign(cell)).trunc() == ignore,
+        false => cell == ignore || (stored == Dtype::Float32 && f64::from(cell as f32) == ignore),
+    };
+    // Hardly any result is near, so a quick look at a few vectors mostly passes them over.
+    for cells in y.chunks_mut(16 * T::LANES) {
+        let mut found = simd::zeros();
+        if !for_each_vector(cells, |cells| found = simd::or(found, is_near(cells))).is_empty() || simd::any(found) {
+            for cell in cells.iter_mut().filter(|cell| is_stored_as_ignore((**cell).into())) {
+                *cell = T::nearest(next);
+            }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! As -Infinity, a missing cell wins only where all that are present are -Infinity too. There the first of those should
 //! win, and that is the winner among ones for present cells. With ReLU, a window of zeros then has none.
 
-use super::{Missing, holds};
+use super::{Missing, holds, mark_empty_windows};
 use crate::dense::ops::argmax::{self, Positions};
 use crate::dense::ops::max;
 use crate::dense::parts::elementwise::{apply, update_with};
@@ -42,8 +42,8 @@ impl<T: Pooled> Missing<'_, T> {
         for ((index, &first), &greatest) in indices.iter_mut().zip(&*firsts).zip(&*y) {
             *index = if greatest.into() == f64::NEG_INFINITY { first } else { *index };
         }
-        if marks {
-            self.mark_empty_windows(any, y);
+        if let Some(ignore) = self.ignore.filter(|_| marks) {
+            mark_empty_windows(ignore.into(), any, y);
         }
     }
 

@@ -1,0 +1,199 @@
+//! Average pooling, forward.
+
+use super::input::{COUNTS, Source};
+use super::operation::{Needs, Operation, Stage, TwoSteps, with_float};
+use super::{Input, Schedule, precision};
+use crate::dense::ops::average::{self, Divisors};
+use crate::dense::ops::{integer_average, missing};
+use crate::dense::parts::elementwise::update_with;
+use crate::dense::parts::integers::IntegerAverage;
+use crate::dense::{self, IntegerKernel, Pooled};
+use crate::dtype::Dtype;
+use crate::geometry::{Axis, Divisor, Pass, Plan, Tiling};
+use crate::reduction::Reduction;
+use crate::runtime::memory::Scratch;
+use crate::runtime::staging::{Name, Operand, Tensor, Tile};
+use std::rc::Rc;
+
+pub(super) fn describe(
+    schedule: &mut Schedule,
+    plan: &Plan,
+    divisor: Option<f64>,
+    count_padding: bool,
+    x: &Input,
+    y: Tensor,
+) {
+    let (reduction, stored) = (Reduction::Average { divisor, count_padding }, x.tensor.dtype);
+    let whole = Average::new(plan, divisor, count_padding, x, y);
+    schedule.add_forward(plan, whole.on(plan), &|plans| {
+        let computed = precision::computed_type(plan, plans, reduction, x);
+        // Dividing by a power of two is exact, and keeps the sum of a part from overflowing.
+        let scale = if stored.is_float() { (plans[0].product(Axis::most_taps) as u64).next_power_of_two() } else { 1 };
+        let step = |stage| Average { stage, computed, scale: scale as f64, ..whole };
+        TwoSteps {
+            first: step(Stage::First).on(&plans[0]),
+            partials: vec![computed; 1 + usize::from(whole.counts_cells)],
+            second: Rc::new(step(Stage::Second)),
+        }
+    });
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Average {
+    /// The plan of the call, whose windows decide the divisors.
+    pub whole: Plan,
+    pub divisor: Option<f64>,
+    pub count_padding: bool,
+    pub stage: Stage,
+    pub computed: Dtype,
+    /// What a first step divides its sums by.
+    pub scale: f64,
+    /// Whether the cells are integers whose sums float64 would round.
+    pub has_vast_sums: bool,
+    pub counts_cells: bool,
+    pub x: Input,
+    pub y: Tensor,
+}
+
+impl Operation for Average {
+    fn operands(&self) -> Vec<Operand> {
+        let y = [Operand::new(Name::Y, self.y, self.computed)];
+        self.x.operands(self.stage, self.computed, self.stage.results(&y))
+    }
+
+    fn needs(&self) -> Needs {
+        let buffers = average::BUFFERS + if self.counts_cells { missing::FORWARD_BUFFERS } else { 0 };
+        let is_simple = self.x.tensor.dtype.bytes() == self.computed.bytes();
+        Needs { is_simple, ..Needs::new(Tiling::Forward, self.computed, buffers) }
+    }
+
+    fn run(&self, plan: &Plan, tile: &Tile, scratch: Scratch) {
+        with_float!(self.computed, T => self.on_floats::<T>(&tile.forward(plan), tile, scratch));
+    }
+}
+
+impl Average {
+    /// In one step.
+    pub fn new(plan: &Plan, divisor: Option<f64>, count_padding: bool, x: &Input, y: Tensor) -> Self {
+        let reduction = Reduction::Average { divisor, count_padding };
+        let has_vast_sums = precision::sums_outgrow_float64(plan, x.tensor.dtype);
+        Self {
+            whole: *plan,
+            divisor,
+            count_padding,
+            stage: Stage::Only,
+            computed: precision::computed_type(plan, std::slice::from_ref(plan), reduction, x),
+            scale: 1.0,
+            has_vast_sums,
+            counts_cells: x.may_lack_cells() || has_vast_sums,
+            x: *x,
+            y,
+        }
+    }
+
+    /// This step, or the same by a kernel that reads integers as they are stored.
+    pub fn on(self, plan: &Plan) -> Rc<dyn Operation> {
+        let stored = self.x.tensor.dtype;
+        let keeps_type = self.stage == Stage::Only && self.y.dtype == stored;
+        let is_eligible = stored.is_integer() && stored.bytes() <= 2 && !self.counts_cells;
+        let call = IntegerAverage { plan, divisor: &self.divisor_of_sums(), stored, keeps_type };
+        match is_eligible.then(|| dense::integer_average(&call)).flatten() {
+            Some(kernel) => Rc::new(OfIntegers { average: self, kernel, shrinks: plan.overlap() <= 1.0 }),
+            None => Rc::new(self),
+        }
+    }
+
+    /// What this step divides by, if no cell is missing.
+    fn divisor_of_sums(&self) -> Divisor<'_> {
+        let of_windows = Divisor::of_average(&self.whole, self.divisor, self.count_padding);
+        match self.stage {
+            Stage::Only => of_windows,
+            Stage::First => Divisor::fixed(self.scale),
+            Stage::Second => of_windows.after_pieces(self.scale),
+        }
+    }
+
+    fn on_floats<T: Pooled>(&self, pass: &Pass, tile: &Tile, mut scratch: Scratch) {
+        let (source, y) = (self.x.source::<T>(self.stage, tile), tile.write(self.stage.result()));
+        if self.counts_cells && self.stage != Stage::First {
+            return self.of_present_cells(pass, tile, &source, y, scratch);
+        }
+        if self.counts_cells {
+            source.count(pass, tile.write(Name::Partial(COUNTS)), scratch.lend());
+        }
+        let cells = source.filled(0.0, &mut scratch);
+        average::forward(pass, Divisors::OfWindows(&self.divisor_of_sums()), cells, y, scratch);
+    }
+
+    /// Counts the cells that are present, divides their sums, and keeps `ignore` for the windows that have none.
+    fn of_present_cells<T: Pooled>(
+        &self,
+        pass: &Pass,
+        tile: &Tile,
+        source: &Source<T>,
+        y: &mut [T],
+        mut scratch: Scratch,
+    ) {
+        let (counts, divisors) = (scratch.take::<T>(y.len()), scratch.take::<T>(y.len()));
+        let is_summed = match source {
+            Source::Cells(cells, missing) if !self.has_vast_sums => {
+                missing.sum_and_count(pass, cells, [y, counts], scratch.lend())
+            }
+            Source::Cells(..) | Source::Parts(..) => false,
+        };
+        if !is_summed {
+            source.count(pass, counts, scratch.lend());
+        }
+        let outputs = &tile.regions.y;
+        missing::list_divisors(&self.whole, self.divisor, self.count_padding, self.scale, outputs, counts, divisors);
+        if is_summed {
+            update_with(y, divisors, T::div);
+        } else if self.has_vast_sums && T::BYTES == 8 {
+            let cells = source.filled(0.0, &mut scratch);
+            average::of_vast_integers(pass, divisors, self.y.dtype.is_integer(), cells, y, scratch);
+        } else {
+            let cells = source.filled(0.0, &mut scratch);
+            average::forward(pass, Divisors::Listed(divisors), cells, y, scratch);
+        }
+        if let Some(ignore) = self.x.ignore {
+            if self.divisor.is_none() {
+                missing::step_off(ignore, self.y.dtype, y);
+            }
+            missing::mark_empty_windows(ignore, counts, y);
+        }
+    }
+}
+
+struct OfIntegers {
+    average: Average,
+    kernel: IntegerKernel,
+    shrinks: bool,
+}
+
+impl Operation for OfIntegers {
+    fn operands(&self) -> Vec<Operand> {
+        let Average { x, y, stage, .. } = &self.average;
+        x.operands(*stage, x.tensor.dtype, stage.results(&[Operand::new(Name::Y, *y, self.needs().computed)]))
+    }
+
+    fn needs(&self) -> Needs {
+        let needs = Needs::new(Tiling::Forward, self.average.computed, integer_average::BUFFERS);
+        let needs = Needs { is_simple: true, ..needs };
+        match self.kernel {
+            IntegerKernel::integer_halve => Needs { computed: self.average.y.dtype, buffers: 0, passes: 0, ..needs },
+            // The sums of rows are at most half as many as the cells, so tiles can be twice as large.
+            IntegerKernel::integer_rows => Needs { scale: 1 + usize::from(self.shrinks), ..needs },
+        }
+    }
+
+    fn run(&self, plan: &Plan, tile: &Tile, scratch: Scratch) {
+        let (average, pass, x) = (&self.average, &tile.forward(plan), tile.read(Name::X));
+        let (stored, to) = (average.x.tensor.dtype, average.stage.result());
+        match self.kernel {
+            IntegerKernel::integer_halve => integer_average::halve(pass, stored, x, tile.write(to)),
+            IntegerKernel::integer_rows => with_float!(average.computed, T => {
+                integer_average::rows_first::<T>(pass, &average.divisor_of_sums(), stored, x, tile.write(to), scratch)
+            }),
+        }
+    }
+}

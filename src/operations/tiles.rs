@@ -1,0 +1,92 @@
+//! Cuts an operation into tiles, and measures the memory that one of them takes.
+
+use super::operation::{Needs, Operation};
+use crate::dense;
+use crate::geometry::{Axis, Extents, Plan, Region, Shape, Tiling, WindowTiling};
+use crate::runtime::memory::Scratch;
+use crate::runtime::staging::{Footprint, Operand, TileSize, Tuning};
+
+/// What one thread may take for small or disjoint windows, in units of `Tuning::tile_bytes`. It keeps the promise that
+/// those work under a cap of 8 MiB.
+const LEAN: u64 = 22;
+/// The same for other windows, so that two threads and their slots fit the working memory. One window may need more.
+const AMPLE: u64 = 88;
+
+pub(super) struct Tiles {
+    pub tiling: WindowTiling,
+    pub footprint: Footprint,
+    /// Whether one thread's share is within `AMPLE`.
+    pub fits: bool,
+    is_staged: bool,
+}
+
+/// Whether each window spans at most 128 cells.
+pub(super) fn has_small_windows(tuning: &Tuning, plan: &Plan) -> bool {
+    plan.product(Axis::reach) <= (tuning.tile_bytes / 2048) as f64
+}
+
+pub(super) fn is_staged(operands: &[Operand]) -> bool {
+    operands.iter().any(|operand| operand.tensor.is_hosted())
+}
+
+impl Tiles {
+    /// With a `band`, the tiles cover only those outputs.
+    pub fn new(
+        tuning: &Tuning,
+        plan: &Plan,
+        band: Option<&Region>,
+        operation: &dyn Operation,
+        operands: &[Operand],
+    ) -> Self {
+        /// The copies that staging makes, as buffers.
+        const STAGED: usize = 4;
+        let (needs, is_staged) = (operation.needs(), is_staged(operands));
+        let ample = tuning.tile_bytes as u64 * AMPLE;
+        let buffers = needs.buffers + needs.passes * dense::MOST_PASS_BUFFERS + STAGED;
+        let mut most_cells = ample as usize / (buffers * needs.computed.bytes());
+        let mut budget = tuning.budget(is_staged, needs.computed);
+        budget.cells *= needs.scale;
+        let mut cells_before = u64::MAX;
+        loop {
+            let tiling = WindowTiling::new(plan, needs.tiling, band, budget, most_cells);
+            let size = measure(plan, &tiling.extents(), operation, &needs);
+            let (footprint, cells) = (Footprint::new(operands, size), size.cells.max(size.outputs));
+            let is_lean = footprint.bytes(1) <= (tuning.tile_bytes as u64 * LEAN).max(1 << 20);
+            if is_lean || cells >= cells_before || !(plan.is_disjoint() || has_small_windows(tuning, plan)) {
+                return Self { tiling, footprint, fits: footprint.bytes(1) <= ample, is_staged };
+            }
+            (cells_before, most_cells) = (cells, most_cells.min((cells / 3 * 2) as usize));
+            budget.cells = budget.cells.min(most_cells / 2).max(1);
+        }
+    }
+
+    /// Whether neighbours repeat so little of each other's work that one step is quicker than two.
+    pub fn repeat_little(&self) -> bool {
+        /// Two steps cost about as much as reading each cell this often.
+        const MOST_READS: f64 = 3.0;
+        // Starting on a run of channels costs as much as copying this many cells.
+        let run_cells = if self.is_staged { 48.0 } else { 8.0 };
+        self.tiling.reads(run_cells) <= MOST_READS
+    }
+}
+
+fn measure(plan: &Plan, extents: &Extents, operation: &dyn Operation, needs: &Needs) -> TileSize {
+    // Five extents may multiply to more than an integer holds.
+    let cells_in = |shape: Shape| (shape.iter().fold(1.0, |cells, &extent| cells * extent as f64) as u64).min(1 << 33);
+    let (largest, cell_bytes) = (extents.any_stage(), needs.computed.bytes());
+    let buffer = Scratch::room_for(cells_in(largest) * cell_bytes as u64);
+    let taps = |axis: &Axis| match needs.tiling {
+        Tiling::Forward => axis.most_taps(),
+        Tiling::Backward => axis.most_cover(),
+        Tiling::BackwardWithInput => axis.most_taps().max(axis.most_cover()),
+    };
+    let of_passes = dense::pass_bytes(plan, largest, cell_bytes, plan.axes.each_ref().map(taps), buffer);
+    TileSize {
+        cells: cells_in(extents.x),
+        outputs: cells_in(extents.y),
+        scratch_bytes: needs.buffers as u64 * buffer
+            + needs.passes as u64 * of_passes
+            + operation.extra_bytes(plan, extents).min(1 << 40),
+        is_light: needs.is_simple && plan.overlap() <= 9.0,
+    }
+}
