@@ -12,6 +12,7 @@ await main(async () => {
   announce('Checking the Rust');
   const strict = ['--', '-D', 'warnings'];
   cargo(['fmt', '--check']);
+  cargo(['fmt', '--check', '--manifest-path', 'scripts/wasm/bindgen/Cargo.toml']);
   cargo(['clippy', '--locked', '--all-targets', ...strict]);
   cargoForWasm('single', 'clippy', ['--release', '--features', 'switches', ...strict]);
   cargoForWasm('threads', 'clippy', ['--release', ...strict]);

@@ -1,46 +1,45 @@
-// `npm test`: sets up, builds, and runs every suite but `hosts`. `npm test -- node hosts` runs only those suites.
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+// `npm test`: sets up, builds, and runs the usual suites. `npm test -- node hosts` runs only those that are named.
 import { installDependencies } from './toolchain/dependencies.mjs';
-import { announce, main, root, run, StepError } from './toolchain/shell.mjs';
+import { announce, main, runAside, StepError } from './toolchain/shell.mjs';
 
-/** @param {string} folder */
-function testFolder(folder) {
-  announce(`Running tests/${folder}`);
-  const files = readdirSync(join(root, 'tests', folder)).filter((file) => file.endsWith('.test.mjs'));
-  // One file at a time, because each needs the cores for its own threads.
-  const flags = ['--test', '--test-concurrency=1', '--test-reporter=spec'];
-  run(process.execPath, [...flags, ...files.map((file) => join('tests', folder, file))], { stdio: 'inherit' });
-}
+const RUST_SUITES = ['native', 'simd'];
+/** Each is a folder of tests/. */
+const USUAL_FOLDERS = ['node', 'browser', 'package'];
+/** Slow, and seldom broken: an install from git, other runtimes and frameworks, and the repeats in Firefox. */
+const SLOW_FOLDERS = ['git', 'hosts'];
+const SUITES = [...RUST_SUITES, ...USUAL_FOLDERS, ...SLOW_FOLDERS, 'firefox'];
 
 await main(async () => {
+  const chosen = process.argv.length > 2 ? process.argv.slice(2) : [...RUST_SUITES, ...USUAL_FOLDERS];
+  const unknown = chosen.find((name) => !SUITES.includes(name));
+  if (unknown) throw new StepError(`There is no suite "${unknown}". The suites are ${SUITES.join(', ')}.`);
+  const among = (/** @type {string[]} */ names) => names.filter((name) => chosen.includes(name));
+
+  // All that is shared is installed first, since what follows runs side by side.
   installDependencies();
   const { browserProgram } = await import('./toolchain/browser.mjs');
-  const { testKernelsInBrowser, testKernelsNatively } = await import('./testing/kernels.mjs');
-  const inBrowsers = (/** @type {string} */ folder) => async () => {
-    await browserProgram('chromium');
-    await browserProgram('firefox');
-    testFolder(folder);
-  };
-  /** @type {Record<string, () => unknown>} */
-  const suites = {
-    native: testKernelsNatively,
-    simd: testKernelsInBrowser,
-    node: () => testFolder('node'),
-    browser: inBrowsers('browser'),
-    package: inBrowsers('package'),
-    async hosts() {
-      await browserProgram('chromium');
-      testFolder('hosts');
-    },
-  };
-  // Deno, Bun, Jest, Next.js and WebKit are a large download, and slow.
-  const usual = Object.keys(suites).filter((name) => name !== 'hosts');
-  const chosen = process.argv.length > 2 ? process.argv.slice(2) : usual;
-  const unknown = chosen.find((name) => !Object.hasOwn(suites, name));
-  if (unknown) throw new StepError(`There is no suite "${unknown}". The suites are ${Object.keys(suites).join(', ')}.`);
+  (await import('./toolchain/rust.mjs')).installRust();
+  if (among(['simd', 'browser', 'package', 'hosts', 'firefox']).length > 0) await browserProgram('chromium');
+  if (chosen.includes('simd')) await browserProgram('chromedriver');
+  if (chosen.includes('firefox')) await browserProgram('firefox');
 
-  await (await import('./package/build.mjs')).buildPackage();
-  await (await import('./site/build.mjs')).buildSite();
-  for (const name of chosen) await suites[name]();
+  async function testPackage() {
+    if (chosen.every((name) => RUST_SUITES.includes(name))) return;
+    await (await import('./package/build.mjs')).buildPackage();
+    await (await import('./site/build.mjs')).buildSite();
+    const { filesIn, testFiles, testInFirefox } = await import('./testing/files.mjs');
+    const usual = among(USUAL_FOLDERS);
+    if (usual.length > 0) {
+      announce(`Running the suites ${usual.join(', ')}`);
+      testFiles(usual.flatMap(filesIn));
+    }
+    if (chosen.includes('firefox')) testInFirefox();
+    // These install tools, and so run one at a time.
+    for (const folder of among(SLOW_FOLDERS)) testFiles(filesIn(folder), ['--test-concurrency=1']);
+  }
+
+  // The Rust tests keep about one core busy. What they print is shown when they end.
+  const rust = runAside(new URL('./testing/kernels.mjs', import.meta.url), among(RUST_SUITES), { holdsOutput: true });
+  for (const outcome of await Promise.allSettled([testPackage(), rust]))
+    if (outcome.status === 'rejected') throw outcome.reason;
 });

@@ -3,12 +3,15 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { announce, root, runTool } from '../toolchain/shell.mjs';
-import { buildWasm } from '../wasm/build.mjs';
+import { buildWasm, buildWasmQuickly } from '../wasm/build.mjs';
 
 /** Each is one file that imports nothing, so a browser or a bundler can take it as it is. */
 const ENTRIES = ['index', 'worker', 'compat', 'tfjs'];
 
 const dist = join(root, 'dist');
+
+/** Vite turns a smaller file into a data: URL, from which a strict CSP lets no worker start. */
+const LEAST_WORKER_BYTES = 4096;
 
 /** @param {{ minify: boolean }} options */
 async function bundle({ minify }) {
@@ -32,6 +35,12 @@ async function minifyFurther() {
     writeFileSync(file, `${(await minify(readFileSync(file, 'utf8'), { module: true, ecma: 2020, compress })).code}`);
 }
 
+/** Spaces cost a few bytes once they are compressed. */
+function padWorker() {
+  const file = join(dist, 'worker.js');
+  writeFileSync(file, readFileSync(file, 'utf8').padEnd(LEAST_WORKER_BYTES + 1));
+}
+
 function writeDeclarations() {
   for (const file of readdirSync(dist, { recursive: true, encoding: 'utf8' }))
     if (file.endsWith('.d.ts')) rmSync(join(dist, file));
@@ -43,16 +52,14 @@ export const buildScripts = () => bundle({ minify: false });
 
 /** For trying a change: one thread only, and nothing made small. */
 export async function buildQuickly() {
-  await buildWasm('single', { isQuick: true });
-  // It would run the old kernels.
-  rmSync(join(dist, 'threads.wasm'), { force: true });
+  await buildWasmQuickly();
   await buildScripts();
 }
 
 export async function buildPackage() {
-  await buildWasm('single');
-  await buildWasm('threads');
+  await buildWasm();
   await bundle({ minify: true });
   await minifyFurther();
+  padWorker();
   writeDeclarations();
 }

@@ -1,4 +1,4 @@
-// Finds or installs the pinned Rust toolchain and wasm-bindgen's CLI.
+// Finds or installs the pinned Rust toolchain and wasm-bindgen's tools.
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
@@ -29,7 +29,8 @@ export function fromCondaForge(name, packages) {
   return isWindows ? join(prefix, 'Library', 'bin') : join(prefix, 'bin');
 }
 
-function rustPrograms() {
+/** The folder of the pinned toolchain's programs, which are installed if they are missing. */
+export function installRust() {
   // Written last, so that an interrupted install is done again.
   const record = join(toolCache, `rust-${RUST_VERSION}.path`);
   const known = existsSync(record) && readFileSync(record, 'utf8');
@@ -51,24 +52,37 @@ function rustPrograms() {
 /** Cargo looks for clippy and rustfmt in its home first, where they may be another version, unless that is on the PATH. */
 const cargoHome = join(process.env.CARGO_HOME ?? join(homedir(), '.cargo'), 'bin');
 
-/** Runs the pinned cargo. @param {string[]} args @param {NodeJS.ProcessEnv} [env] @param {import('./shell.mjs').SpawnOptions} [options] */
-export function cargo(args, env = {}, options = {}) {
-  const folder = rustPrograms();
+/** @typedef {import('./shell.mjs').SpawnOptions} SpawnOptions */
+
+/** Runs a program of the pinned toolchain. @param {string} name @param {string[]} args @param {NodeJS.ProcessEnv} [env] @param {SpawnOptions} [options] */
+export function rustTool(name, args, env = {}, options = {}) {
+  const folder = installRust();
   const PATH = [folder, process.env.PATH, cargoHome].join(delimiter);
-  run(join(folder, `cargo${exe}`), args, { env: { ...process.env, PATH, ...env }, ...options });
+  run(join(folder, name + exe), args, { env: { ...process.env, PATH, ...env }, ...options });
 }
 
-/** The path of one of wasm-bindgen's programs, at the crate's own version. @param {string} name */
-export function wasmBindgenProgram(name) {
-  const version = /name = "wasm-bindgen"\s+version = "(.+)"/.exec(readFileSync(join(root, 'Cargo.lock'), 'utf8'))?.[1];
-  const prefix = join(toolCache, `wasm-bindgen-${version}`);
+export const cargo = rustTool.bind(null, 'cargo');
+
+const bindgenVersion = () =>
+  `${/name = "wasm-bindgen"\s+version = "(.+)"/.exec(readFileSync(join(root, 'Cargo.lock'), 'utf8'))?.[1]}`;
+
+/** The path of a program in the tool cache, which `cargo install` makes if need be. @param {string} name @param {string[]} source */
+function bindgenTool(name, source) {
+  const prefix = join(toolCache, `wasm-bindgen-${bindgenVersion()}`);
   const program = join(prefix, 'bin', name + exe);
   if (!existsSync(program)) {
-    announce(`Compiling wasm-bindgen ${version}, once; this takes a few minutes`);
-    // The tool runs for a moment only, so a light optimisation halves the wait at no cost.
-    cargo(['install', 'wasm-bindgen-cli', '--version', `${version}`, '--root', prefix, '--force'], {
-      CARGO_PROFILE_RELEASE_OPT_LEVEL: '1',
-    });
+    announce(`Compiling ${name}, once`);
+    // It runs for a moment only, so optimising would take longer than it saves.
+    cargo(['install', ...source, '--bin', name, '--root', prefix, '--force'], { CARGO_PROFILE_RELEASE_OPT_LEVEL: '0' });
   }
   return program;
 }
+
+/** Our small stand-in for wasm-bindgen's command. */
+export function bindgenProgram() {
+  const crate = join(root, 'scripts', 'wasm', 'bindgen');
+  return bindgenTool('bindgen', ['--locked', '--path', crate, '--target-dir', join(root, 'target', 'bindgen')]);
+}
+
+export const testRunnerProgram = () =>
+  bindgenTool('wasm-bindgen-test-runner', ['wasm-bindgen-cli', '--version', bindgenVersion(), '--no-default-features']);

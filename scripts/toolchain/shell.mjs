@@ -1,8 +1,9 @@
 // Running other programs, the same way on every operating system.
-import { spawnSync } from 'node:child_process';
+import { spawn as spawnAsync, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -57,17 +58,37 @@ const toolPath = (/** @type {string} */ name) => join(root, 'node_modules', '.bi
 /** Runs a program that an npm dependency provides. @param {string} name @param {string[]} args */
 export const runTool = (name, args) => run(toolPath(name), args);
 
-/** What such a program prints. It goes through a file, since it may be many megabytes. @param {string} name @param {string[]} args */
-export function toolOutput(name, args) {
-  const folder = mkdtempSync(join(tmpdir(), 'wasm-pooling-'));
-  const file = openSync(join(folder, 'output'), 'w');
-  try {
-    run(toolPath(name), args, { stdio: ['ignore', file, 2] });
-    return readFileSync(join(folder, 'output'), 'utf8');
-  } finally {
-    closeSync(file);
-    rmSync(folder, { recursive: true });
+/** A file for what a program prints. `read` gives the text, and deletes the file. */
+function outputFile() {
+  const path = join(mkdtempSync(join(tmpdir(), 'wasm-pooling-')), 'output');
+  const descriptor = openSync(path, 'w');
+  function read() {
+    closeSync(descriptor);
+    const text = readFileSync(path, 'utf8');
+    rmSync(dirname(path), { recursive: true });
+    return text;
   }
+  return { descriptor, read };
+}
+
+/** What such a program prints, which may be many megabytes. @param {string} name @param {string[]} args */
+export function toolOutput(name, args) {
+  const { descriptor, read } = outputFile();
+  const [succeeded, text] = [succeeds(toolPath(name), args, { stdio: ['ignore', descriptor, 2] }), read()];
+  if (!succeeded) throw new StepError(`This command failed: ${name} ${args.join(' ')}`);
+  return text;
+}
+
+/**
+ * Runs one of our scripts in a process of its own, while this one goes on.
+ * @param {URL} script @param {string[]} args @param {{ holdsOutput?: boolean }} [options] Whether to print only at its end.
+ */
+export async function runAside(script, args, { holdsOutput = false } = {}) {
+  const held = holdsOutput ? outputFile() : undefined;
+  const [command, to] = [[fileURLToPath(script), ...args], held?.descriptor ?? 2];
+  const [status] = await once(spawnAsync(process.execPath, command, { cwd: root, stdio: ['ignore', to, to] }), 'exit');
+  if (held) await new Promise((written) => process.stdout.write(held.read(), written));
+  if (status !== 0) throw new StepError(`This command failed: node ${command.join(' ')}`);
 }
 
 /** Runs a script's steps, and ends the process with one message if a step fails. @param {() => unknown} steps */

@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { cargo, WASM_TARGET, wasmBindgenProgram } from '../toolchain/rust.mjs';
-import { announce, root, run, runTool, StepError } from '../toolchain/shell.mjs';
+import { bindgenProgram, cargo, WASM_TARGET } from '../toolchain/rust.mjs';
+import { announce, root, run, runAside, runTool, StepError } from '../toolchain/shell.mjs';
 import { servesBoth, tieToGlue, writeGlue } from './glue.mjs';
 
 const LINK = ['--import-memory', '--max-memory=4294967296', '-zstack-size=262144'];
@@ -79,10 +79,7 @@ async function compile(name, folder, features = []) {
   // Named in Cargo.toml beside the library that the tests link, a cdylib would get no link-time optimisation.
   cargoForWasm(name, 'rustc', ['--release', '--lib', '--crate-type', 'cdylib', '--features', features.join()]);
   const compiled = join(targetFolder(name), WASM_TARGET, 'release', 'wasm_pooling.wasm');
-  const flags = ['--target', 'web', '--out-dir', folder, '--out-name', 'kernels', '--omit-default-module-path'];
-  await unlessDone(join(folder, 'bound.stamp'), [compiled], () =>
-    run(wasmBindgenProgram('wasm-bindgen'), [compiled, ...flags]),
-  );
+  await unlessDone(join(folder, 'bound.stamp'), [compiled], () => run(bindgenProgram(), [compiled, folder]));
   return join(folder, 'kernels_bg.wasm');
 }
 
@@ -110,18 +107,35 @@ export async function buildWithSwitches() {
   return file;
 }
 
-/**
- * Writes dist/NAME.wasm, and the glue to build/glue. The single build comes first.
- * @param {BuildName} name @param {{ isQuick?: boolean }} [options] A quick build is left as the compiler made it.
- */
-export async function buildWasm(name, { isQuick = false } = {}) {
-  const bound = await compile(name, join(builds, name));
-  if (name === 'threads' && !servesBoth(builds))
+/** The slow part of a build, which touches no file of another. @param {BuildName} name */
+export const prepareWasm = async (name) => optimise(name, await compile(name, join(builds, name)));
+
+/** @param {BuildName} name @param {string} file */
+function publish(name, file) {
+  mkdirSync(join(root, 'dist'), { recursive: true });
+  writeFileSync(join(root, 'dist', `${name}.wasm`), finish(readFileSync(file)));
+}
+
+/** Writes both builds to dist/, and their glue to build/glue. */
+export async function buildWasm() {
+  const names = /** @type {BuildName[]} */ (Object.keys(BUILDS));
+  bindgenProgram();
+  const preparing = names.map((name) => runAside(new URL('./prepare.mjs', import.meta.url), [name]));
+  await Promise.allSettled(preparing);
+  await Promise.all(preparing);
+  if (!servesBoth(builds))
     throw new StepError(
       "The two builds share their glue, so the threads build must have all of the other's interface.",
     );
-  await writeGlue(builds, { hasStackProbe: !isQuick });
-  const bytes = readFileSync(isQuick ? bound : await optimise(name, bound));
-  mkdirSync(join(root, 'dist'), { recursive: true });
-  writeFileSync(join(root, 'dist', `${name}.wasm`), finish(bytes));
+  await writeGlue(builds, { hasStackProbe: true });
+  for (const name of names) publish(name, join(builds, name, 'rewritten.wasm'));
+}
+
+/** The same for one thread only, and as the compiler made it. */
+export async function buildWasmQuickly() {
+  const bound = await compile('single', join(builds, 'single'));
+  await writeGlue(builds, { hasStackProbe: false });
+  publish('single', bound);
+  // It would run the old kernels.
+  rmSync(join(root, 'dist', 'threads.wasm'), { force: true });
 }

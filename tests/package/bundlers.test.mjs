@@ -44,9 +44,22 @@ test('the script alone in the cache of a dev server, where Vite 7 puts it', asyn
   assertPooled(await probeIn(await openBare(t, { folder, write }, { entry })));
 });
 
-test("Vite's build, served below the top of a site", async (t) => {
+const STRICT = {
+  ...ISOLATION_HEADERS,
+  'Content-Security-Policy': "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'",
+};
+
+test("Vite's build, served below the top of a site under the documented CSP", async (t) => {
   await vite.build({ ...viteSettings(t), base: '/from-vite/', build: { outDir: 'from-vite' } });
-  await assertWorks(t, `${await served(t, folder)}from-vite/`);
+  await assertWorks(t, `${await served(t, folder, { headers: STRICT })}from-vite/`);
+});
+
+test('a worker script that Vite was told to inline is named briefly where a CSP blocks it', async (t) => {
+  const assetsInlineLimit = (file) => file.endsWith('/worker.js');
+  await vite.build({ ...viteSettings(t), base: '/inlined/', build: { outDir: 'inlined', assetsInlineLimit } });
+  const page = await open(t, `${await served(t, folder, { headers: STRICT })}inlined/`);
+  const [onPage] = await page.evaluate(() => globalThis.outcome);
+  assertPooled(onPage, 1, /^The worker script that the bundler made into a data: URL did not start.{0,300}$/);
 });
 
 test("Vite's server-side build", async (t) => {
@@ -70,5 +83,5 @@ for (const mode of ['development', 'production'])
     );
     // webpack's output is a classic script, which finds its files through its own address.
     write(`${mode}/index.html`, '<!doctype html><script src="main.js"></script>');
-    await assertWorks(t, `${await served(t, folder)}${mode}/`);
+    await assertWorks(t, `${await served(t, folder, { headers: STRICT })}${mode}/`);
   });

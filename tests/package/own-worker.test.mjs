@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { createProfile } from '@puppeteer/browsers';
 import { browserProgram } from '../../scripts/toolchain/browser.mjs';
 import { assertPooled, installProject, temporaryFolder } from '../support/installed.mjs';
-import { ENTRY, served, testBrowser } from '../support/pages.mjs';
+import { BROWSERS, ENTRY, served, testBrowser } from '../support/pages.mjs';
 
 const project = installProject();
 project.write('own-worker.js', `${project.read('own-worker.js')}`.replace("'wasm-pooling'", `'${ENTRY}'`));
@@ -32,7 +32,7 @@ const VISITORS = {
   },
 };
 
-for (const [name, visit] of Object.entries(VISITORS))
+for (const name of BROWSERS)
   test(`${name}: inside the user's own worker`, { timeout: 180_000 }, async (t) => {
     let receive;
     const report = new Promise((resolve) => {
@@ -42,6 +42,6 @@ for (const [name, visit] of Object.entries(VISITORS))
       if (path === '/report') receive(json(response.req).finally(() => response.end()));
       return path === '/report';
     };
-    await visit(t, await served(t, project.folder, { intercept }));
+    await VISITORS[name](t, await served(t, project.folder, { intercept }));
     assertPooled(await report);
   });

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { installProject } from '../support/installed.mjs';
-import { testBrowser } from '../support/pages.mjs';
+import { BROWSERS, testBrowser } from '../support/pages.mjs';
 
 const project = installProject();
 
@@ -28,7 +28,7 @@ async function overflow(threads) {
   return [pool.threads, ...new Set(results)];
 }
 
-for (const name of ['chromium', 'firefox']) {
+for (const name of BROWSERS) {
   const { openBare } = await testBrowser(name);
   for (const threads of [1, 2])
     test(`${name}: a caught stack overflow leaves a pool of ${threads} working`, async (t) => {

@@ -1,12 +1,13 @@
 // The published files, loaded by a browser as they are.
 import { test } from 'node:test';
 import { assertPooled, installProject } from '../support/installed.mjs';
-import { ENTRY, probeIn, testBrowser } from '../support/pages.mjs';
+import { BROWSERS, ENTRY, probeIn, testBrowser } from '../support/pages.mjs';
 import { testScopes } from '../support/scope-cases.mjs';
 import { onCdn, testUnbundled } from '../support/unbundled-cases.mjs';
 
 const project = installProject();
-const browsers = { chromium: await testBrowser('chromium'), firefox: await testBrowser('firefox') };
+const browsers = {};
+for (const name of BROWSERS) browsers[name] = await testBrowser(name);
 
 for (const [name, browser] of Object.entries(browsers)) {
   testUnbundled(name, browser, project);

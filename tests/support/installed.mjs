@@ -1,10 +1,11 @@
 // A user's project outside the checkout, with the package installed in it.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { packInto } from '../../scripts/testing/tarball.mjs';
 import { findProgram, root, run } from '../../scripts/toolchain/shell.mjs';
 import { makeInput, WINDOW } from '../package/app/probe.js';
 import { assertMatches } from './compare.mjs';
@@ -18,27 +19,11 @@ export function temporaryFolder() {
   return folder;
 }
 
-/** A copy of the checkout, without git's folder, the dependencies, and the folders in `without`. */
-export function copyCheckout(...without) {
-  const copy = temporaryFolder();
-  for (const name of readdirSync(root))
-    if (!['.git', 'node_modules', 'target', 'build', ...without].includes(name))
-      cpSync(join(root, name), join(copy, name), { recursive: true });
-  return copy;
-}
-
 export const npm = (cwd, args, options) =>
   run(findProgram('npm') ?? 'npm', [...args, '--loglevel=error'], { cwd, stdio: ['ignore', 'ignore', 2], ...options });
 
-/** The tarball of dist/ as it is. Before npm 11, `npm pack` ran `prepare` even with `--ignore-scripts`. */
-export function pack() {
-  const [copy, destination] = [copyCheckout(), temporaryFolder()];
-  const manifest = JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8'));
-  delete manifest.scripts.prepare;
-  writeFileSync(join(copy, 'package.json'), JSON.stringify(manifest));
-  npm(copy, ['pack', '--pack-destination', destination]);
-  return join(destination, readdirSync(destination)[0]);
-}
+/** The tarball of dist/ as it is. `npm test` packs it once for all files. */
+export const pack = () => process.env.TEST_TARBALL ?? packInto(temporaryFolder());
 
 /** Makes a project of the files in tests/package/app, and installs `specifier` in it. */
 export function installProject(specifier = pack(), options = {}) {

@@ -6,6 +6,9 @@ import { launchBrowser } from '../../scripts/toolchain/browser.mjs';
 import { launchWebkit } from '../../scripts/toolchain/webkit.mjs';
 import { INSTALLED } from './installed.mjs';
 
+/** A test that any browser should pass is made for each of these, and has its name. The `firefox` suite sets it. */
+export const BROWSERS = [process.env.TEST_BROWSER ?? 'chromium'];
+
 export const ENTRY = `/${INSTALLED}/dist/index.js`;
 
 /** The address of a server that ends with the test. */

@@ -3,12 +3,14 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { copyCheckout } from '../../scripts/testing/tarball.mjs';
 import { root, run } from '../../scripts/toolchain/shell.mjs';
-import { assertPooled, copyCheckout, installProject, temporaryFolder } from '../support/installed.mjs';
+import { assertPooled, installProject, temporaryFolder } from '../support/installed.mjs';
 
 test('npm install of a local git URL', async () => {
   // A repository of its own holds the sources as they are now, committed or not.
-  const repository = copyCheckout('dist');
+  const repository = temporaryFolder();
+  copyCheckout(repository, ['dist']);
   const settings = ['user.name=Test', 'user.email=test@example.invalid', 'commit.gpgSign=false'];
   for (const command of ['init --quiet', 'add .', 'commit --quiet --message Sources'])
     run('git', [...settings.flatMap((setting) => ['-c', setting]), ...command.split(' ')], { cwd: repository });
