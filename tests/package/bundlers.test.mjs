@@ -73,8 +73,16 @@ test("Vite's server-side build", async (t) => {
 for (const mode of ['development', 'production'])
   test(`webpack 5 in ${mode} mode`, async (t) => {
     const path = join(folder, mode);
-    // webpack would hint that each wasm file is larger than it recommends for any asset.
-    const settings = { mode, context: folder, entry: './main.js', output: { path }, performance: false };
+    // webpack would hint that each wasm file is larger than it recommends for any asset. Its default
+    // source maps need eval.
+    const settings = {
+      mode,
+      context: folder,
+      entry: './main.js',
+      output: { path },
+      performance: false,
+      devtool: false,
+    };
     const stats = await promisify(webpack)(settings);
     const { errors, warnings } = stats.toJson();
     assert.deepEqual(

@@ -34,7 +34,9 @@ function readMaxPages(bytes: unknown = MAX_PAGES * PAGE_BYTES): number {
 const instantiate = (files: Files, build: Build, memory: WebAssembly.Memory, hook?: Parameters<typeof createGlue>[2]) =>
   withModule(files, build, memory, async (module) => {
     const glue = createGlue(module, memory, hook);
-    glue.start(await WebAssembly.instantiate(module, glue.imports));
+    const instance = await WebAssembly.instantiate(module, glue.imports);
+    if ('initThreadPool' in instance.exports !== (build === 'threads')) throw new Error('it is the other build');
+    glue.start(instance);
     return glue;
   });
 
