@@ -98,13 +98,13 @@ impl Schedule {
     fn piece_taps(&self, plan: &Plan, operation: &dyn Operation) -> usize {
         /// Bounds the partial results of a plane.
         const MOST_PIECES: f64 = (1 << 17) as f64;
-        let tile_cells = self.tuning.tile_bytes / operation.needs().computed.bytes();
+        let tile_cells = self.tuning.tile_bytes / operation.needs().computed.bytes().max(4);
         // With many channels, pieces that fit a tile would be so short that their results were no saving. But the
         // alternative is to cut the channels, and the host copies short runs slowly.
         let least = tile_cells / if is_staged(&operation.operands()) { 2048 } else { 128 };
         let for_memory = plan.inner as f64 * plan.product(|axis| axis.in_size) / MOST_PIECES;
-        // A tile holds at least eight pieces, since passes keep a table that is many times as large as one.
-        (tile_cells / plan.inner.max(8)).max(least).max(for_memory as usize).max(1)
+        // Windows of up to four pieces stay whole, and up to eight channels are never parted. That too must fit a tile.
+        (tile_cells / plan.inner.max(8 * plan.inner.min(8))).max(least).max(for_memory as usize).max(1)
     }
 
     fn two_plans(&self, plan: &Plan, operation: &dyn Operation) -> Option<[Plan; 2]> {

@@ -8,7 +8,7 @@ use crate::runtime::staging::{Footprint, Operand, TileSize, Tuning};
 
 /// What one thread may take for small or disjoint windows, in units of `Tuning::tile_bytes`. It keeps the promise that
 /// those work under a cap of 8 MiB.
-const LEAN: u64 = 22;
+const LEAN: u64 = 18;
 /// The same for other windows, so that two threads and their slots fit the working memory. One window may need more.
 const AMPLE: u64 = 88;
 
@@ -46,18 +46,26 @@ impl Tiles {
         let mut most_cells = ample as usize / (buffers * needs.computed.bytes());
         let mut budget = tuning.budget(is_staged, needs.computed);
         budget.cells *= needs.scale;
-        let mut cells_before = u64::MAX;
-        loop {
+        let cut = |budget, most_cells| {
             let tiling = WindowTiling::new(plan, needs.tiling, band, budget, most_cells);
-            let size = measure(plan, &tiling.extents(), operation, &needs);
-            let (footprint, cells) = (Footprint::new(operands, size), size.cells.max(size.outputs));
-            let is_lean = footprint.bytes(1) <= (tuning.tile_bytes as u64 * LEAN).max(1 << 20);
-            if is_lean || cells >= cells_before || !(plan.is_disjoint() || has_small_windows(tuning, plan)) {
-                return Self { tiling, footprint, fits: footprint.bytes(1) <= ample, is_staged };
+            let footprint = Footprint::new(operands, measure(plan, &tiling.extents(), operation, &needs));
+            Self { tiling, footprint, fits: footprint.bytes(1) <= ample, is_staged }
+        };
+        let (mut tiles, lean) = (cut(budget, most_cells), (tuning.tile_bytes as u64 * LEAN).max(1 << 20));
+        let is_large = |tiles: &Self| tiles.footprint.bytes(1) > lean;
+        if is_large(&tiles) && (plan.is_disjoint() || has_small_windows(tuning, plan)) {
+            most_cells = most_cells.min(cells_in(tiles.tiling.extents().any_stage()).min(1 << 30) as usize);
+            // A tile cannot be smaller than a window, so the search also ends at tiles of a few cells.
+            while is_large(&tiles) && most_cells > 512 {
+                most_cells = most_cells / 3 * 2;
+                budget.cells = budget.cells.min(most_cells / 2);
+                let smaller = cut(budget, most_cells);
+                if smaller.footprint.bytes(1) < tiles.footprint.bytes(1) {
+                    tiles = smaller;
+                }
             }
-            (cells_before, most_cells) = (cells, most_cells.min((cells / 3 * 2) as usize));
-            budget.cells = budget.cells.min(most_cells / 2).max(1);
         }
+        tiles
     }
 
     /// Whether neighbours repeat so little of each other's work that one step is quicker than two.
@@ -70,17 +78,20 @@ impl Tiles {
     }
 }
 
+/// Five extents may multiply to more than an integer holds.
+fn cells_in(shape: Shape) -> u64 {
+    (shape.iter().fold(1.0, |cells, &extent| cells * extent as f64) as u64).min(1 << 33)
+}
+
 fn measure(plan: &Plan, extents: &Extents, operation: &dyn Operation, needs: &Needs) -> TileSize {
-    // Five extents may multiply to more than an integer holds.
-    let cells_in = |shape: Shape| (shape.iter().fold(1.0, |cells, &extent| cells * extent as f64) as u64).min(1 << 33);
     let (largest, cell_bytes) = (extents.any_stage(), needs.computed.bytes());
     let buffer = Scratch::room_for(cells_in(largest) * cell_bytes as u64);
-    let taps = |axis: &Axis| match needs.tiling {
-        Tiling::Forward => axis.most_taps(),
-        Tiling::Backward => axis.most_cover(),
-        Tiling::BackwardWithInput => axis.most_taps().max(axis.most_cover()),
-    };
-    let of_passes = dense::pass_bytes(plan, largest, cell_bytes, plan.axes.each_ref().map(taps), buffer);
+    let axes = [0, 1, 2].map(|i| match (needs.tiling, &plan.axes[i]) {
+        (Tiling::Forward, axis) => [extents.y[i + 1], axis.most_taps()],
+        (Tiling::Backward, axis) => [extents.x[i + 1], axis.most_cover()],
+        (Tiling::BackwardWithInput, axis) => [largest[i + 1], axis.most_taps().max(axis.most_cover())],
+    });
+    let of_passes = dense::pass_bytes(plan, largest, cell_bytes, axes, buffer);
     TileSize {
         cells: cells_in(extents.x),
         outputs: cells_in(extents.y),

@@ -86,6 +86,16 @@ static GLOBAL: Heap = Heap { most_bytes_aside: 2 * BYTES_PER_THREAD };
 /// Sets memory aside for the small blocks that threads take when they first run, and keep. Beyond a tensor, one of
 /// those would part its memory from the rest for good. Only the first call does anything.
 pub fn set_aside_for(threads: usize) {
+    // The standard library takes a few bytes for each thread from an allocator of its own. That gets its page now:
+    // later it would grow memory under workers that are starting, and split this heap.
+    #[cfg(target_feature = "atomics")]
+    // SAFETY: the layout is not empty, and the block is freed as it was allocated.
+    unsafe {
+        let layout = Layout::new::<[u8; PAGE_BYTES / 2]>();
+        if let Some(block) = NonNull::new(std::hint::black_box(std::alloc::System.alloc(layout))) {
+            std::alloc::System.dealloc(block.as_ptr(), layout);
+        }
+    }
     let bytes = (threads + 1) * BYTES_PER_THREAD;
     // SAFETY: the size is small and not zero. The block is new, and is never freed.
     unsafe {

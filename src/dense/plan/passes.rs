@@ -14,17 +14,19 @@ use crate::simd::VECTOR_BYTES;
 /// The scratch buffers that `reduce` takes at most, each with the cells of the tile. Labels double them.
 pub const MOST_PASS_BUFFERS: usize = 4 + van_herk::BUFFERS;
 
-/// The scratch space that `reduce` takes at most for tiles within `extents`, whose results have up to `taps` sources on
-/// each axis, where `buffer` bytes hold the cells of one. Labels double it.
-pub fn pass_bytes(plan: &Plan, extents: Shape, cell_bytes: usize, taps: [usize; 3], buffer: u64) -> u64 {
+/// The scratch space that `reduce` takes at most for tiles within `extents`, where `buffer` bytes hold the cells of one.
+/// `axes` has the most results on each axis, and the most sources of each. Labels double it.
+pub fn pass_bytes(plan: &Plan, extents: Shape, cell_bytes: usize, axes: [[usize; 2]; 3], buffer: u64) -> u64 {
     let [planes, sides @ .., channels] = extents;
     // Nothing is transposed in a single line, or where pixels are wide. Two buffers lie between axes, or hold divisors.
     let is_line = planes == 1 && sides[..2] == [1, 1];
     let is_wide = channels == plan.inner && channels * cell_bytes >= 4 * VECTOR_BYTES;
     let buffers = if is_line || is_wide { 2 } else { MOST_PASS_BUFFERS };
     // Windows of under four taps are never scanned.
-    let table =
-        |i: usize| if taps[i] < 4 { 0 } else { van_herk::table_bytes(sides[i] as u64, taps[i].min(sides[i]) as u64) };
+    let table = |i: usize| match axes[i] {
+        [_, ..4] => 0,
+        [results, taps] => van_herk::table_bytes(results as u64, taps.min(sides[i]) as u64),
+    };
     buffers as u64 * buffer + table(0).max(table(1)).max(table(2)) + MOST_PASS_BUFFERS as u64 * Scratch::room_for(1)
 }
 
