@@ -5,7 +5,7 @@
 //!
 //! Tensors must have the shapes that the plan gives, and at least one cell.
 
-pub mod area;
+mod area;
 mod average;
 mod backward;
 mod disjoint;
@@ -52,12 +52,19 @@ struct Request {
     reduction: Reduction,
     x: Input,
     wanted: Wanted,
+    /// Whether the last channel weights the others, in the values of an average.
+    weights_by_alpha: bool,
 }
 
 impl Request {
+    fn new(plan: &Plan, reduction: Reduction, x: Input, wanted: Wanted) -> Self {
+        Self { plan: plan.merged(), reduction, x, wanted, weights_by_alpha: false }
+    }
+
     fn describe(&self, schedule: &mut Schedule) {
-        let Self { plan, reduction, x, wanted } = self;
+        let Self { plan, reduction, x, wanted, weights_by_alpha } = self;
         match *wanted {
+            Wanted::Values { y } if *weights_by_alpha => area::describe_average(schedule, plan, *reduction, x, y),
             Wanted::Values { y } => forward::describe(schedule, plan, *reduction, x, y),
             Wanted::Winners { y, indices } => winners::describe(schedule, plan, *reduction, x, Some(y), indices),
             Wanted::Gradient { dy, dx } => backward::describe(schedule, plan, *reduction, x, dy, dx),
@@ -68,7 +75,7 @@ impl Request {
 impl Call<'_> {
     /// An average of integers is rounded if `y` is of integers.
     pub fn forward(&mut self, plan: &Plan, reduction: Reduction, x: Input, y: Tensor) -> Result<(), Error> {
-        self.pool(&Request { plan: plan.merged(), reduction, x, wanted: Wanted::Values { y } })
+        self.pool(&Request::new(plan, reduction, x, Wanted::Values { y }))
     }
 
     pub fn max_with_indices(
@@ -78,7 +85,7 @@ impl Call<'_> {
         x: Input,
         [y, indices]: [Tensor; 2],
     ) -> Result<(), Error> {
-        self.pool(&Request { plan: plan.merged(), reduction, x, wanted: Wanted::Winners { y, indices } })
+        self.pool(&Request::new(plan, reduction, x, Wanted::Winners { y, indices }))
     }
 
     /// An average looks at `x.tensor` only if some of its cells are ignored.
@@ -90,6 +97,6 @@ impl Call<'_> {
         dy: Tensor,
         dx: Tensor,
     ) -> Result<(), Error> {
-        self.pool(&Request { plan: plan.merged(), reduction, x, wanted: Wanted::Gradient { dy, dx } })
+        self.pool(&Request::new(plan, reduction, x, Wanted::Gradient { dy, dx }))
     }
 }

@@ -1,1 +1,0 @@
-//! Averages by area, on whole tensors.

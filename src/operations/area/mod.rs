@@ -1,0 +1,6 @@
+//! `shrink`, and averages whose colours are weighted by alpha.
+
+mod by_alpha;
+mod shrink;
+
+pub(super) use by_alpha::describe as describe_average;
