@@ -2,10 +2,10 @@
 
 use super::input::{COUNTS, Source};
 use super::operation::{Needs, Operation, Stage, TwoSteps, with_float};
-use super::{Input, Schedule, precision};
+use super::{Input, Schedule, disjoint, precision};
+use crate::dense::disjoint::Mean;
 use crate::dense::ops::average::{self, Divisors};
 use crate::dense::ops::{integer_average, missing};
-use crate::dense::parts::elementwise::update_with;
 use crate::dense::parts::integers::IntegerAverage;
 use crate::dense::{self, IntegerKernel, Pooled};
 use crate::dtype::Dtype;
@@ -97,9 +97,30 @@ impl Average {
         let keeps_type = self.stage == Stage::Only && self.y.dtype == stored;
         let is_eligible = stored.is_integer() && stored.bytes() <= 2 && !self.counts_cells;
         let call = IntegerAverage { plan, divisor: &self.divisor_of_sums(), stored, keeps_type };
-        match is_eligible.then(|| dense::integer_average(&call)).flatten() {
-            Some(kernel) => Rc::new(OfIntegers { average: self, kernel, shrinks: plan.overlap() <= 1.0 }),
+        let kernel = is_eligible.then(|| dense::integer_average(&call)).flatten();
+        if kernel != Some(IntegerKernel::integer_halve) && self.suits_disjoint(plan) {
+            return disjoint::average(self.stage, self.mean(), &self.x, self.y);
+        }
+        match kernel {
+            Some(kernel) => Rc::new(OfIntegers { average: self, kernel }),
             None => Rc::new(self),
+        }
+    }
+
+    fn suits_disjoint(&self, plan: &Plan) -> bool {
+        /// Float64 holds the sum of so many integers exactly.
+        const MOST_TAPS: f64 = (1 << 20) as f64;
+        plan.product(Axis::most_taps) <= MOST_TAPS && dense::disjoint::fits(plan)
+    }
+
+    /// What the only step writes, or the first.
+    fn mean(&self) -> Mean {
+        let (divisor, count_padding) = (self.divisor, self.count_padding);
+        let suits_float32 = self.x.tensor.dtype.is_integer() && self.computed == Dtype::Float32;
+        let mean = Mean { divisor, count_padding, suits_float32, result: self.y.dtype, ignore: self.x.ignore };
+        match self.stage {
+            Stage::First => Mean { divisor: Some(self.scale), result: self.computed, ignore: None, ..mean },
+            Stage::Only | Stage::Second => mean,
         }
     }
 
@@ -135,24 +156,13 @@ impl Average {
         mut scratch: Scratch,
     ) {
         let (counts, divisors) = (scratch.take::<T>(y.len()), scratch.take::<T>(y.len()));
-        let is_summed = match source {
-            Source::Cells(cells, missing) if !self.has_vast_sums => {
-                missing.sum_and_count(pass, cells, [y, counts], scratch.lend())
-            }
-            Source::Cells(..) | Source::Parts(..) => false,
-        };
-        if !is_summed {
-            source.count(pass, counts, scratch.lend());
-        }
+        source.count(pass, counts, scratch.lend());
         let outputs = &tile.regions.y;
         missing::list_divisors(&self.whole, self.divisor, self.count_padding, self.scale, outputs, counts, divisors);
-        if is_summed {
-            update_with(y, divisors, T::div);
-        } else if self.has_vast_sums && T::BYTES == 8 {
-            let cells = source.filled(0.0, &mut scratch);
+        let cells = source.filled(0.0, &mut scratch);
+        if self.has_vast_sums && T::BYTES == 8 {
             average::of_vast_integers(pass, divisors, self.y.dtype.is_integer(), cells, y, scratch);
         } else {
-            let cells = source.filled(0.0, &mut scratch);
             average::forward(pass, Divisors::Listed(divisors), cells, y, scratch);
         }
         if let Some(ignore) = self.x.ignore {
@@ -167,7 +177,6 @@ impl Average {
 struct OfIntegers {
     average: Average,
     kernel: IntegerKernel,
-    shrinks: bool,
 }
 
 impl Operation for OfIntegers {
@@ -181,8 +190,7 @@ impl Operation for OfIntegers {
         let needs = Needs { is_simple: true, ..needs };
         match self.kernel {
             IntegerKernel::integer_halve => Needs { computed: self.average.y.dtype, buffers: 0, passes: 0, ..needs },
-            // The sums of rows are at most half as many as the cells, so tiles can be twice as large.
-            IntegerKernel::integer_rows => Needs { scale: 1 + usize::from(self.shrinks), ..needs },
+            IntegerKernel::integer_rows => needs,
         }
     }
 

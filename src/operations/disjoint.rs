@@ -1,1 +1,129 @@
-//! Windows that do not overlap, on whole tensors.
+//! Max, min, winners and averages of windows that do not overlap. Their kernels read and write cells as they are stored.
+
+use super::input::{COUNTS, VALUES};
+use super::operation::{Needs, Operation, Stage, TwoSteps};
+use super::{Input, Schedule};
+use crate::dense::disjoint::{self, Cells, Extreme, Mask, Mean, Winners};
+use crate::dtype::Dtype;
+use crate::geometry::{Extents, Pass, Plan, Tiling};
+use crate::reduction::Reduction;
+use crate::runtime::memory::Scratch;
+use crate::runtime::staging::{Name, Operand, Tensor, Tile};
+use std::rc::Rc;
+
+/// Between two steps: the position of the winner of each part of a window, or -1.
+const POSITIONS: u8 = 1;
+
+/// None unless it is a max or a min that these kernels take.
+pub(super) fn extreme(plan: &Plan, reduction: Reduction) -> Option<Extreme> {
+    match reduction {
+        Reduction::Max { relu } => Some(Extreme { is_min: false, relu }),
+        Reduction::Min => Some(Extreme { is_min: true, relu: false }),
+        Reduction::Average { .. } | Reduction::Norm { .. } => None,
+    }
+    .filter(|_| disjoint::fits(plan))
+}
+
+/// Either result may be left out.
+pub(super) fn describe_extremes(
+    schedule: &mut Schedule,
+    plan: &Plan,
+    extreme: Extreme,
+    x: &Input,
+    [y, indices]: [Option<Tensor>; 2],
+) {
+    let step = |stage, relu| {
+        Rc::new(Disjoint { stage, x: *x, y, wanted: Wanted::Extremes(Extreme { relu, ..extreme }, indices) })
+    };
+    schedule.add_forward(plan, step(Stage::Only, extreme.relu), &|_| TwoSteps {
+        // A part with no cell gives `ignore`, so the second step passes over it too.
+        first: step(Stage::First, false),
+        partials: [x.tensor.dtype, Dtype::Int32][..1 + usize::from(indices.is_some())].to_vec(),
+        second: step(Stage::Second, extreme.relu),
+    });
+}
+
+/// The only step of an average, or the first, which keeps the counts too if there is a partial result for them.
+pub(super) fn average(stage: Stage, mean: Mean, x: &Input, y: Tensor) -> Rc<dyn Operation> {
+    Rc::new(Disjoint { stage, x: *x, y: Some(y), wanted: Wanted::Means(mean) })
+}
+
+struct Disjoint {
+    stage: Stage,
+    x: Input,
+    y: Option<Tensor>,
+    wanted: Wanted,
+}
+
+enum Wanted {
+    /// With the tensor for their indices, if any.
+    Extremes(Extreme, Option<Tensor>),
+    Means(Mean),
+}
+
+impl Operation for Disjoint {
+    fn operands(&self) -> Vec<Operand> {
+        let mut operands = if self.stage == Stage::Second { Vec::new() } else { self.x.stored_operands() };
+        if self.stage != Stage::First {
+            operands.extend(self.y.map(|y| Operand::stored(Name::Y, y)));
+            if let Wanted::Extremes(_, Some(indices)) = self.wanted {
+                operands.push(Operand::stored(Name::Indices, indices));
+            }
+        }
+        operands
+    }
+
+    fn needs(&self) -> Needs {
+        Needs { is_simple: true, ..self.x.disjoint_needs() }
+    }
+
+    fn extra_bytes(&self, _: &Plan, extents: &Extents) -> u64 {
+        disjoint::scratch_bytes(extents.x[4], 4)
+    }
+
+    fn run(&self, plan: &Plan, tile: &Tile, mut scratch: Scratch) {
+        let (pass, y) = (&tile.forward(plan), tile.write(self.stage.result()));
+        let cells = match self.stage {
+            Stage::Only | Stage::First => self.x.cells(pass, tile, &mut scratch),
+            Stage::Second => {
+                let (parts, dtype) = (tile.read(Name::Earlier(VALUES)), self.x.tensor.dtype);
+                Cells::new(pass, &tile.regions.x, dtype, parts, self.x.ignore, None, &mut scratch)
+            }
+        };
+        match &self.wanted {
+            Wanted::Extremes(extreme, _) => {
+                let indices =
+                    tile.write(if self.stage == Stage::First { Name::Partial(POSITIONS) } else { Name::Indices });
+                let given = (self.stage == Stage::Second).then(|| tile.read(Name::Earlier(POSITIONS)));
+                cells.for_each_batch(scratch, &mut |batch, scratch| {
+                    batch.extremes(*extreme, y, (!indices.is_empty()).then_some(Winners { indices, given }), scratch)
+                });
+            }
+            Wanted::Means(mean) => {
+                let counts = tile.write(Name::Partial(COUNTS));
+                cells.for_each_batch(scratch, &mut |batch, scratch| batch.means(mean, [y, counts], scratch));
+            }
+        }
+    }
+}
+
+/// For any operation on `Cells`.
+impl Input {
+    pub(super) fn stored_operands(&self) -> Vec<Operand> {
+        let mut operands = vec![Operand::stored(Name::X, self.tensor)];
+        operands.extend(self.mask.map(|mask| Operand::mask(mask.tensor, mask.planes, mask.tensor.dtype)));
+        operands
+    }
+
+    /// Beside `disjoint::scratch_bytes`.
+    pub(super) fn disjoint_needs(&self) -> Needs {
+        let buffers = self.mask.map_or(0, |_| 1 + usize::from(self.ignore.is_some()));
+        Needs { passes: 0, ..Needs::new(Tiling::Forward, self.tensor.dtype, buffers) }
+    }
+
+    pub(super) fn cells<'a, 's: 'a>(&self, pass: &'a Pass, tile: &'a Tile, scratch: &mut Scratch<'s>) -> Cells<'a> {
+        let mask =
+            self.mask.map(|mask| Mask { cells: tile.read(Name::Mask), dtype: mask.tensor.dtype, planes: mask.planes });
+        Cells::new(pass, &tile.regions.x, self.tensor.dtype, tile.read(Name::X), self.ignore, mask, scratch)
+    }
+}

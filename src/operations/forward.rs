@@ -2,7 +2,7 @@
 
 use super::input::{COUNTS, VALUES};
 use super::operation::{Needs, Operation, Stage, TwoSteps, with_float};
-use super::{Input, Schedule, average, precision};
+use super::{Input, Schedule, average, disjoint, precision};
 use crate::dense::Pooled;
 use crate::dense::ops::{max, missing, norm};
 use crate::dtype::Dtype;
@@ -13,6 +13,9 @@ use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use std::rc::Rc;
 
 pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, reduction: Reduction, x: &Input, y: Tensor) {
+    if let Some(extreme) = disjoint::extreme(plan, reduction) {
+        return disjoint::describe_extremes(schedule, plan, extreme, x, [Some(y), None]);
+    }
     let (kernel, x, y) = match reduction {
         Reduction::Max { relu } => (Kernel::Max { relu }, *x, y),
         Reduction::Min => (Kernel::Max { relu: false }, x.reversed_if(true), y.reversed_if(true)),

@@ -2,7 +2,7 @@
 
 use super::input::VALUES;
 use super::operation::{Needs, Operation, Stage, TwoSteps, with_float};
-use super::{Input, Schedule};
+use super::{Input, Schedule, disjoint};
 use crate::dense::Pooled;
 use crate::dense::ops::argmax::{self, Positions};
 use crate::dense::ops::missing;
@@ -25,6 +25,9 @@ pub(super) fn describe(
     y: Option<Tensor>,
     indices: Tensor,
 ) {
+    if let Some(extreme) = disjoint::extreme(plan, reduction) {
+        return disjoint::describe_extremes(schedule, plan, extreme, x, [y, Some(indices)]);
+    }
     let (x, y) = (x.reversed_if(reduction.is_reversed()), y.map(|y| y.reversed_if(reduction.is_reversed())));
     let whole = Winners { stage: Stage::Only, relu: reduction.has_relu(), x, y, indices };
     schedule.add_forward(plan, Rc::new(whole), &|_| TwoSteps {

@@ -10,16 +10,18 @@ use wasm_pooling::operations::{Input, MaskTensor};
 use wasm_pooling::runtime::staging::Tensor;
 
 #[derive(Debug)]
-struct Gaps {
+pub struct Gaps {
     ignore: Option<f64>,
     /// How many planes share one of the mask, if that is used.
     planes: Option<usize>,
-    mask_type: Dtype,
+    pub mask_type: Dtype,
 }
 
 impl Gaps {
+    pub const NONE: Self = Self { ignore: None, planes: None, mask_type: Dtype::Uint8 };
+
     /// Writes the ignored value into some of `x`. Returns the mask too, and the windows with what is left.
-    fn punch(rng: &mut Rng, problem: &Problem, x: &mut [f64], ignored: &[f64]) -> (Self, Vec<f64>, Vec<Window>) {
+    pub fn punch(rng: &mut Rng, problem: &Problem, x: &mut [f64], ignored: &[f64]) -> (Self, Vec<f64>, Vec<Window>) {
         let (way, share) = (rng.u8(1..=3), [0.02, 0.5, 0.95][rng.usize(..3)]);
         let ignore = (way & 1 > 0).then(|| ignored[rng.usize(..ignored.len())]);
         let planes = [1, 2, 3, problem.outer].into_iter().filter(|&planes| problem.outer.is_multiple_of(planes));
@@ -50,24 +52,24 @@ impl Gaps {
         (Self { ignore, planes: (way & 2 > 0).then_some(planes), mask_type }, mask, windows)
     }
 
-    fn input(&self, tensor: Tensor, mask: Tensor) -> Input {
+    pub fn input(&self, tensor: Tensor, mask: Tensor) -> Input {
         Input { tensor, ignore: self.ignore, mask: self.planes.map(|planes| MaskTensor { tensor: mask, planes }) }
     }
 
-    fn marked(&self, windows: &[Window], expected: Vec<Expected>) -> Vec<Expected> {
+    pub fn marked(&self, windows: &[Window], expected: Vec<Expected>) -> Vec<Expected> {
         let mark = |(window, cell): (&Window, _)| self.ignore.filter(|_| window.cells.is_empty()).map_or(cell, exactly);
         windows.iter().zip(expected).map(mark).collect()
     }
 }
 
-const IGNORED: [f64; 5] = [f64::NAN, 0.0, -9999.0, f64::NEG_INFINITY, f64::INFINITY];
+pub const IGNORED: [f64; 5] = [f64::NAN, 0.0, -9999.0, f64::NEG_INFINITY, f64::INFINITY];
 
 fn any_rule(rng: &mut Rng) -> Rule {
     [max_or_min_rule, max_or_min_rule, average_rule, average_rule, norm_rule][rng.usize(..5)](rng)
 }
 
 /// In some, most cells are an infinity that ties with what stands in for a missing one.
-fn floats(rng: &mut Rng, problem: &Problem, rule: Rule) -> Vec<f64> {
+pub fn floats(rng: &mut Rng, problem: &Problem, rule: Rule) -> Vec<f64> {
     let mut x = values(rng, problem.cells(), !matches!(rule, Rule::Norm { .. }));
     if matches!(rule, Rule::Max { .. } | Rule::Min) && rng.u8(..3) == 0 {
         let infinity = if matches!(rule, Rule::Min) { f64::INFINITY } else { f64::NEG_INFINITY };

@@ -2,6 +2,7 @@
 
 use crate::cases::{self, average_rule, max_rule};
 use crate::dense::{check_backward, check_forward};
+use crate::disjoint;
 use crate::harness::{Bench, property};
 use crate::integers::check_integers;
 use crate::missing::check_integers_with_gaps;
@@ -15,6 +16,7 @@ const CHECKS: &[Check] = &[
     |bench, problem| check_forward(bench, problem, average_rule),
     |bench, problem| check_integers(bench, problem, average_rule),
     |bench, problem| check_integers_with_gaps(bench, problem, average_rule),
+    disjoint::check_winners,
     |bench, problem| check_backward(bench, problem, max_rule),
     |bench, problem| check_backward(bench, problem, average_rule),
 ];
@@ -27,6 +29,7 @@ fn each_kernel_is_reached_and_can_be_switched_off() {
     let mut bench = Bench::new(14);
     let mut problems = cases::all(&mut bench.rng);
     problems.extend((0..100).map(|_| cases::halving(&mut bench.rng)));
+    problems.extend((0..200).map(|_| disjoint::problem(&mut bench.rng)));
     bench.rng.shuffle(&mut problems);
     // The few problems that are large enough for some kernels meet every check.
     let large = cases::large(&mut bench.rng);

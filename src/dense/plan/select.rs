@@ -4,6 +4,12 @@
 use super::table::kernel_table;
 
 kernel_table! {
+    // The family in dense/disjoint/ comes before all that go forward, and has two short cuts for small windows.
+    choices: [
+        disjoint,
+        rows_first,
+        compare_taps,
+    ]
     // A tile of the gradient of max pooling. If none fits, winners are found as for indices.
     max_gradient: [
         max_grad_disjoint,
@@ -13,10 +19,6 @@ kernel_table! {
     integer_average: [
         integer_halve,
         integer_rows,
-    ]
-    // A tile of an average with `ignore`. If none fits, its cells are filled in and counted in passes of their own.
-    ignoring: [
-        present_rows,
     ]
     // A whole tile. If none fits, passes.rs goes through its axes: all at once, or one by one.
     tile: [

@@ -2,15 +2,15 @@
 
 macro_rules! kernel_table {
     (
+        choices: [$($choice:ident,)*]
         max_gradient: [$($gradient:ident,)*]
         integer_average: [$($integer:ident,)*]
-        ignoring: [$($ignoring:ident,)*]
         tile: [$($tile:ident,)*]
         axis: [$($axis:ident,)*]
         block: [$($block:ident,)*]
         general: $general:ident
     ) => {
-        use crate::dense::kernels::{$($gradient,)* $($integer,)* $($ignoring,)* $($tile,)* $($axis,)* $($block,)* $general};
+        use crate::dense::kernels::{$($gradient,)* $($integer,)* $($tile,)* $($axis,)* $($block,)* $general};
         use crate::dense::parts::blocks::Block;
         use crate::dense::parts::cursor::Cursor;
         use crate::dense::parts::gradient::MaxGradient;
@@ -21,7 +21,7 @@ macro_rules! kernel_table {
         use crate::runtime::memory::Scratch;
         use crate::simd::Float;
 
-        super::table::ids!($($gradient)* $($integer)* $($ignoring)* $($tile)* $($axis)* $($block)* ; $general);
+        super::table::ids!($($choice)* $($gradient)* $($integer)* $($tile)* $($axis)* $($block)* ; $general);
 
         /// The kernels that are compiled for one reducer.
         pub struct Kernels {
@@ -112,15 +112,21 @@ macro_rules! kernel_table {
             None
         }
 
-        type SumRows<T> = fn(&Pass, T, &[T], [&mut [T]; 2]);
+        #[allow(non_camel_case_types, reason = "it is the name of its switch")]
+        #[derive(Clone, Copy)]
+        pub enum Choice {
+            $($choice,)*
+        }
 
-        /// The kernel that sums and counts the rows of this tile's windows, if one fits.
-        pub fn ignoring<T: Float>(pass: &Pass) -> Option<SumRows<T>> {
-            $(if Id::$ignoring.is_on() && $ignoring::fits::<T>(pass) {
-                Id::$ignoring.count();
-                return Some($ignoring::run);
-            })*
-            None
+        impl Choice {
+            /// To be asked last, once it suits the work. False only if it has been switched off.
+            #[inline(always)]
+            pub fn is_taken(self) -> bool {
+                let id = match self {
+                    $(Self::$choice => Id::$choice,)*
+                };
+                id.is_on().then(|| id.count()).is_some()
+            }
         }
 
         /// Returns whether a kernel has written `dx`.

@@ -7,7 +7,6 @@ mod winners;
 use super::average::sum;
 use crate::dense::parts::elementwise::{fill, for_each_vector, map, update, update_with};
 use crate::dense::plan::reducers::Pooled;
-use crate::dense::plan::select;
 use crate::dtype::Dtype;
 use crate::geometry::{Pass, Region, Shape};
 use crate::runtime::memory::Scratch;
@@ -94,25 +93,6 @@ impl<T: Pooled> Missing<'_, T> {
         counts.chunks_exact_mut(pass.inner).zip(of_pixels).for_each(|(pixel, count)| fill(pixel, *count));
     }
 
-    /// Writes each window's sum and count by a kernel that skips ignored cells. Returns false if none fits, or if a sum
-    /// may have overflowed.
-    pub fn sum_and_count(&self, pass: &Pass, x: &[T], [sums, counts]: [&mut [T]; 2], mut scratch: Scratch) -> bool {
-        let Some(ignore) = self.ignore.filter(|_| self.mask.is_none()) else { return false };
-        let Some(sum_rows) = select::ignoring::<T>(pass) else { return false };
-        let mut rest = *pass;
-        let rows = rest.split_off(1);
-        let (row_sums, row_counts) = (scratch.take(rows.dst_cells()), scratch.take(rows.dst_cells()));
-        sum_rows(&rows, ignore, x, [row_sums, row_counts]);
-        sum(&rest, row_counts, counts, scratch.lend());
-        sum(&rest, row_sums, sums, scratch);
-        let mut alarm = simd::zeros();
-        update(sums, |sums| {
-            alarm = simd::or(alarm, T::sub(sums, sums));
-            sums
-        });
-        !simd::any(alarm)
-    }
-
     /// Takes the gradient from each missing cell. `owned` is where `dx` lies among the cells.
     pub fn clear(&self, x: &[T], owned: &Region, dx: &mut [T], mut scratch: Scratch) {
         let ones = self.presence(x, &mut scratch);
@@ -144,22 +124,21 @@ pub fn next_value(value: f64, dtype: Dtype) -> f64 {
 /// Moves each result that would be stored as `ignore` to the next value of the type `stored`.
 #[inline(never)]
 pub fn step_off<T: Float>(ignore: f64, stored: Dtype, y: &mut [T]) {
-    let next = next_value(ignore, stored);
-    let (distance, is_integer) = (T::constant((next - ignore).abs()), stored.is_integer());
-    let is_near = |cells| T::at_most(T::abs(T::sub(cells, T::constant(ignore))), T::add(distance, distance));
-    let is_stored_as_ignore = |cell: f64| match is_integer {
-        true => (cell + 0.5_f64.next_down().copysign(cell)).trunc() == ignore,
-        false => cell == ignore || (stored == Dtype::Float32 && f64::from(cell as f32) == ignore),
-    };
-    // Hardly any result is near, so a quick look at a few vectors mostly passes them over.
-    for cells in y.chunks_mut(16 * T::LANES) {
-        let mut found = simd::zeros();
-        if !for_each_vector(cells, |cells| found = simd::or(found, is_near(cells))).is_empty() || simd::any(found) {
-            for cell in cells.iter_mut().filter(|cell| is_stored_as_ignore((**cell).into())) {
-                *cell = T::nearest(next);
-            }
-        }
+    let (mut low, mut high) = (ignore, ignore);
+    if stored.is_integer() {
+        // Halves go away from zero.
+        let computed = if T::BYTES == 8 { Dtype::Float64 } else { Dtype::Float32 };
+        low = if ignore > 0.0 { ignore - 0.5 } else { next_value(ignore - 0.5, computed) };
+        high = if ignore < 0.0 { ignore + 0.5 } else { -next_value(-ignore - 0.5, computed) };
+    } else if stored == Dtype::Float32 && T::BYTES == 8 && ignore.is_finite() {
+        let rounded = ignore as f32;
+        let halfway = |neighbour: f32| (f64::from(rounded) + f64::from(neighbour)) / 2.0;
+        (low, high) = (halfway(rounded.next_down()), halfway(rounded.next_up()));
+        low = if low as f32 == rounded { low } else { low.next_up() };
+        high = if high as f32 == rounded { high } else { high.next_down() };
     }
+    let [low, high, next] = [low, high, next_value(ignore, stored)].map(T::constant);
+    update(y, |cells| simd::select(simd::and(T::at_most(low, cells), T::at_most(cells, high)), next, cells));
 }
 
 /// Whether a cell has this value.

@@ -1,0 +1,134 @@
+//! Averages: each sum over its divisor, in the type of the result.
+
+use super::batch::Batch;
+use super::source::Gaps;
+use crate::dense::ops::missing::{mark_empty_windows, step_off};
+use crate::dense::parts::elementwise::{for_each_vector, update, update_with};
+use crate::dtype::Dtype;
+use crate::runtime::memory::Scratch;
+use crate::runtime::staging::{Meaning, convert};
+use crate::simd::{self, Float};
+
+#[derive(Clone, Copy)]
+pub struct Mean {
+    pub divisor: Option<f64>,
+    pub count_padding: bool,
+    /// Whether the cells are integers whose sums and divisors are all exact in float32.
+    pub suits_float32: bool,
+    /// The type that is written.
+    pub result: Dtype,
+    /// What a window with no cell gives, and no other mean does.
+    pub ignore: Option<f64>,
+}
+
+impl Batch<'_> {
+    /// Writes the batch's part of `y` and, unless that is empty, of `counts`. Both are the bytes of the tile's results.
+    pub fn means(&self, mean: &Mean, [y, counts]: [&mut [u8]; 2], mut scratch: Scratch) {
+        let sums = self.sums(&mut scratch);
+        if mean.suits_float32 {
+            return self.divide(mean, sums.to_f32(&mut scratch), &[], [y, counts], scratch);
+        }
+        let [sums, numbers] = sums.to_f64(&mut scratch);
+        let scaled = if self.cells.dtype == Dtype::Float64 { self.scale_overflows(sums, &mut scratch) } else { &[] };
+        self.divide(mean, [sums, numbers], scaled, [y, counts], scratch);
+    }
+
+    /// `scales` is empty, or has what each sum has been divided by.
+    fn divide<T: Float>(
+        &self,
+        mean: &Mean,
+        [sums, counts]: [&mut [T]; 2],
+        scales: &[T],
+        [y, kept_counts]: [&mut [u8]; 2],
+        mut scratch: Scratch,
+    ) {
+        if let Some(divisor) = mean.divisor {
+            update(sums, |sums| T::div(sums, T::constant(divisor)));
+        } else {
+            let divisors = if mean.count_padding { self.with_padding(counts, &mut scratch) } else { &*counts };
+            update_with(sums, divisors, |sums, divisors| T::div(sums, T::max(divisors, T::constant(1.0))));
+        }
+        if T::BYTES == 8 && !scales.is_empty() {
+            update_with(sums, scales, T::mul);
+        }
+        if let Some(ignore) = mean.ignore {
+            if mean.divisor.is_none() {
+                step_off(ignore, mean.result, sums);
+            }
+            mark_empty_windows(ignore, counts, sums);
+        }
+        let (computed, size) = (if T::BYTES == 8 { Dtype::Float64 } else { Dtype::Float32 }, mean.result.bytes());
+        for (from, to) in [(sums, y), (counts, kept_counts)] {
+            if !to.is_empty() {
+                let to = to[self.outputs().start * size..][..from.len() * size].as_mut_ptr();
+                // SAFETY: both have a cell for each output.
+                unsafe { convert((from.as_ptr().cast(), computed), (to, mean.result), Meaning::Values, from.len()) }
+            }
+        }
+    }
+
+    /// The counts, each with the taps of its window that lie in padding.
+    fn with_padding<'s, T: Float>(&self, counts: &[T], scratch: &mut Scratch<'s>) -> &'s [T] {
+        let (divisors, inner) = (scratch.take::<T>(counts.len()), self.cells.pass.inner);
+        divisors.copy_from_slice(counts);
+        // Windows that are not listed are all alike.
+        let alike = if self.windows.listed.is_empty() { counts.len() } else { inner };
+        for (i, divisors) in divisors.chunks_mut(alike).enumerate() {
+            let padding = T::constant(self.padding(i));
+            update(divisors, |counts| T::add(counts, padding));
+        }
+        divisors
+    }
+
+    #[inline(never)]
+    fn padding(&self, window: usize) -> f64 {
+        let (mut padded, mut output) = (1.0, self.first_output + window);
+        for view in self.cells.pass.views.iter().rev() {
+            padded *= view.axis.padded_taps(view.dst_start + output % view.dst_len) as f64;
+            output /= view.dst_len;
+        }
+        padded - (self.slabs * self.rows * self.windows.get(window).width) as f64
+    }
+
+    /// A sum may have overflowed where its mean fits. Takes each that is not finite again, of cells that are scaled
+    /// down. Returns nothing if there is none, and else the scale of each sum.
+    fn scale_overflows<'s>(&self, sums: &mut [f64], scratch: &mut Scratch<'s>) -> &'s [f64] {
+        /// Scaling by a power of two is exact for the values that matter there.
+        const SCALE: f64 = (1_u64 << 32) as f64;
+        let mut alarm = simd::zeros();
+        let rest = for_each_vector(sums, |sums| alarm = simd::or(alarm, f64::sub(sums, sums)));
+        if !simd::any(alarm) && rest.iter().all(|sum| sum.is_finite()) {
+            return &[];
+        }
+        let (source, inner, scales) = (&self.cells.source, self.cells.pass.inner, scratch.take::<f64>(sums.len()));
+        let (cells, pitches) = (source.cells.as_chunks::<8>().0, self.both_pitches());
+        for (i, (sum, scale)) in sums.iter_mut().zip(&mut *scales).enumerate() {
+            *scale = if sum.is_finite() { 1.0 } else { SCALE };
+            if sum.is_finite() {
+                continue;
+            }
+            // Kahan's sum of the finite cells, and a plain one of the others.
+            let (window, mut finite, mut lost, mut others) = (self.windows.get(i / inner), 0.0, 0.0, 0.0_f64);
+            self.for_each_row(&pitches, &mut |offset, _| {
+                for pixel in window.first + offset..window.first + offset + window.width {
+                    let cell = f64::from_ne_bytes(cells[pixel * inner + i % inner]);
+                    let is_absent = match source.gaps {
+                        Gaps::None => false,
+                        Gaps::Value => Some(cell) == self.cells.ignore,
+                        Gaps::Nan => cell.is_nan(),
+                        Gaps::Mask => source.flags[pixel] == 0,
+                    };
+                    if !is_absent && cell.is_finite() {
+                        let term = cell / SCALE - lost;
+                        (finite, lost) = (finite + term, (finite + term - finite) - term);
+                    } else if !is_absent {
+                        others += cell;
+                    }
+                }
+                !others.is_nan()
+            });
+            *sum = finite + others;
+        }
+        scales
+    }
+}

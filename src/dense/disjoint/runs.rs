@@ -1,0 +1,52 @@
+//! Reduces one window of narrow pixels after another, along its rows. Each leaves a vector of partial results.
+//!
+//! ```text
+//! a row of a window   r0 g0 b0 … r4 g4 b4 | r5 g5 b5 … r9 g9 b9 | r10 g10 b10 -  -  -      the last step is masked
+//! partial results     r  g  b  … r  g  b                                                   of pixels 0, 5, 10; 1, 6; …
+//! ```
+
+use super::lanes::Lanes;
+use super::reducer::{Reducer, Work};
+use super::source::beyond;
+use crate::simd::{self, VECTOR_BYTES};
+
+/// # Safety
+/// The pixels are narrow, `GAPS` is their kind, and the windows lie in the tile. The planes have room for the entries of
+/// all windows, and 16 more.
+pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
+    let (source, flip) = (*work.source, work.flip);
+    let (pixel_bytes, pixels) = (source.pixel_bytes, source.pixels_a_step);
+    let step = pixels * pixel_bytes;
+    debug_assert!(step <= VECTOR_BYTES && work.entries <= step / R::Cell::BYTES);
+    // SAFETY: the caller's promise. Only the last steps of a row may reach past it.
+    unsafe {
+        macro_rules! take {
+            ($state:ident, $cells:expr, $pixel:expr, $beyond:expr) => {{
+                let cells = $cells;
+                let absent = simd::or(source.absent::<R::Cell, GAPS>(cells, $pixel), $beyond);
+                $state = R::step($state, simd::xor(cells, flip), absent);
+            }};
+        }
+        for window in 0..work.windows.count {
+            let (mut row, width) = work.part(window);
+            // Two states, so that a step need not wait for the one before it.
+            let mut even = work.start::<R>(window * pixel_bytes);
+            let mut odd = even;
+            for _ in 0..work.rows {
+                let (mut pixel, mut at) = (row, row.wrapping_mul(pixel_bytes));
+                let mut left = width * pixel_bytes;
+                while left >= step + VECTOR_BYTES {
+                    take!(even, source.load(at), pixel, simd::zeros());
+                    take!(odd, source.load(at + step), pixel + pixels, simd::zeros());
+                    (pixel, at, left) = (pixel + 2 * pixels, at + 2 * step, left - 2 * step);
+                }
+                while left > 0 {
+                    take!(even, source.load_near_end(at), pixel, beyond(left));
+                    (pixel, at, left) = (pixel + pixels, at + step, left.saturating_sub(step));
+                }
+                row = row.wrapping_add(work.row_pitch);
+            }
+            work.spill::<R, GAPS>(R::join(even, odd), window * work.entries);
+        }
+    }
+}

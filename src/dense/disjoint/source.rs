@@ -1,0 +1,102 @@
+//! How the loops read a vector of cells, and which of its lanes are missing.
+
+use super::lanes::Lanes;
+use crate::simd::instructions::i8x16_eq;
+use crate::simd::{self, VECTOR_BYTES, Vector};
+
+/// What tells a missing cell. Each loop is compiled for each kind.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gaps {
+    None,
+    Value,
+    Nan,
+    Mask,
+}
+
+/// Pixels of up to 16 bytes are *narrow*: the loops then step by as many whole pixels as fit a vector, so that each lane
+/// keeps its channel, and drop the lanes that are left over. RGB bytes go 15 at a time.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub cells: &'a [u8],
+    /// With a mask, a byte for each pixel, and 16 more.
+    pub flags: &'a [u8],
+    /// The last 15 bytes of the cells, or all if they are fewer, and then 16 more.
+    pub end: &'a [u8],
+    pub gaps: Gaps,
+    pub ignore: Vector,
+    pub pixel_bytes: usize,
+    /// The whole pixels in a vector, or 1.
+    pub pixels_a_step: usize,
+    /// For each byte of a vector, the number of its pixel, and its place in that.
+    pub pixel_numbers: Vector,
+    pub pixel_places: Vector,
+}
+
+impl Source<'_> {
+    #[inline(always)]
+    pub fn is_narrow(&self) -> bool {
+        self.pixel_bytes <= VECTOR_BYTES
+    }
+
+    /// # Safety
+    /// The cells have 16 bytes from `at` on.
+    #[inline(always)]
+    pub unsafe fn load(&self, at: usize) -> Vector {
+        debug_assert!(at + VECTOR_BYTES <= self.cells.len());
+        // SAFETY: the caller's promise.
+        unsafe { simd::load(self.cells.as_ptr().add(at)) }
+    }
+
+    /// Lanes past the end of the cells hold any value.
+    ///
+    /// # Safety
+    /// The cells have a byte at `at`.
+    #[inline(always)]
+    pub unsafe fn load_near_end(&self, at: usize) -> Vector {
+        debug_assert!(at < self.cells.len());
+        let copied = self.cells.len() + VECTOR_BYTES - self.end.len();
+        // SAFETY: a vector from before `copied` lies in the cells, and one from later in their copy.
+        unsafe { if at < copied { self.load(at) } else { simd::load(self.end.as_ptr().add(at - copied)) } }
+    }
+
+    /// The lanes that the mask hides, in a vector that starts in this pixel.
+    ///
+    /// # Safety
+    /// There is a mask, and the tile has that pixel.
+    #[inline(always)]
+    pub unsafe fn masked(&self, pixel: usize) -> Vector {
+        debug_assert!(pixel + VECTOR_BYTES <= self.flags.len());
+        // SAFETY: the caller's promise.
+        let flags = unsafe { simd::load(self.flags.as_ptr().add(pixel)) };
+        i8x16_eq(simd::swizzle(flags, self.pixel_numbers), simd::zeros())
+    }
+
+    /// The missing lanes of `cells`, which start in this pixel.
+    ///
+    /// # Safety
+    /// `GAPS` is its own kind, and the tile has that pixel.
+    #[inline(always)]
+    pub unsafe fn absent<L: Lanes, const GAPS: u8>(&self, cells: Vector, pixel: usize) -> Vector {
+        match GAPS {
+            NONE => simd::zeros(),
+            VALUE => L::equal(cells, self.ignore),
+            NAN => L::is_nan(cells),
+            // SAFETY: the caller's promise.
+            _ => unsafe { self.masked(pixel) },
+        }
+    }
+}
+
+// `Gaps` as constant parameters, which cannot be enums.
+pub const NONE: u8 = Gaps::None as u8;
+pub const VALUE: u8 = Gaps::Value as u8;
+pub const NAN: u8 = Gaps::Nan as u8;
+pub const MASK: u8 = Gaps::Mask as u8;
+
+/// Set in each byte of a vector but the first `bytes`.
+#[inline(always)]
+pub fn beyond(bytes: usize) -> Vector {
+    static RAMP: [u128; 2] = [0, u128::MAX];
+    // SAFETY: the load starts in the first half of 32 bytes.
+    unsafe { simd::load(RAMP.as_ptr().cast::<u8>().add(VECTOR_BYTES.saturating_sub(bytes))) }
+}
