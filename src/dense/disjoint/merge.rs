@@ -104,8 +104,8 @@ impl Merge {
                 Self::MaxU32 => join(from, to, columns, <u32 as Lanes>::max),
                 Self::MaxF32 => join(from, to, columns, <f32 as Lanes>::max),
                 Self::MaxF64 => join(from, to, columns, <f64 as Lanes>::max),
-                Self::AddI32 => join(from, to, columns, i32x4_add),
-                Self::AddF64 => join(from, to, columns, f64x2_add),
+                Self::AddI32 => join(from, to, columns, |a, b| i32x4_add(a, b)),
+                Self::AddF64 => join(from, to, columns, |a, b| f64x2_add(a, b)),
             }
         }
     }
