@@ -16,6 +16,7 @@ await main(async () => {
   cargo(['clippy', '--locked', '--all-targets', ...strict]);
   cargoForWasm('single', 'clippy', ['--release', '--features', 'switches', ...strict]);
   cargoForWasm('threads', 'clippy', ['--release', ...strict]);
+  (await import('./wasm/shrink.mjs')).lintShrinkWasm();
 
   announce('Checking the JavaScript');
   runTool('biome', ['check', '--error-on-warnings']);

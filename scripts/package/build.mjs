@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { announce, root, runTool } from '../toolchain/shell.mjs';
 import { buildWasm, buildWasmQuickly } from '../wasm/build.mjs';
+import { buildShrinkWasm } from '../wasm/shrink.mjs';
 
 /** Each is one file that imports nothing, so a browser or a bundler can take it as it is. */
-const ENTRIES = ['index', 'worker', 'compat', 'tfjs'];
+const ENTRIES = ['index', 'worker', 'compat', 'shrink', 'tfjs'];
 
 const dist = join(root, 'dist');
 
@@ -15,6 +16,7 @@ const LEAST_WORKER_BYTES = 4096;
 
 /** @param {{ minify: boolean }} options */
 async function bundle({ minify }) {
+  await buildShrinkWasm({ isQuick: !minify });
   announce('Bundling the JavaScript');
   await build({
     entryPoints: ENTRIES.map((name) => join(root, 'src', 'js', `${name}.ts`)),
