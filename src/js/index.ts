@@ -1,5 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
+export { crop } from './api/crop.js';
 export type { MedianOptions, ModeOptions, QuantileOptions } from './api/order.js';
 export { Pooling } from './api/pooling.js';
 export type { ResidentOptions, ResidentTensor } from './api/resident.js';

@@ -52,15 +52,20 @@ export function check(pool, method, ...args) {
   return actual;
 }
 
-/** The sign and payload of a NaN aside. */
+const isArray = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
+const TENSOR_FIELDS = ['shape', 'layout', 'data', 'indices', 'indptr'];
+
+/** Numbers, arrays of one class, tensors or objects of tensors. The sign and payload of a NaN aside. */
 export function assertSameBits(a, b, label = 'the results') {
-  if (typeof a === 'number') return assert.equal(a, b, label);
-  if (ArrayBuffer.isView(a)) {
-    assert.equal(a.length, b.length, label);
+  if (typeof a !== 'object' || typeof b !== 'object') return assert.equal(a, b, label);
+  if (isArray(a) || isArray(b)) {
+    assert.deepEqual([a[Symbol.toStringTag], a.length], [b[Symbol.toStringTag], b.length], label);
     for (let i = 0; i < a.length; i++)
-      if (!Object.is(a[i], b[i])) assert.fail(`${label} differ at ${i}: ${a[i]} and ${b[i]}`);
+      if (typeof a[i] === 'object') assertSameBits(a[i], b[i], label);
+      else if (!Object.is(a[i], b[i])) assert.fail(`${label} differ at ${i}: ${a[i]} and ${b[i]}`);
     return;
   }
-  for (const part of ['values', 'data', 'indices', 'indptr'])
-    if (a[part] ?? b[part]) assertSameBits(a[part], b[part], label);
+  const parts = a.data || b.data ? TENSOR_FIELDS : Object.keys({ ...a, ...b });
+  assert.ok(parts.length > 0, `${label} hold nothing to compare`);
+  for (const part of parts) assertSameBits(a[part], b[part], `${label}, ${part}`);
 }

@@ -16,6 +16,13 @@ function adaptiveAxis(n, outputs) {
   return { size: n, outputs, extent: 1, taps, paddedTaps: (o) => taps(o).length };
 }
 
+function disjointAxis(n, outputs, edge) {
+  const taps = (o) => progression(edge(o), 1, edge(o + 1) - edge(o));
+  return { size: n, outputs, extent: 1, taps, paddedTaps: (o) => taps(o).length };
+}
+
+const binsAxis = (n, outputs) => disjointAxis(n, outputs, (o) => Number((BigInt(o) * BigInt(n)) / BigInt(outputs)));
+
 function slidingAxis(n, options, axis) {
   const k = onAxis(options.kernel, axis);
   const s = onAxis(options.stride ?? options.kernel, axis);
@@ -46,11 +53,14 @@ function slidingAxis(n, options, axis) {
 
 /** For each spatial size: the number of outputs, and an output's taps inside the input and inside the padded input. */
 export const axesOf = (sizes, options) =>
-  sizes.map((n, axis) =>
-    options.outputSize === undefined
-      ? slidingAxis(n, options, axis)
-      : adaptiveAxis(n, onAxis(options.outputSize, axis)),
-  );
+  sizes.map((n, axis) => {
+    const { outputSize, bins, edges } = options;
+    if (outputSize !== undefined) return adaptiveAxis(n, onAxis(outputSize, axis));
+    if (bins !== undefined) return binsAxis(n, onAxis(bins, axis));
+    if (edges === undefined) return slidingAxis(n, options, axis);
+    const list = typeof edges[0] === 'object' ? edges[axis] : edges;
+    return disjointAxis(n, list.length - 1, (o) => Number(list[o]));
+  });
 
 /** The flat spatial positions, in row-major order, of the window at flat output position `output`. */
 export function windowAt(axes, output) {

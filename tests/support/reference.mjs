@@ -192,6 +192,18 @@ export const slopes = {
   },
 };
 
+/** A value that `type` would hold as `ignore` becomes the next one above, or below at the top of the range. */
+export function stepOff(value, ignore, type) {
+  const cell = new globalThis[type]([value]);
+  if (cell[0] !== ignore) return value;
+  if (type in RANGES) return ignore === RANGES[type][1] ? ignore - 1 : ignore + 1;
+  if (ignore === 0) return type === 'Float32Array' ? 2 ** -149 : Number.MIN_VALUE;
+  const bits = new (type === 'Float32Array' ? Int32Array : BigInt64Array)(cell.buffer);
+  if (ignore > 0 && ignore < Infinity) bits[0]++;
+  else bits[0]--;
+  return cell[0];
+}
+
 function forward(kind, x, options) {
   const [windows, type] = [geometry(x, options), typeOf(x)];
   const [hasWinner, ignore] = [kind === 'max' || kind === 'min', ignoredIn(type, options)];
@@ -199,7 +211,8 @@ function forward(kind, x, options) {
   forEachWindow(windows, cellsOf(x), type, options, (window, offset) => {
     const isBlank = ignore !== undefined && window.values.length === 0;
     const [value, magnitude] = isBlank ? [ignore, 0] : reduce[kind](window, options, type);
-    y.data[offset] = value;
+    const mayNotBeIgnored = kind === 'avg' && !isBlank && options.divisor === undefined;
+    y.data[offset] = mayNotBeIgnored ? stepOff(value, ignore, y.type) : value;
     if (y.magnitude) y.magnitude[offset] = magnitude;
   });
   return y;

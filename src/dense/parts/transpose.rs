@@ -12,23 +12,45 @@ use std::mem::MaybeUninit;
 /// # Safety
 /// Both have that many cells, which do not overlap.
 pub unsafe fn transpose(width: Width, from: *const u8, to: *mut u8, rows: usize, columns: usize) {
+    let bytes = width as usize;
+    debug_assert!(from.addr().abs_diff(to.addr()) >= rows * columns * bytes);
+    // SAFETY: packed rows are their own length apart.
+    unsafe { transpose_spaced(width, from, to, rows, columns, [columns * bytes, rows * bytes]) }
+}
+
+/// `transpose` for matrices whose rows start `pitches` bytes apart, in the source and in the target.
+///
+/// # Safety
+/// Both have those cells, which do not overlap.
+pub unsafe fn transpose_spaced(
+    width: Width,
+    from: *const u8,
+    to: *mut u8,
+    rows: usize,
+    columns: usize,
+    pitches: [usize; 2],
+) {
     // SAFETY: the caller's promise.
     unsafe {
         match width {
-            Width::One => of_cells::<u8>(from, to, rows, columns),
-            Width::Two => of_cells::<i16>(from, to, rows, columns),
-            Width::Four => of_cells::<u32>(from, to, rows, columns),
-            Width::Eight => of_cells::<u64>(from, to, rows, columns),
+            Width::One => of_cells::<u8>(from, to, rows, columns, pitches),
+            Width::Two => of_cells::<i16>(from, to, rows, columns, pitches),
+            Width::Four => of_cells::<u32>(from, to, rows, columns, pitches),
+            Width::Eight => of_cells::<u64>(from, to, rows, columns, pitches),
         }
     }
 }
 
 /// # Safety
-/// As for `transpose`.
+/// As for `transpose_spaced`.
 #[inline(never)]
-unsafe fn of_cells<U: Unit>(from: *const u8, to: *mut u8, rows: usize, columns: usize) {
-    debug_assert!(from.addr().abs_diff(to.addr()) >= rows * columns * U::BYTES);
-    let (from_pitch, to_pitch) = (columns * U::BYTES, rows * U::BYTES);
+unsafe fn of_cells<U: Unit>(
+    from: *const u8,
+    to: *mut u8,
+    rows: usize,
+    columns: usize,
+    [from_pitch, to_pitch]: [usize; 2],
+) {
     let places = |row: usize, column: usize| {
         (from.wrapping_add(row * from_pitch + column * U::BYTES), to.wrapping_add(column * to_pitch + row * U::BYTES))
     };

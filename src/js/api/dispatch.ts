@@ -3,7 +3,7 @@
 import { Slot } from '#glue/enums';
 import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
-import { innerOf, outerOf, planeCells } from '../args/shape.js';
+import { innerOf, outerOf, planeCells, product } from '../args/shape.js';
 import type { Windows } from '../args/windows.js';
 import { canonical } from '../csr/arrays.js';
 import { runCompressing, setDenseInputs } from '../csr/expanded.js';
@@ -90,10 +90,11 @@ export function swapAxes(kernels: Kernels, swap: Swap, x: Operand, y: Target): v
 
 export function countNonZeros(kernels: Kernels, x: Operand): number {
   // Duplicates have been added up, so the entries of a CSR tensor count as cells do.
-  const { data } = x.csr ? canonical(x.csr) : x;
+  const entries = x.csr && canonical(x.csr).data;
+  const cells = entries?.length ?? product(x.shape);
   kernels.enter();
-  if (data.length === 0) return 0;
-  const cells = { ...x, data, csr: undefined, block: x.csr ? undefined : x.block };
-  runDense(kernels, [cells], [], (engine) => engine.countCells(data.length));
+  if (cells === 0) return 0;
+  const counted = entries ? { ...x, data: entries, csr: undefined, block: undefined } : x;
+  runDense(kernels, [counted], [], (engine) => engine.countCells(cells));
   return kernels.engine.lastCount();
 }

@@ -1,7 +1,8 @@
 // The arguments of each pooling method: checks them all, then dispatches.
 
 import { Kind } from '#glue/enums';
-import { ALL_TYPES, FLOATS, INT32, readCellType, realType } from '../args/dtype.js';
+import { plainCells, readSource } from '../args/cells.js';
+import { ALL_TYPES, FLOATS, INT32, realType } from '../args/dtype.js';
 import { type Fields, readObject, show, wrongKind, wrongValue } from '../args/errors.js';
 import { checkSameType, type Operand, readDenseOperand, readInput, readOperand } from '../args/operand.js';
 import {
@@ -12,7 +13,16 @@ import {
   readReduction,
   WINDOW_OPTIONS,
 } from '../args/options.js';
-import { batchOf, channelsOf, checkFrame, checkIndexable, type Frame, planeCells, readShape } from '../args/shape.js';
+import {
+  batchOf,
+  channelsOf,
+  checkFrame,
+  checkIndexable,
+  type Frame,
+  planeCells,
+  readShape,
+  UNNAMED,
+} from '../args/shape.js';
 import { dataOf, readTensorObject } from '../args/tensor.js';
 import { copyOf, isSame, readOutline, readWindows } from '../args/windows.js';
 import { BadIndex, type Kernels } from '../runtime/instance.js';
@@ -20,8 +30,8 @@ import * as dispatch from './dispatch.js';
 import { signatureOf } from './repeat.js';
 import { readOut, readStorage, Target, targetOf } from './target.js';
 
-/** The names of one kind's methods, and the options of each. */
-function family(kind: Kind, prefix: string, globalName: string, gradientOptions: string[] = []) {
+/** The names of one kind's methods, and the options of each. One that picks a cell keeps its type, and has indices. */
+function family(kind: Kind, prefix: string, globalName: string, picksCell: boolean) {
   const globalOptions = [...REDUCTION_OPTIONS[kind], ...MISSING_OPTIONS, ...RESULT_OPTIONS];
   const options = [...WINDOW_OPTIONS, ...globalOptions];
   return {
@@ -29,15 +39,16 @@ function family(kind: Kind, prefix: string, globalName: string, gradientOptions:
     globalName,
     globalOptions,
     options,
-    backwardOptions: [...options, ...gradientOptions],
+    backwardOptions: picksCell ? [...options, 'indices'] : options,
+    picksCell,
   };
 }
 
-const FAMILIES = {
-  [Kind.Max]: family(Kind.Max, 'max', 'globalMaxPool', ['indices']),
-  [Kind.Min]: family(Kind.Min, 'min', 'globalMinPool', ['indices']),
-  [Kind.Average]: family(Kind.Average, 'avg', 'globalAvgPool'),
-  [Kind.Norm]: family(Kind.Norm, 'lp', ''),
+const FAMILIES: Record<Kind, ReturnType<typeof family>> = {
+  [Kind.Max]: family(Kind.Max, 'max', 'globalMaxPool', true),
+  [Kind.Min]: family(Kind.Min, 'min', 'globalMinPool', true),
+  [Kind.Average]: family(Kind.Average, 'avg', 'globalAvgPool', false),
+  [Kind.Norm]: family(Kind.Norm, 'lp', '', false),
 };
 
 const ANY_TYPE = { types: ALL_TYPES };
@@ -61,7 +72,7 @@ export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions:
   const windows = readWindows(x, isGlobal ? GLOBAL : options);
   const out = readOut('out', options.out, windows.output);
   const reduction = readReduction(kind, options, x, out?.operand.type);
-  const type = kind === Kind.Max || kind === Kind.Min || reduction.keepsType ? x.type : realType(x.type);
+  const type = names.picksCell || reduction.keepsType ? x.type : realType(x.type);
   const y = new Target(kernels, type, windows.output, readStorage(options), out, [x, reduction.mask]);
   dispatch.forward(kernels, windows, reduction, x, y);
   if (y.cells > 0) kernels.latest = signature?.map((item) => copyOf(item));
@@ -97,7 +108,7 @@ function withIndices(indices: Operand | undefined, result: Frame, scatter: () =>
     scatter();
   } catch (error) {
     if (!(error instanceof BadIndex) || !indices) throw error;
-    const [data, limit] = [dataOf('indices', indices.given) as Int32Array, planeCells(result)];
+    const [data, limit] = [plainCells(indices), planeCells(result)];
     const i = data.findIndex((index) => index < -1 || index >= limit);
     throw wrongValue(`indices.data[${i}]`, data[i], `-1, or a spatial position from 0 to ${limit - 1}`);
   }
@@ -124,8 +135,8 @@ export function poolBackward(
   const xData = dataOf('x', xFields);
   if (needsX && kind === Kind.Average && xData === undefined)
     throw wrongKind('x.data', xData, 'given with ignore, since it says which cells are missing');
-  const xType = xData === undefined && !needsX ? undefined : readCellType('x.data', xData, FLOATS);
-  const plainType = xType ?? readCellType('dy.data', dataOf('dy', dyFields), FLOATS);
+  const xType = xData === undefined && !needsX ? undefined : readSource('x', xFields, xData, FLOATS).type;
+  const plainType = xType ?? readSource('dy', dyFields, dataOf('dy', dyFields), FLOATS).type;
 
   const x = needsX ? readInput('x', xFields, { types: FLOATS, plainType }, options) : undefined;
   const windows = readWindows(x ?? readOutline(xFields, options), options);
@@ -137,7 +148,7 @@ export function poolBackward(
   const indices = givenIndices === undefined ? undefined : readIndices(givenIndices, windows.output);
 
   // An x that is not read must still not be overwritten.
-  const unread = x || !xType ? undefined : ({ data: xData } as Operand);
+  const unread = x || !xType ? undefined : ({ data: xData, given: xFields } as Operand);
   const dx = targetOf(kernels, dy.type, windows.input, options, [x ?? unread, dy, indices, reduction.mask]);
   withIndices(indices, windows.input, () => dispatch.backward(kernels, windows, reduction, { x, indices, dy }, dx));
   return dx.finish();
@@ -165,4 +176,4 @@ export function unpool(kernels: Kernels, givenValues: unknown, givenIndices: unk
 }
 
 export const countNonZeros = (kernels: Kernels, x: unknown): number =>
-  dispatch.countNonZeros(kernels, readOperand('x', x, { types: ALL_TYPES, mayBeMatrix: true }));
+  dispatch.countNonZeros(kernels, readOperand('x', x, { types: ALL_TYPES, ...UNNAMED }));

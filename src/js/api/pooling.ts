@@ -11,6 +11,7 @@ import type {
   Floats,
   ImageSize,
   Inferred,
+  Like,
   Only,
   Result,
   ResultWithIndices,
@@ -20,14 +21,15 @@ import { runInScope } from './scope.js';
 import { type ShrinkOptions, type Shrunk, shrink } from './shrink.js';
 import { type StatsOptions, type StatsResult, statistics } from './statistics.js';
 import type {
+  AnyValues,
   AvgOptions,
   Common,
-  ForeignTensor,
   GlobalAvgOptions,
   GlobalMaxOptions,
   GlobalMinOptions,
   IndicesInput,
   Input,
+  Layout,
   LayoutName,
   LpOptions,
   MaxBackwardOptions,
@@ -43,7 +45,6 @@ import type {
   RotateOptions,
   Same,
   UnpoolOptions,
-  Values,
 } from './types.js';
 
 function usable(pool: Pooling): Kernels {
@@ -91,76 +92,78 @@ export class Pooling {
   }
 
   /** Makes a dense tensor in wasm memory, which calls read and write without a copy. */
-  tensor<O extends ResidentOptions | Values | ForeignTensor>(options: O): ResidentTensor<ResidentArray<O>> {
+  tensor<O extends ResidentOptions | Input<AnyValues>>(
+    options: O,
+  ): ResidentTensor<ResidentArray<O>> & ImageSize<O, object> {
     return makeResident(usable(this), options) as never;
   }
 
   /**
    * Calls `fn`, which must not be async, and then disposes of the resident tensors made meanwhile, but for those that
-   * it returns: alone, or at any depth in arrays and plain objects.
+   * it returns: alone, or at any depth in arrays, plain objects, Maps and Sets.
    */
   scope<T>(fn: () => T): T {
     return runInScope(usable(this), fn);
   }
 
   /** The greatest cell of each window. Padding never wins, and a NaN always does. */
-  maxPool<D extends Values, const O extends object, X = unknown>(
+  maxPool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options: Only<O, MaxOptions>,
-  ): Result<Same<D>, O> & ImageSize<X, O> {
+  ): Result<Same<D>, O> & Like<X, O, L> {
     return methods.pool(usable(this), Kind.Max, x, options) as never;
   }
 
   /** The least cell of each window. Padding never wins, and a NaN always does. */
-  minPool<D extends Values, const O extends object, X = unknown>(
+  minPool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options: Only<O, MinOptions>,
-  ): Result<Same<D>, O> & ImageSize<X, O> {
+  ): Result<Same<D>, O> & Like<X, O, L> {
     return methods.pool(usable(this), Kind.Min, x, options) as never;
   }
 
   /** The mean of each window. */
-  avgPool<D extends Values, const O extends object, X = unknown>(
+  avgPool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options: Only<O, AvgOptions>,
-  ): Averaged<D, O> & ImageSize<X, O> {
+  ): Averaged<D, O> & Like<X, O, L> {
     return methods.pool(usable(this), Kind.Average, x, options) as never;
   }
 
   /** The norm (Σ|x|^p)^(1/p) of each window. */
-  lpPool<D extends Values, const O extends object, X = unknown>(
+  lpPool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options: Only<O, LpOptions>,
-  ): Result<Real<D>, O> & ImageSize<X, O> {
+  ): Result<Real<D>, O> & Like<X, O, L> {
     return methods.pool(usable(this), Kind.Norm, x, options) as never;
   }
 
   /** The middle cell of each window, or the mean of the two in the middle. */
-  medianPool<D extends Values, const O extends object, X = unknown>(
+  medianPool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options: Only<O, MedianOptions>,
-  ): Averaged<D, O> & ImageSize<X, O> {
+  ): Averaged<D, O> & Like<X, O, L> {
     return median(usable(this), x, options) as never;
   }
 
   /** The quantile `q` of each window, interpolated between its sorted cells. */
-  quantilePool<D extends Values, const O extends object, X = unknown>(
+  quantilePool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options: Only<O, QuantileOptions>,
-  ): Averaged<D, O> & ImageSize<X, O> {
+  ): Averaged<D, O> & Like<X, O, L> {
     return quantile(usable(this), x, options) as never;
   }
 
   /** The most frequent value of each window, and the least of several. */
-  modePool<D extends Values, const O extends object, X = unknown>(
+  modePool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options: Only<O, ModeOptions>,
-  ): Result<Same<D>, O> & ImageSize<X, O> {
+  ): Result<Same<D>, O> & Like<X, O, L> {
     return mode(usable(this), x, options) as never;
   }
 
   /** A tensor for each name in `options.stats`, from one trip through `x`. */
-  statsPool<D extends Values, const O extends object, X = unknown>(
+  statsPool<D extends AnyValues, const O extends object, X = unknown>(
     x: Input<D> | Inferred<X>,
     options: Only<O, StatsOptions>,
   ): StatsResult<D, O, X> {
@@ -168,7 +171,7 @@ export class Pooling {
   }
 
   /** A smaller copy, in which each cell of `x` counts by the share of it that a result covers. */
-  shrink<D extends Values, const O extends object, X = unknown>(
+  shrink<D extends AnyValues, const O extends object, X = unknown>(
     x: Input<D> | Inferred<X>,
     options: Only<O, ShrinkOptions>,
   ): Shrunk<D, O, X> {
@@ -176,31 +179,31 @@ export class Pooling {
   }
 
   /** `maxPool` with `outputSize: 1`. */
-  globalMaxPool<D extends Values, const O extends object, X = unknown>(
+  globalMaxPool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options?: Only<O, GlobalMaxOptions>,
-  ): Result<Same<D>, O> & ImageSize<X, O> {
+  ): Result<Same<D>, O> & Like<X, O, L> {
     return methods.pool(usable(this), Kind.Max, x, options, true) as never;
   }
 
   /** `minPool` with `outputSize: 1`. */
-  globalMinPool<D extends Values, const O extends object, X = unknown>(
+  globalMinPool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options?: Only<O, GlobalMinOptions>,
-  ): Result<Same<D>, O> & ImageSize<X, O> {
+  ): Result<Same<D>, O> & Like<X, O, L> {
     return methods.pool(usable(this), Kind.Min, x, options, true) as never;
   }
 
   /** `avgPool` with `outputSize: 1`. */
-  globalAvgPool<D extends Values, const O extends object, X = unknown>(
+  globalAvgPool<D extends AnyValues, const O extends object, X = unknown, L = Layout>(
     x: Input<D> | Inferred<X>,
     options?: Only<O, GlobalAvgOptions>,
-  ): Averaged<D, O> & ImageSize<X, O> {
+  ): Averaged<D, O> & Like<X, O, L> {
     return methods.pool(usable(this), Kind.Average, x, options, true) as never;
   }
 
   /** `maxPool`, and the flat spatial position of each window's first greatest cell, or -1 if it has none. */
-  maxPoolWithIndices<D extends Values, const O extends object, X = unknown>(
+  maxPoolWithIndices<D extends AnyValues, const O extends object, X = unknown>(
     x: Input<D> | Inferred<X>,
     options: Only<O, MaxWithIndicesOptions>,
   ): ResultWithIndices<Same<D>, O> & SizeWithIndices<X, O> {
@@ -208,7 +211,7 @@ export class Pooling {
   }
 
   /** `minPool`, and the flat spatial position of each window's first least cell, or -1 if it has none. */
-  minPoolWithIndices<D extends Values, const O extends object, X = unknown>(
+  minPoolWithIndices<D extends AnyValues, const O extends object, X = unknown>(
     x: Input<D> | Inferred<X>,
     options: Only<O, MinWithIndicesOptions>,
   ): ResultWithIndices<Same<D>, O> & SizeWithIndices<X, O> {
@@ -216,7 +219,7 @@ export class Pooling {
   }
 
   /** The gradient of `maxPool` by `x`. Given `options.indices`, `x` needs only its shape and layout. */
-  maxPoolBackward<G extends Values, const O extends object, D extends Values = G>(
+  maxPoolBackward<G extends AnyValues, const O extends object, D extends AnyValues = G>(
     x: (Input<D> & Floats<D>) | Outline,
     dy: Input<G> & Floats<G>,
     options: Only<O, MaxBackwardOptions>,
@@ -225,7 +228,7 @@ export class Pooling {
   }
 
   /** The gradient of `minPool` by `x`. Given `options.indices`, `x` needs only its shape and layout. */
-  minPoolBackward<G extends Values, const O extends object, D extends Values = G>(
+  minPoolBackward<G extends AnyValues, const O extends object, D extends AnyValues = G>(
     x: (Input<D> & Floats<D>) | Outline,
     dy: Input<G> & Floats<G>,
     options: Only<O, MinBackwardOptions>,
@@ -234,7 +237,7 @@ export class Pooling {
   }
 
   /** The gradient of `avgPool` by `x`, which needs only its shape and layout unless there is an `ignore`. */
-  avgPoolBackward<G extends Values, const O extends object, D extends Values = G>(
+  avgPoolBackward<G extends AnyValues, const O extends object, D extends AnyValues = G>(
     x: (Input<D> & Floats<D>) | Outline,
     dy: Input<G> & Floats<G>,
     options: Only<O, AvgOptions>,
@@ -243,7 +246,7 @@ export class Pooling {
   }
 
   /** The gradient of `lpPool` by `x`; 0 at every cell that is 0. */
-  lpPoolBackward<G extends Values, const O extends object, D extends Values = G>(
+  lpPoolBackward<G extends AnyValues, const O extends object, D extends AnyValues = G>(
     x: Input<D> & Floats<D>,
     dy: Input<G> & Floats<G>,
     options: Only<O, LpOptions>,
@@ -252,7 +255,7 @@ export class Pooling {
   }
 
   /** Zeros of `options.shape`, with each value at its index. Of two at one index the later stays; -1 is skipped. */
-  maxUnpool<D extends Values, const O extends object>(
+  maxUnpool<D extends AnyValues, const O extends object>(
     values: Input<D>,
     indices: IndicesInput | Int32Array,
     options: Only<O, UnpoolOptions>,
@@ -261,7 +264,7 @@ export class Pooling {
   }
 
   /** The reshape in a convolution's backward pass: `[N, K, P, Q]` becomes the matrix `[N·P·Q, K]`, or its transpose. */
-  rotate180<D extends Values, const O extends object>(
+  rotate180<D extends AnyValues, const O extends object>(
     x: Input<D>,
     options?: Only<O, RotateOptions>,
   ): Result<Same<D>, O> {
@@ -269,7 +272,7 @@ export class Pooling {
   }
 
   /** A copy of the tensor in that layout. */
-  toLayout<D extends Values, const O extends object>(
+  toLayout<D extends AnyValues, const O extends object>(
     x: Input<D>,
     layout: LayoutName,
     options?: Only<O, ResultOptions>,

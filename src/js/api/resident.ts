@@ -1,22 +1,26 @@
 // Tensors that lie in wasm memory.
 
+import { copyCells } from '../args/cells.js';
 import { ALL_TYPES, type CellType, FLOAT32 } from '../args/dtype.js';
 import { show, wrongKind, wrongValue } from '../args/errors.js';
 import { type Image, imageFields, readImage } from '../args/image.js';
 import { checkSameType, readOperand } from '../args/operand.js';
 import { readOptions } from '../args/options.js';
-import { denseCells, type Frame, readFrame } from '../args/shape.js';
-import { Block, blockOfView, dataOf, forget, readTensorObject, STATE, type Views } from '../args/tensor.js';
-import { denseCopy } from '../csr/convert.js';
+import { denseCells, type Frame, readFrame, UNNAMED } from '../args/shape.js';
+import { Block, belongingTo, dataOf, forget, readTensorObject, STATE, type Views } from '../args/tensor.js';
+import { canonical } from '../csr/arrays.js';
+import { expand } from '../csr/cells.js';
 import type { Kernels } from '../runtime/instance.js';
-import type { Dtype, Layout, Outline, Same, TypedArray, Values } from './types.js';
+import type { AnyValues, Dtype, ImageFields, Layout, Outline, Same, TypedArray, Values, ViewFields } from './types.js';
 
-export type ResidentOptions = Outline & {
-  /** Defaults to the type of `data`, or to float32. */
-  readonly dtype?: Dtype | undefined;
-  /** Copied in. Without it the tensor is zero-filled. */
-  readonly data?: Values | undefined;
-};
+export type ResidentOptions = Outline &
+  ViewFields &
+  ImageFields & {
+    /** Defaults to the type of `data`, or to float32. */
+    readonly dtype?: Dtype | undefined;
+    /** Copied in. Without it the tensor is zero-filled. */
+    readonly data?: Values | undefined;
+  };
 
 interface Arrays {
   float32: Float32Array;
@@ -41,9 +45,12 @@ export type ResidentArray<O> = O extends { dtype: infer D extends Dtype }
     ? D extends TypedArray
       ? D
       : Same<D>
-    : O extends Values
+    : O extends AnyValues
       ? ViewOf<O>
       : Float32Array;
+
+/** The most that 32-bit Rust allocates at once, in whole cache lines. */
+const MOST_BYTES = 2 ** 31 - 64;
 
 let unreferenced: FinalizationRegistry<() => void> | undefined;
 
@@ -73,6 +80,10 @@ export class ResidentBlock extends Block {
     super();
     this.#cells = denseCells('tensor', shape);
     const bytes = this.#cells * cellType.bytes;
+    if (bytes > MOST_BYTES)
+      throw new RangeError(
+        `a resident tensor must be under 2 GiB, but the shape ${show(shape)} of ${cellType.dtype} takes ${bytes} bytes. Keep the cells in a plain typed array, which calls copy a tile at a time, or in several tensors`,
+      );
     this.address = kernels.allocate(bytes);
     const views = new WeakRef(this.views);
     kernels.views.add(views);
@@ -89,7 +100,7 @@ export class ResidentBlock extends Block {
 
   view(name: string): TypedArray {
     const view = this.views.cells;
-    // A detached view has no cells.
+    // An engine with neither shared nor resizable memory detaches views as it grows, which leaves them no cells.
     return view !== undefined && view.length > 0 ? view : this.#renewView(name);
   }
 
@@ -97,8 +108,7 @@ export class ResidentBlock extends Block {
     if (this.disposed) throw new TypeError(`${name} has been disposed${this.#release ? ' with its pool' : ''}`);
     const { heap } = this.kernels;
     if (this.views.cells?.buffer !== heap.buffer) {
-      this.views.cells = heap.view(this.cellType, this.address, this.#cells);
-      blockOfView.set(this.views.cells, this);
+      this.views.cells = belongingTo(this, heap.view(this.cellType, this.address, this.#cells));
     }
     return this.views.cells;
   }
@@ -137,7 +147,7 @@ export class ResidentTensor<D = TypedArray> {
     return this[STATE]().layout ?? (this.shape.length === 1 ? 'W' : 'NCHW');
   }
 
-  /** A view of the cells, which is the same until wasm memory grows. Any call may grow it, and detach the view. */
+  /** A view of the cells. It stays valid until the tensor is disposed, and it and its subarrays keep the tensor alive. */
   get data(): D {
     return this[STATE]().view('this tensor') as D;
   }
@@ -164,6 +174,9 @@ function readDtype(dtype: unknown): CellType | undefined {
   throw (typeof dtype === 'string' ? wrongValue : wrongKind)('dtype', dtype, [...names].join(' or '));
 }
 
+/** What NumPy and ndarray call the type of the data that they come with. */
+const FOREIGN_DTYPE = /^([<|]?[fiub]\d|float16|array|buffer|uint8_clamped)$/;
+
 const TENSOR_OPTIONS = [
   'shape',
   'dims',
@@ -180,26 +193,29 @@ const TENSOR_OPTIONS = [
 /** @internal */
 export function makeResident(kernels: Kernels, given: unknown): ResidentTensor {
   const fields = readTensorObject('tensor', given);
-  const stated = readDtype(fields.dtype);
+  const hasData = dataOf('tensor', fields) !== undefined;
+  const stated =
+    hasData && typeof fields.dtype === 'string' && FOREIGN_DTYPE.test(fields.dtype)
+      ? undefined
+      : readDtype(fields.dtype);
   const allocate = (type: CellType, { shape, layout }: Frame, image: Image | undefined) =>
     new ResidentTensor(
       new ResidentBlock(kernels, type, shape, fields.layout === undefined && layout === 'NCHW' ? undefined : layout),
       image,
     );
-  if (dataOf('tensor', fields) === undefined) {
+  if (!hasData) {
     // With data it may be another library's tensor, with any other fields.
-    const frame = readFrame('tensor', readOptions('tensor', fields, TENSOR_OPTIONS), undefined, true);
+    const frame = readFrame('tensor', readOptions('tensor', fields, TENSOR_OPTIONS), undefined, UNNAMED);
     const tensor = allocate(stated ?? FLOAT32, frame, readImage('tensor', fields, frame));
     tensor.data.fill(0);
     return tensor;
   }
-  const source = readOperand('tensor', fields, { types: ALL_TYPES, plainType: stated, mayBeMatrix: true });
+  const source = readOperand('tensor', fields, { types: ALL_TYPES, plainType: stated, ...UNNAMED });
   checkSameType('tensor', source.type, stated ?? source.type, 'its dtype');
   denseCells('tensor', source.shape);
-  kernels.enter();
-  // Making room may detach a view of wasm memory.
-  const data = source.csr || kernels.heap.holds(source.data) ? denseCopy(source) : source.data;
+  const entries = source.csr && canonical(source.csr);
   const tensor = allocate(source.type, source, source.image);
-  if (tensor.data.length > 0) tensor.data.set(data);
+  if (entries) expand(entries, 0, tensor.data.fill(0));
+  else copyCells(source.block ? { ...source, data: source.block.view('tensor') } : source, tensor.data);
   return tensor;
 }

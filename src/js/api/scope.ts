@@ -8,7 +8,11 @@ import type { ResidentBlock } from './resident.js';
 /** Also one of another realm. */
 const isPlain = (value: object): boolean => Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null;
 
-/** A returned `.data` counts as its tensor, or it would show freed memory. */
+/** The items of a Map are arrays of a key and a value. */
+const isCollection = (value: object): value is Iterable<unknown> =>
+  /^\[object (Map|Set)]$/.test(Object.prototype.toString.call(value));
+
+/** A returned `.data`, or a subarray of it, counts as its tensor, or it would show freed memory. */
 function blocksIn(result: unknown): Set<Block> {
   const [blocks, found] = [new Set<Block>(), new Set([result])];
   // A set is iterated to its end as it grows, so neither depth nor cycles matter.
@@ -16,6 +20,7 @@ function blocksIn(result: unknown): Set<Block> {
     if (typeof value !== 'object' || value === null) continue;
     const block = blockOf(value) ?? blockOfView.get(value);
     if (block) blocks.add(block);
+    else if (isCollection(value)) for (const item of value) found.add(item);
     else if (Array.isArray(value) || isPlain(value))
       for (const item of Object.values(value)) if (typeof item === 'object') found.add(item);
   }

@@ -4,7 +4,7 @@ import { ALL_TYPES, type CellType, newArray } from '../args/dtype.js';
 import { type Fields, readFlag } from '../args/errors.js';
 import { type Image, imageFields } from '../args/image.js';
 import { checkSameType, type Operand, readDenseOperand } from '../args/operand.js';
-import { checkFrame, checkHasRows, denseCells, type Frame, isBareMatrix, product } from '../args/shape.js';
+import { checkFrame, checkHasRows, denseCells, type Frame, isBareMatrix, needsLayout, product } from '../args/shape.js';
 import { Block } from '../args/tensor.js';
 import { csrTensor } from '../csr/convert.js';
 import { Collector } from '../csr/transfer.js';
@@ -30,16 +30,13 @@ export interface Out {
   /** As the caller passed it. */
   readonly tensor: unknown;
   readonly operand: Operand;
-  /** Growth may detach a view of wasm memory, so where it lies is noted. */
-  readonly address: number;
 }
 
 const WRITTEN = { types: ALL_TYPES, mayBeMatrix: true, isWritten: true };
 
 export function readOut(name: string, tensor: unknown, frame: Frame): Out | undefined {
   if (tensor === undefined) return undefined;
-  const operand = readDenseOperand(name, tensor, WRITTEN, frame.layout);
-  return { name, tensor, operand, address: operand.block ? 0 : operand.data.byteOffset };
+  return { name, tensor, operand: readDenseOperand(name, tensor, WRITTEN, frame.layout) };
 }
 
 const cellsNow = ({ block, data }: Operand, name = 'a tensor of this call'): TypedArray => block?.view(name) ?? data;
@@ -86,25 +83,18 @@ export class Target {
     for (const other of others) if (other) checkApart(out, other);
   }
 
-  /** The cells of `out`, also if memory has grown since it was read. */
-  #cellsOf({ operand, address }: Out): TypedArray {
-    const data = cellsNow(operand);
-    const { heap } = this.kernels;
-    return data.length !== this.cells && heap.holds(data) ? heap.view(operand.type, address, this.cells) : data;
-  }
-
   /** What dense kernels write to. Making it may grow wasm memory. */
   open(): Hosted {
     const { type, frame, out, collector } = this;
     if (collector) return { type, collector };
     if (this.storage === 'resident') this.#block = new ResidentBlock(this.kernels, type, frame.shape, frame.layout);
-    this.#data = out ? this.#cellsOf(out) : (this.#block?.view('the result') ?? newArray(type, this.cells));
+    this.#data = out ? cellsNow(out.operand) : (this.#block?.view('the result') ?? newArray(type, this.cells));
     return { type, data: this.#data, block: out?.operand.block ?? this.#block };
   }
 
-  /** The cells of a dense result that is open, all zero. Memory may have grown meanwhile. */
+  /** The cells of a dense result that is open, all zero. */
   zeros(): TypedArray {
-    const reused = this.out ? this.#cellsOf(this.out) : this.#block?.view('the result');
+    const reused = this.out ? cellsNow(this.out.operand) : this.#block?.view('the result');
     return reused?.fill(0) ?? (this.#data as TypedArray);
   }
 
@@ -134,13 +124,9 @@ export class Target {
       return tensor;
     }
     const statesNone = given.layout === undefined || (operand.shape.length === 2 && given.layout !== layout);
-    if (layout !== 'NCHW' && layout !== 'W' && statesNone && (given.shape ?? given.dims))
-      Reflect.set(given, 'layout', layout);
-    if (operand.data.length === this.cells) return tensor;
-    // The call made memory grow, which detached this view of it.
-    const data = this.#cellsOf(out);
-    if (tensor === operand.data) return data;
-    return Reflect.set(given, 'data', data) ? tensor : { ...this.frame, shape: this.frame.shape.slice(), data };
+    const isImplied = layout === 'W' || (layout === 'NCHW' && !needsLayout(operand.shape));
+    if (!isImplied && statesNone && (given.shape ?? given.dims)) Reflect.set(given, 'layout', layout);
+    return tensor;
   }
 }
 

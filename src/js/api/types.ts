@@ -26,11 +26,19 @@ export type IntegerArray = ByteArray | Uint16Array | Int16Array | Uint32Array | 
 export type TypedArray = FloatArray | IntegerArray;
 /** Values that can be pooled. A plain array is float64, or takes the type of the call's other tensor. */
 export type Values = TypedArray | readonly number[];
+/** A `Float16Array`, which older compilers do not declare. */
+export interface HalfArray extends ArrayLike<number> {
+  readonly [Symbol.toStringTag]: 'Float16Array';
+}
+type Row = Values | HalfArray | readonly (number | null)[];
+type OrListOf<T> = T | readonly T[];
+/** `Values`, half floats, plain arrays in which null is NaN, and nested arrays of any of them. */
+export type AnyValues = OrListOf<OrListOf<OrListOf<OrListOf<Row>>>>;
 export type FloatValues = FloatArray | readonly number[];
 export type IndexArray = IntegerArray | BigInt64Array | BigUint64Array | readonly number[];
 
 /** The array type of a result that keeps the type of `D`. */
-export type Same<D> = D extends Float32Array
+export type Same<D> = D extends Float32Array | HalfArray
   ? Float32Array<ArrayBuffer>
   : D extends Uint8ClampedArray
     ? Uint8ClampedArray<ArrayBuffer>
@@ -46,15 +54,19 @@ export type Same<D> = D extends Float32Array
               ? Uint32Array<ArrayBuffer>
               : D extends Int32Array
                 ? Int32Array<ArrayBuffer>
-                : Float64Array<ArrayBuffer>;
+                : D extends readonly (infer Inner extends object)[]
+                  ? Same<Inner>
+                  : Float64Array<ArrayBuffer>;
 
 /** The array type of an average or norm of `D`: integers of 8 and 16 bits give float32, and those of 32 float64. */
-export type Real<D> = D extends Float32Array | ByteArray | Uint16Array | Int16Array
+export type Real<D> = D extends Float32Array | HalfArray | ByteArray | Uint16Array | Int16Array
   ? Float32Array<ArrayBuffer>
-  : Float64Array<ArrayBuffer>;
+  : D extends readonly (infer Inner extends object)[]
+    ? Real<Inner>
+    : Float64Array<ArrayBuffer>;
 
 /** The array type of a gradient: a plain array takes the type of the other tensor. */
-export type Common<A, B> = A extends FloatArray ? Same<A> : Same<B>;
+export type Common<A, B> = A extends FloatArray | HalfArray ? Same<A> : Same<B>;
 
 /** A tensor without its values. `dims` is accepted for `shape`. */
 export type Outline =
@@ -62,8 +74,39 @@ export type Outline =
   | { readonly dims: readonly number[]; readonly layout?: LayoutName | undefined }
   | { readonly width: number; readonly height: number };
 
-/** A row-major tensor, or an image like `ImageData`, which is `[1, height, width, channels]` in NHWC. */
-export type DenseInput<D = Values> = Outline & { readonly data: D };
+/** Where the cells of a view are in its `data`. Strides and the offset count cells. */
+export interface ViewFields {
+  /** In Transformers.js it is a method. */
+  readonly stride?: ArrayLike<number> | (() => ArrayLike<number>) | undefined;
+  readonly strides?: ArrayLike<number> | undefined;
+  readonly offset?: number | undefined;
+  readonly fortranOrder?: boolean | undefined;
+}
+
+/** What an image may say of itself, besides its width and height. */
+export interface ImageFields {
+  readonly channels?: number | undefined;
+  /** False if a fourth channel is not alpha. */
+  readonly hasAlpha?: boolean | undefined;
+  readonly premultiplied?: boolean | undefined;
+}
+
+/**
+ * A tensor that is row-major unless it states a view, or an image like `ImageData`, which is
+ * `[1, height, width, channels]` in NHWC. A `dtype` of 'float16' makes a Uint16Array the bits of half floats.
+ */
+export type DenseInput<D = Values> = Outline &
+  ViewFields &
+  ImageFields & { readonly data: D; readonly dtype?: string | undefined };
+
+/** Raw pixels from sharp. */
+export interface PixelsWithInfo<D = Values> {
+  readonly data: D;
+  readonly info: { readonly width: number; readonly height: number };
+}
+
+/** `[begin, end]` for each spatial axis. For one axis the pair may stand alone. */
+export type Region = readonly number[] | readonly (readonly number[])[];
 
 /** A sparse tensor, named as in SciPy. A row is one item of `shape[0]`; a column is the flat position in the rest. */
 export type CsrInput<D = Values> = DenseInput<D> & { readonly indices: IndexArray; readonly indptr: IndexArray };
@@ -78,8 +121,8 @@ export interface ForeignTensor {
   readonly data: ArrayLike<unknown>;
 }
 
-/** Whatever can be pooled. A bare array is one signal. */
-export type Input<D = Values> = TensorInput<D> | D | ForeignTensor;
+/** Whatever can be pooled. A bare array is one signal, and nested arrays are the tensor of their shape. */
+export type Input<D = Values> = TensorInput<D> | D | ForeignTensor | PixelsWithInfo<D>;
 
 /** Where it is 0 or false, the cells of all channels are missing. */
 export type MaskInput =
@@ -87,7 +130,8 @@ export type MaskInput =
   | TypedArray
   | BigInt64Array
   | BigUint64Array
-  | readonly (number | bigint | boolean)[]
+  | HalfArray
+  | OrListOf<OrListOf<OrListOf<readonly (number | bigint | boolean)[] | TypedArray>>>
   | ForeignTensor;
 
 /** A dense result, which the caller owns. */

@@ -50,16 +50,16 @@ export const isFloat = (type: CellType): boolean => type === FLOAT32 || type ===
 /** The type of an average or a norm: the float that holds every value of `type`. */
 export const realType = (type: CellType): CellType => (type.bytes < 4 || type === FLOAT32 ? FLOAT32 : FLOAT64);
 
-export const halfFloats = (name: string): TypeError =>
-  new TypeError(`${name} holds half floats (float16), but must not: convert them to a Float32Array`);
-
 /** The type of `data`, which must be one of `allowed`; or undefined for a plain array. */
 export function readCellType(name: string, data: unknown, allowed: readonly CellType[]): CellType | undefined {
   for (const type of allowed) if (data instanceof type.Class) return type;
   if (Array.isArray(data)) return undefined;
   const foreign = allowed.find((type) => type.Class.name === typedArrayName(data));
   if (foreign) return foreign;
-  if (typedArrayName(data) === 'Float16Array') throw halfFloats(name);
+  if (typedArrayName(data)?.startsWith('Big'))
+    throw new TypeError(
+      `${name} is a ${typedArrayName(data)}, but 64-bit integers are only for masks. Pass ${allowed.includes(FLOAT64) ? 'Float64' : 'Int32'}Array.from(data, Number)`,
+    );
   throw wrongKind(name, data, `one of ${allowed.map((type) => type.Class.name).join(', ')} or an array of numbers`);
 }
 

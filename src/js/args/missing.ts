@@ -1,12 +1,13 @@
 // The options that say which cells are missing: `ignore` and `mask`.
 
 import type { TypedArray } from '../api/types.js';
-import { ALL_TYPES, isFloat, MASK_TYPES, newArray, UINT8 } from './dtype.js';
-import { type Fields, show, typedArrayName, wrongKind, wrongValue } from './errors.js';
+import { plainCells } from './cells.js';
+import { ALL_TYPES, isFloat, MASK_TYPES } from './dtype.js';
+import { type Fields, show, wrongKind, wrongValue } from './errors.js';
 import { roundToHalf } from './half.js';
 import { hasBatch, hasChannelsFirst, hasChannelsLast } from './layout.js';
-import { type Operand, readOperand } from './operand.js';
-import { denseCells, type Frame, readFrame, sameShape } from './shape.js';
+import { isCsr, type Operand, readInFrame } from './operand.js';
+import { type Frame, readFrame, sameShape, UNNAMED } from './shape.js';
 import { dataOf, readTensorObject } from './tensor.js';
 
 export interface Missing {
@@ -32,27 +33,28 @@ function readIgnore(value: unknown, { type, isHalf }: Masked): number | undefine
   throw wrongValue('ignore', value, `a value that ${type.dtype} can hold, or be left out`);
 }
 
-function toFlags(values: ArrayLike<unknown>): TypedArray {
-  const flags = newArray(UINT8, values.length);
-  for (let i = 0; i < flags.length; i++) {
-    const value = values[i];
-    if (typeof value !== 'number' && typeof value !== 'boolean' && typeof value !== 'bigint')
-      throw wrongKind(`mask.data[${i}]`, value, 'a number or a boolean');
-    flags[i] = +(Number(value) !== 0);
-  }
-  return flags;
+/** Weights, or 0 and -10000 to add to scores, would be misread as present and missing. */
+function checkWholeNumbers(cells: TypedArray): void {
+  for (let i = 0; i < cells.length; i++)
+    if (!(cells[i] >= 0 && Number.isInteger(cells[i])))
+      throw wrongValue(
+        `cell ${i} of mask`,
+        cells[i],
+        'a whole number from 0 up. A mask holds no weights and is not added: 0 means missing, and any other present',
+      );
 }
 
-const MASK = { types: /* @__PURE__ */ ALL_TYPES.concat(MASK_TYPES), mayBeMatrix: true };
+const MASK = { types: /* @__PURE__ */ ALL_TYPES.concat(MASK_TYPES), isMask: true };
 
 const withoutOnes = (shape: readonly unknown[]) => shape.filter((size) => size !== 1) as number[];
 
-/** The mask of `x`, as one line of cells. Its own layout is passed over. */
+/** The mask of `x`. Its own layout is passed over. */
 function readMask(given: unknown, x: Frame): Operand | undefined {
   if (given === undefined) return undefined;
   const tensor = readTensorObject('mask', given);
-  if (tensor.indptr !== undefined) throw new TypeError('mask is a CSR tensor, but must be dense');
-  const shape = tensor.shape ?? tensor.dims ?? readFrame('mask', tensor).shape;
+  const data = dataOf('mask', tensor);
+  if (isCsr(tensor)) throw new TypeError('mask is a CSR tensor, but must be dense');
+  const shape = tensor.shape ?? tensor.dims ?? readFrame('mask', tensor, undefined, UNNAMED).shape;
   const channelAxis = hasChannelsFirst(x.layout)
     ? +hasBatch(x.layout)
     : hasChannelsLast(x.layout) && x.shape.length - 1;
@@ -64,8 +66,7 @@ function readMask(given: unknown, x: Frame): Operand | undefined {
       `${show(expected)}, that of x less its channels in ${x.layout}. Nothing is broadcast. If x has other axes, give its layout, such as 'NWC' for [batch, tokens, hidden]`,
     );
 
-  let data = dataOf('mask', tensor);
-  if (Array.isArray(data) || typedArrayName(data) === 'Float16Array') data = toFlags(data as unknown[]);
-  // A matrix has the fewest rules: either side may be 0.
-  return readOperand('mask', { data, shape: [1, denseCells('mask', expected)] }, MASK);
+  const mask = readInFrame('mask', tensor, data, { shape: shape.slice(), layout: 'NCHW' }, MASK);
+  if (isFloat(mask.type)) checkWholeNumbers(plainCells(mask));
+  return mask;
 }

@@ -1,58 +1,41 @@
 // Checks a tensor argument, whatever its kind.
 
-import type { Layout, TypedArray } from '../api/types.js';
-import { checkLength, type GivenCsr, readCsr } from '../csr/arrays.js';
-import { type CellType, FLOAT64, isFloat, newArray, readCellType } from './dtype.js';
-import { type Fields, show, withArticle, wrongKind, wrongValue } from './errors.js';
+import type { Layout } from '../api/types.js';
+import { type GivenCsr, readCsr } from '../csr/arrays.js';
+import { type Cells, type ExpectedCells, locateCells, plainCells, readCells, readSource } from './cells.js';
+import type { CellType } from './dtype.js';
+import { type Fields, withArticle, wrongKind } from './errors.js';
 import { type Image, readImage } from './image.js';
 import {
   checkHasRows,
   checkLayoutOption,
-  denseCells,
-  detachedHint,
   type Frame,
   isBareMatrix,
+  type Leniency,
+  needsLayout,
   product,
   readFrame,
   readLayoutOption,
 } from './shape.js';
 import { Block, blockOf, blockOfView, dataOf, readTensorObject } from './tensor.js';
+import { statesView } from './view.js';
 
-/** A checked tensor. It has `csr`, or else its cells are `data`. */
-export interface Operand extends Frame {
-  readonly type: CellType;
-  readonly data: TypedArray;
-  /** Whether it was given as half floats. `type` is then float32. */
-  readonly isHalf: boolean;
+/** A checked tensor. If it has `csr`, its cells are the values of the entries. */
+export interface Operand extends Frame, Cells {
   readonly csr: GivenCsr | undefined;
   readonly image: Image | undefined;
-  /** Of the resident tensor that `data` shows, which a getter of a later argument may dispose of. */
+  /** The resident tensor whose cells `data` is. A getter of a later argument may dispose of it. */
   readonly block: Block | undefined;
   /** The fields that the caller passed. */
   readonly given: Fields;
 }
 
-export interface Expectation {
-  readonly types: readonly CellType[];
-  /** The type that a plain array takes. */
-  readonly plainType?: CellType | undefined;
-  readonly mayBeMatrix?: boolean;
-  /** A plain array cannot be, as it is read through a copy. */
-  readonly isWritten?: boolean;
-}
+export interface Expectation extends ExpectedCells, Leniency {}
 
-/** A copy of a plain array. Only floats may round. */
-export function fromPlainArray(name: string, values: readonly unknown[], type: CellType): TypedArray {
-  const data = newArray(type, values.length);
-  const mayRound = isFloat(type);
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i];
-    if (typeof value !== 'number') throw wrongKind(`${name}[${i}]`, value, 'a number');
-    data[i] = value;
-    if (!mayRound && data[i] !== value) throw wrongValue(`${name}[${i}]`, value, `a value of ${type.dtype}`);
-  }
-  return data;
-}
+export const isCsr = (tensor: Fields): boolean => tensor.indices !== undefined || tensor.indptr !== undefined;
+
+export const imageOf = (name: string, tensor: Fields, frame: Frame): Image | undefined =>
+  tensor instanceof Block ? tensor.image : readImage(name, tensor, frame);
 
 /** `inherited` is the layout of a tensor that states none. */
 export function readOperand(name: string, value: unknown, expected: Expectation, inherited?: Layout): Operand {
@@ -64,7 +47,8 @@ export function readOperand(name: string, value: unknown, expected: Expectation,
     kept?.data === block.view(name) &&
     kept.layout === (inherited ?? block.layout ?? 'NCHW') &&
     expected.types.includes(kept.type) &&
-    (expected.mayBeMatrix || !isBareMatrix(kept))
+    (expected.mayBeMatrix || !isBareMatrix(kept)) &&
+    (inherited || block.layout || !needsLayout(kept.shape))
   )
     return kept;
   const operand = checkOperand(name, readTensorObject(name, value), expected, inherited);
@@ -73,29 +57,40 @@ export function readOperand(name: string, value: unknown, expected: Expectation,
 }
 
 function checkOperand(name: string, tensor: Fields, expected: Expectation, inherited: Layout | undefined): Operand {
-  const given = dataOf(name, tensor);
-  const frame = readFrame(name, tensor, inherited, expected.mayBeMatrix);
-  const { shape, layout } = frame;
-  const stated = readCellType(`${name}.data`, given, expected.types);
-  if (!stated && expected.isWritten) throw wrongKind(`${name}.data`, given, 'a typed array');
-  const type = stated ?? expected.plainType ?? FLOAT64;
+  const array = dataOf(name, tensor);
+  return readInFrame(name, tensor, array, readFrame(name, tensor, inherited, expected), expected);
+}
 
-  const isCsr = tensor.indices !== undefined || tensor.indptr !== undefined;
-  const { length } = given as TypedArray;
-  if (isCsr) checkHasRows(name, frame);
-  else if (length !== denseCells(name, shape))
-    checkLength(`${name}.data`, length, product(shape), `the cells of shape ${show(shape)}${detachedHint(given)}`);
-  const data = stated ? (given as TypedArray) : fromPlainArray(`${name}.data`, given as unknown[], type);
+/** The operand of a tensor whose frame is known, and whose `data` is `array`. */
+export function readInFrame(name: string, given: Fields, array: unknown, frame: Frame, expected: Expectation): Operand {
+  const { shape, layout } = frame;
+  const source = readSource(name, given, array, expected.types);
+  const image = imageOf(name, given, frame);
+  // It throws if the array shows a resident tensor that has been disposed.
+  const owner = blockOfView.get(array as object);
+  const whole = owner?.view(name);
+  if (!isCsr(given)) {
+    const { type, data, isHalf, view } = readCells(source, locateCells(name, given, source, shape), expected);
+    const block = data === whole && !isHalf ? owner : undefined;
+    return { given, shape, layout, type, data, isHalf, view, image, csr: undefined, block };
+  }
+  checkHasRows(name, frame);
+  if (statesView(given)) throw new TypeError(`${name} is a CSR tensor, so it must have no stride, offset or order`);
+  if (source.nesting) throw wrongKind(source.name, array, 'a flat array of the values of the entries');
+  const values = readCells(source, undefined, expected);
+  const [{ type, isHalf }, data] = [values, plainCells(values)];
+  const csr = readCsr(name, given, data, type, shape[0], product(shape, 1));
   return {
-    given: tensor,
+    given,
     shape,
     layout,
     type,
     data,
-    isHalf: false,
-    image: tensor instanceof Block ? tensor.image : readImage(name, tensor, frame),
-    csr: isCsr ? readCsr(name, tensor, data, type, shape[0], product(shape, 1)) : undefined,
-    block: tensor instanceof Block ? tensor : blockOfView.get(data),
+    isHalf,
+    view: undefined,
+    image,
+    csr,
+    block: data === whole ? owner : undefined,
   };
 }
 

@@ -13,11 +13,25 @@ import {
   isFull,
   readLayout,
 } from './layout.js';
+import { isNested, nestedShape } from './nested.js';
 
 export type { Frame };
 
 /** Two axes that nothing names: a full layout says nothing of them. */
 export const isBareMatrix = ({ shape, layout }: Frame): boolean => shape.length === 2 && isFull(layout);
+
+/** Which ranks may go without a layout, where no axis needs to be known as spatial. */
+export interface Leniency {
+  readonly mayBeMatrix?: boolean;
+  /** Three axes. */
+  readonly mayLackLayout?: boolean;
+}
+
+export const UNNAMED: Leniency = { mayBeMatrix: true, mayLackLayout: true };
+
+/** Three axes may be a batch of signals, one image or a volume. */
+export const needsLayout = (shape: readonly number[]): boolean =>
+  shape.length === 3 && (shape[0] !== 1 || shape[1] !== 1);
 
 export function product(sizes: readonly number[], start = 0, end = sizes.length): number {
   let result = 1;
@@ -110,24 +124,27 @@ export function denseCells(name: string, shape: readonly number[]): number {
   );
 }
 
-/** What to add to an error about the length of `data`. */
-export const detachedHint = (data: unknown): string =>
-  (data as ArrayBufferView).buffer?.byteLength === 0
-    ? '. Its buffer is empty or detached: a view of a resident tensor must be read again after memory grows'
-    : '';
-
 /** `layout` is for a tensor that states none. */
-export function readFrame(name: string, tensor: Fields, layout?: Layout, mayBeMatrix = false): Frame {
+export function readFrame(name: string, tensor: Fields, layout?: Layout, leniency?: Leniency): Frame {
   const stated = tensor.layout === undefined ? undefined : readLayout(`${name}.layout`, tensor.layout);
   let shape = tensor.shape ?? tensor.dims;
+  if (shape === undefined && tensor.width === undefined && isNested(tensor.data)) shape = nestedShape(tensor.data);
   const rank = (shape as unknown[] | undefined)?.length;
   if (shape === undefined && tensor.width !== undefined) {
     layout = 'NHWC';
     if (stated && stated !== layout) throw wrongValue(`${name}.layout`, stated, "'NHWC' for an image");
     shape = imageShape(name, tensor);
   } else if (stated && !(layout && rank === 2 && isFull(stated))) layout = stated;
+  const isNamed = layout !== undefined;
   layout ??= rank === 1 ? 'W' : 'NCHW';
-  return { shape: readShape(name, shape, layout, mayBeMatrix), layout };
+  const sizes = readShape(name, shape, layout, leniency?.mayBeMatrix ?? false);
+  if (!isNamed && needsLayout(sizes) && !leniency?.mayLackLayout)
+    throw wrongValue(
+      `${name}.shape`,
+      sizes,
+      "given a layout: 'NCW' or 'NWC' for a batch of signals or tokens, 'HWC' or 'CHW' for an image, or 'DHW' for a volume",
+    );
+  return { shape: sizes, layout };
 }
 
 export function checkFrame(name: string, given: Frame, expected: Frame): void {

@@ -1,8 +1,8 @@
 // The forms that a tensor argument takes: an object, a bare array or a resident tensor.
 
 import type { Layout, TypedArray } from '../api/types.js';
-import { halfFloats } from './dtype.js';
 import { type Fields, wrongKind } from './errors.js';
+import { checkHoldsNoCells, checkSparseFormat, fromArray, fromInfo } from './foreign.js';
 import type { Image } from './image.js';
 
 /** What a resident tensor keeps of wasm memory. It must let go when its pool is disposed. */
@@ -36,6 +36,17 @@ export const STATE = Symbol();
 /** A view that `.data` gave keeps its block from being collected, and so its memory from being used again. */
 export const blockOfView = new WeakMap<object, Block>();
 
+function subarray(this: TypedArray, begin?: number, end?: number): TypedArray {
+  const part = Uint8Array.prototype.subarray.call(this, begin, end);
+  return belongingTo(blockOfView.get(this) as Block, part);
+}
+
+/** Makes a view, and each subarray of it, keep the block alive. Its class stays, since programs compare that. */
+export function belongingTo(block: Block, view: TypedArray): TypedArray {
+  blockOfView.set(view, block);
+  return Object.defineProperty(view, 'subarray', { value: subarray, configurable: true, writable: true });
+}
+
 export const blockOf = (value: unknown): Block | undefined => {
   const state = (value as { [STATE]?(): unknown } | undefined)?.[STATE]?.();
   return state instanceof Block ? state : undefined;
@@ -48,17 +59,32 @@ export function readTensorObject(name: string, value: unknown): Fields {
     throw new TypeError(
       `${name} is an ArrayBuffer, but must be a tensor. Wrap it in a typed array, to say what it holds`,
     );
-  if (Array.isArray(value) || ArrayBuffer.isView(value))
-    return { data: value, shape: [(value as unknown[]).length ?? 1] };
-  return (blockOf(value) ?? value) as Fields;
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) return fromArray(name, attached(name, value) as never);
+  const tensor = (blockOf(value) ?? value) as Fields;
+  checkSparseFormat(name, tensor.format);
+  const { info } = tensor;
+  return typeof info === 'object' && info && !(tensor.shape ?? tensor.dims ?? tensor.width)
+    ? fromInfo(name, tensor)
+    : tensor;
 }
 
+/** A detached array looks empty, which would get a misleading error. */
+function attached(name: string, data: unknown): unknown {
+  if (ArrayBuffer.isView(data) && (data as TypedArray).length === 0)
+    try {
+      new Uint8Array(data.buffer);
+    } catch {
+      throw new RangeError(
+        `${name} has no cells, since its buffer is detached: it was transferred, or its memory grew`,
+      );
+    }
+  return data;
+}
+
+/** The array of a tensor, whose kind is still to be checked. */
 export function dataOf(name: string, tensor: Fields): unknown {
   if (tensor instanceof Block) return tensor.view(name);
   const { data } = tensor;
-  // Other libraries keep the bits of half floats in 16-bit integers.
-  if ((data as TypedArray | undefined)?.BYTES_PER_ELEMENT === 2)
-    for (const type of [tensor.type, tensor.dtype])
-      if (type === 'float16' || type === 'bfloat16') throw halfFloats(`${name}.data`);
-  return data;
+  if (typeof data !== 'object') checkHoldsNoCells(name, tensor);
+  return (data as TypedArray | undefined)?.length === 0 ? attached(`${name}.data`, data) : data;
 }

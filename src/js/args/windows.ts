@@ -1,6 +1,6 @@
 // Turns the window options into an `Axis` for each spatial axis.
 
-import type { AvgOptions, LpOptions, MaxBackwardOptions, Outline, Values } from '../api/types.js';
+import type { AnyValues, AvgOptions, Input, LpOptions, MaxBackwardOptions, Outline } from '../api/types.js';
 import { type Axis, adaptiveAxis, binsAxis, edgesAxis, slidingAxis } from './axes.js';
 import type { Fields } from './errors.js';
 import { endOfSpatial, firstSpatial } from './layout.js';
@@ -101,7 +101,10 @@ export function readWindows(x: Frame, options: Fields): Windows {
 }
 
 /** The shape that pooling `x` with these options gives. `x` needs only its shape and layout. */
-export function outputShape(x: Outline | Values, options: MaxBackwardOptions | AvgOptions | LpOptions): number[] {
+export function outputShape(
+  x: Outline | Input<AnyValues>,
+  options: MaxBackwardOptions | AvgOptions | LpOptions,
+): number[] {
   const fields = readOptions('outputShape', options, anyPoolingOption());
   return readWindows(readOutline(readTensorObject('x', x), fields), fields).output.shape.slice();
 }

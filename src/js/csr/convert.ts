@@ -1,9 +1,10 @@
 // The public conversions between dense and CSR tensors. They need no wasm.
 
-import type { CsrTensor, DenseTensor, Same, TensorInput, Triplets, TypedArray, Values } from '../api/types.js';
-import { ALL_TYPES, FLOAT64, newArray, readCellType } from '../args/dtype.js';
+import type { AnyValues, CsrTensor, DenseTensor, Input, Same, Triplets, TypedArray } from '../api/types.js';
+import { copyCells, plainCells, readCells, readSource } from '../args/cells.js';
+import { ALL_TYPES, newArray } from '../args/dtype.js';
 import { readObject } from '../args/errors.js';
-import { fromPlainArray, type Operand, readOperand } from '../args/operand.js';
+import { type Operand, readOperand } from '../args/operand.js';
 import { checkHasRows, denseCells, type Frame, product, readFrame } from '../args/shape.js';
 import { canonical, checkLength, checkPositions, readPositions, sortedCopy } from './arrays.js';
 import { compress, expand } from './cells.js';
@@ -15,35 +16,36 @@ export const csrTensor = ({ data, indices, indptr }: Csr, { shape, layout }: Fra
   ({ data, indices, indptr, shape: shape.slice(), layout }) as CsrTensor;
 
 /** A fresh, dense copy of a tensor's cells. */
-export function denseCopy({ data, csr, type, shape }: Operand): TypedArray {
-  const cells = newArray(type, denseCells('the result', shape));
-  if (csr) expand(canonical(csr), 0, cells);
-  else if (cells.length > 0) cells.set(data);
+export function denseCopy(tensor: Operand): TypedArray {
+  const cells = newArray(tensor.type, denseCells('the result', tensor.shape));
+  if (tensor.csr) expand(canonical(tensor.csr), 0, cells);
+  else copyCells(tensor, cells);
   return cells;
 }
 
 /** The CSR form of a tensor: sorted, with no stored zeros. NaN is stored. */
-export function toCsr<D extends Values>(dense: TensorInput<D>): CsrTensor<Same<D>> {
+export function toCsr<D extends AnyValues>(dense: Input<D>): CsrTensor<Same<D>> {
   const tensor = readOperand('dense', dense, ANY_TENSOR);
   checkHasRows('dense', tensor);
   const { csr, type, shape } = tensor;
-  if (!csr) return csrTensor(compress(tensor.data, type, shape[0], product(shape, 1)), tensor) as CsrTensor<Same<D>>;
+  if (!csr)
+    return csrTensor(compress(plainCells(tensor), type, shape[0], product(shape, 1)), tensor) as CsrTensor<Same<D>>;
   return csrTensor(sortedCopy(canonical(csr), type), tensor) as CsrTensor<Same<D>>;
 }
 
 /** The dense form of a tensor. Duplicate entries add up. */
-export function toDense<D extends Values>(csr: TensorInput<D>): DenseTensor<Same<D>> {
+export function toDense<D extends AnyValues>(csr: Input<D>): DenseTensor<Same<D>> {
   const tensor = readOperand('csr', csr, ANY_TENSOR);
   return { data: denseCopy(tensor) as Same<D>, shape: tensor.shape.slice(), layout: tensor.layout };
 }
 
 /** A CSR tensor from entries in any order. Duplicates add up. */
-export function csrFromTriplets<D extends Values>(triplets: Triplets<D>): CsrTensor<Same<D>> {
+export function csrFromTriplets<D extends AnyValues>(triplets: Triplets<D>): CsrTensor<Same<D>> {
   const given = readObject('triplets', triplets, '{ rows, columns, values, shape }');
-  const frame = readFrame('triplets', given, undefined, true);
+  const frame = readFrame('triplets', given, undefined, ANY_TENSOR);
   checkHasRows('triplets', frame);
-  const type = readCellType('values', given.values, ALL_TYPES);
-  const values = type ? (given.values as TypedArray) : fromPlainArray('values', given.values as unknown[], FLOAT64);
+  const cells = readCells(readSource('triplets', given, given.values, ALL_TYPES, 'values'), undefined, ANY_TENSOR);
+  const values = plainCells(cells);
   const limits = [frame.shape[0], product(frame.shape, 1)];
   const [rows, columns] = ['row', 'column'].map((noun, i) => {
     const name = `${noun}s`;
@@ -52,7 +54,5 @@ export function csrFromTriplets<D extends Values>(triplets: Triplets<D>): CsrTen
     checkPositions(name, given[name], positions, limits[i], noun);
     return positions;
   });
-  return csrTensor(fromEntries(rows, columns, values, type ?? FLOAT64, limits[0], limits[1]), frame) as CsrTensor<
-    Same<D>
-  >;
+  return csrTensor(fromEntries(rows, columns, values, cells.type, limits[0], limits[1]), frame) as CsrTensor<Same<D>>;
 }

@@ -1,7 +1,7 @@
 // Brings entries in any order into CSR.
 
 import type { TypedArray } from '../api/types.js';
-import { type CellType, newArray, newIndexArray } from '../args/dtype.js';
+import { type CellType, FLOAT32, isFloat, newArray, newIndexArray } from '../args/dtype.js';
 
 /** Columns ascend within each row. Zeros may be stored. */
 export interface Csr {
@@ -47,7 +47,7 @@ function sortBucket(indices: Int32Array, data: TypedArray, start: number, end: n
 }
 
 /**
- * Sorts checked entries, adds up duplicates in the arithmetic of their type, and drops zeros.
+ * Sorts checked entries, adds up duplicates, which must fit their type, and drops zeros.
  * Each entry moves once, into a bucket for its row and the leading bits of its column, and buckets are sorted in place.
  */
 export function fromEntries(
@@ -73,6 +73,7 @@ export function fromEntries(
     data[place] = values[i];
   }
 
+  const [isInteger, rounded] = [!isFloat(type), type === FLOAT32 ? Math.fround : Number];
   let count = 0;
   for (let row = 0, bucket = 0, next = 0; row < rows; indptr[++row] = count)
     for (const last = bucket + perRow; bucket < last; bucket++) {
@@ -80,8 +81,13 @@ export function fromEntries(
       if (end - next > 1) sortBucket(indices, data, next, end);
       while (next < end) {
         indices[count] = indices[next];
-        data[count] = data[next++];
-        while (next < end && indices[next] === indices[count]) data[count] += data[next++];
+        let sum = data[next++];
+        while (next < end && indices[next] === indices[count]) sum = rounded(sum + data[next++]);
+        data[count] = sum;
+        if (isInteger && data[count] !== sum)
+          throw new RangeError(
+            `the entries at row ${row}, column ${indices[count]} add up to ${sum}, which ${type.dtype} cannot hold. Give the values a wider type`,
+          );
         if (data[count] !== 0) count++;
       }
     }

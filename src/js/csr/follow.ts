@@ -4,6 +4,7 @@
 import { Figure } from '#glue/enums';
 import type { Target } from '../api/target.js';
 import type { TypedArray } from '../api/types.js';
+import { plainCells } from '../args/cells.js';
 import type { Operand } from '../args/operand.js';
 import type { Reduction } from '../args/options.js';
 import { product } from '../args/shape.js';
@@ -59,7 +60,7 @@ function run(
 function asCsr(tensor: Operand): Operand {
   if (tensor.csr) return tensor;
   const { type, shape, block } = tensor;
-  const cells = block?.view('a tensor of this call') ?? tensor.data;
+  const cells = block?.view('a tensor of this call') ?? plainCells(tensor);
   if (cells.length === 0) throw new TypeError('a buffer was detached while the arguments were read');
   const unchecked = compress(cells, type, shape[0], product(shape, 1));
   return { ...tensor, data: unchecked.data, csr: { name: '', fields: unchecked, type, rows: shape[0], unchecked } };

@@ -1,20 +1,10 @@
 // Hands a call's inputs to the engine, whatever their kind.
 
 import type { Operand } from '../args/operand.js';
-import type { Heap } from '../runtime/heap.js';
 import type { Kernels } from '../runtime/instance.js';
 import { canonical, checkEnds, type GivenCsr } from './arrays.js';
 import type { Csr } from './entries.js';
 import { mostStretches, writeArrays } from './transfer.js';
-
-/** CSR arrays are read after wasm memory may have grown, which would detach views of it. */
-function outsideHeap(heap: Heap, given: GivenCsr): GivenCsr {
-  const { data, indices, indptr } = given.unchecked;
-  if (![data, indices, indptr].some((array) => heap.holds(array))) return given;
-  const csr = canonical(given);
-  const unchecked = { ...csr, data: csr.data.slice(), indices: csr.indices.slice(), indptr: csr.indptr.slice() };
-  return { ...given, unchecked };
-}
 
 /** Copies a tensor into wasm memory, where it is checked. JavaScript reads it only to sort it, or to name a fault. */
 function upload(kernels: Kernels, slot: number, given: GivenCsr, withValues: boolean): void {
@@ -43,17 +33,13 @@ export function setInputs(
   mostBytes: number,
   withValues = true,
 ): void {
-  // Every view is dealt with before the first upload can grow memory.
-  const tensors: GivenCsr[] = [];
   for (let slot = 0; slot < inputs.length; slot++) {
     const input = inputs[slot];
-    if (input?.csr) tensors[slot] = outsideHeap(kernels.heap, input.csr);
-    else if (input) kernels.setTensor(slot, input);
+    if (input?.csr) {
+      const { type, unchecked } = input.csr;
+      if (unchecked.data.length * (4 + type.bytes) + 8 * mostStretches(unchecked) <= mostBytes)
+        upload(kernels, slot, input.csr, withValues);
+      else kernels.setTensor(slot, { type, entries: canonical(input.csr) });
+    } else if (input) kernels.setTensor(slot, input);
   }
-  tensors.forEach((given, slot) => {
-    const { type, unchecked } = given;
-    if (unchecked.data.length * (4 + type.bytes) + 8 * mostStretches(unchecked) <= mostBytes)
-      upload(kernels, slot, given, withValues);
-    else kernels.setTensor(slot, { type, entries: canonical(given) });
-  });
 }

@@ -2,14 +2,18 @@
 
 import type createGlue from '#glue/caller';
 import { Failure, Slot } from '#glue/enums';
+import type { TypedArray } from '../api/types.js';
 import { reasonOf } from '../args/errors.js';
 import type { Missing } from '../args/missing.js';
 import type { Reduction } from '../args/options.js';
 import { batchOf, innerOf, outerOf } from '../args/shape.js';
 import { forget, type Views } from '../args/tensor.js';
+import type { View } from '../args/view.js';
 import type { Axis, Windows } from '../args/windows.js';
 import { Heap } from './heap.js';
 import { Host, type Hosted } from './host.js';
+import { keepViewsValid } from './memory.js';
+import { StridedReader, slabBytes } from './strided.js';
 
 export type Engine = ReturnType<typeof createGlue>;
 /** Runs one of the engine's operations, which says why it failed if it did. */
@@ -25,6 +29,9 @@ export class BadIndex extends Error {}
 const CALL_FRAMES = 8;
 const FREEING_FRAMES = 2;
 
+/** All that 32-bit wasm can address. */
+const MOST_MEMORY_BYTES = 2 ** 32;
+
 let abandoned: FinalizationRegistry<() => void> | undefined;
 
 export class Kernels {
@@ -33,6 +40,10 @@ export class Kernels {
   /** The windows that the engine's plan now holds. */
   #windows: Windows | undefined;
   #terminateWorkers: (() => void) | undefined;
+  /** The memory through which the current call reads its views. */
+  readonly #slabs: StridedReader['slab'][] = [];
+  /** Whether an operation is under way in wasm. */
+  #isRunning = false;
   disposed = false;
   /** Whether the current call has put CSR tensors into wasm memory. */
   holdsCsr = false;
@@ -54,7 +65,7 @@ export class Kernels {
     readonly threads: number,
   ) {
     this.heap = new Heap(memory);
-    this.#host = new Host(this.heap);
+    this.#host = new Host(this.heap, engine.widenHalves);
     engine.startEngine(threads, this.#host);
   }
 
@@ -77,8 +88,14 @@ export class Kernels {
    */
   enter(): void {
     this.checkUsable();
+    this.#checkIdle();
     this.latest = undefined;
     this.engine.probeStack(CALL_FRAMES);
+  }
+
+  /** The host reads the caller's arrays in the middle of an operation, and a getter on one could come back here. */
+  #checkIdle(): void {
+    if (this.#isRunning) throw new TypeError('this pool has a call in progress, so it cannot be used from inside it');
   }
 
   adoptWorkers(terminate: () => void): void {
@@ -100,22 +117,32 @@ export class Kernels {
     Object.assign(this, { heap: undefined, engine: undefined });
   }
 
-  #outOfMemory(what: string): RangeError {
-    const { byteLength } = this.heap.buffer;
+  /** `bytes` is what was asked for, if that is known. It offers only the remedies that could help. */
+  #outOfMemory(bytes?: number): RangeError {
+    const { maxBytes, residentBytes } = this;
+    const remedies = [
+      residentBytes > 0 && (bytes ?? 0) < maxBytes && 'Dispose of resident tensors',
+      maxBytes < MOST_MEMORY_BYTES && 'Raise maxMemoryBytes',
+      bytes === undefined ? 'Pool a part at a time, with crop' : 'Keep the cells in a plain typed array',
+    ];
+    const held = residentBytes > 0 ? `, and live resident tensors hold ${residentBytes} bytes` : '';
     return new RangeError(
-      `out of memory for ${what}: wasm memory has ${byteLength} bytes and may have ${this.maxBytes}, and live resident tensors hold ${this.residentBytes} bytes. Dispose of resident tensors, or raise maxMemoryBytes`,
+      `out of memory for ${bytes === undefined ? 'this call' : `a tensor of ${bytes} bytes`}: wasm memory has ${this.heap.buffer.byteLength} bytes and may have ${maxBytes}${held}. What may help: ${remedies.filter(Boolean).join('. ')}`,
     );
   }
 
+  /** Room for a resident tensor. */
   allocate(bytes: number): number {
     this.enter();
+    keepViewsValid(this.heap.memory);
     const address = this.engine.allocate(bytes);
-    if (address === 0) throw this.#outOfMemory(`${bytes} more bytes`);
+    if (address === 0) throw this.#outOfMemory(bytes);
     return address >>> 0;
   }
 
   release(address: number, bytes: number): void {
     if (!this.isUsable) return;
+    this.#checkIdle();
     this.latest = undefined;
     this.engine.probeStack(FREEING_FRAMES);
     this.engine.release(address, bytes);
@@ -150,30 +177,48 @@ export class Kernels {
         this.engine.setAxis(number, size, outputs, kernel, stride, dilation, padStart, padEnd);
         return;
       case 'bins':
-      case 'edges':
-        throw new Error('not built yet');
+        this.engine.setBins(number, size, outputs);
+        return;
+      case 'edges': {
+        const address = this.engine.reserveEdges(number, outputs) >>> 0;
+        if (address === 0) throw this.#outOfMemory();
+        new Uint32Array(this.heap.buffer, address, outputs + 1).set(axis.edges);
+        this.engine.setEdges(number, size);
+        return;
+      }
       default:
         axis satisfies never;
     }
   }
 
-  /** A view of wasm memory is used in place. */
+  /** Cells that lie in wasm memory, in order, are used in place. */
   setTensor(slot: Slot, tensor: Hosted): void {
-    const { type, block } = tensor;
-    // A getter of a later argument may have disposed of a resident tensor, or made memory grow.
+    const { type, block, view, isHalf } = tensor;
+    // A getter of a later argument may have disposed of a resident tensor.
     const data = block ? block.view('a tensor of this call') : tensor.data;
     if (data && block?.kernels === this) {
       this.engine.setTensor(slot, type.code, true, block.address);
       return;
     }
-    const isResident = data !== undefined && this.heap.holds(data);
     if (data?.length === 0) throw new TypeError('a buffer was detached while the arguments were read');
-    if (!isResident) this.#host.slots[slot] = block ? { type, data } : tensor;
-    this.engine.setTensor(slot, type.code, isResident, data?.byteOffset ?? 0);
+    const isAsStored = data !== undefined && !view && !isHalf;
+    const isResident = isAsStored && this.heap.holds(data);
+    if (data && view) this.#host.slots[slot] = { ...tensor, reader: this.#readerOf(data, view) };
+    else if (!isResident) this.#host.slots[slot] = block ? { type, data } : tensor;
+    this.engine.setTensor(slot, type.code, isResident, isAsStored ? data.byteOffset : 0);
+  }
+
+  #readerOf(data: TypedArray, view: View): StridedReader {
+    const bytes = slabBytes(view, data, (this.maxBytes - this.residentBytes) / 16);
+    const slab = { address: this.engine.allocate(bytes) >>> 0, bytes };
+    if (slab.address === 0) throw this.#outOfMemory();
+    this.#slabs.push(slab);
+    return new StridedReader(this.heap, this.engine.gatherItems, data, view, slab);
   }
 
   run(operation: Operation): void {
     let failure: Failure | undefined;
+    this.#isRunning = true;
     try {
       failure = operation(this.engine);
       if (failure === Failure.WorkerLost) throw new Error('a worker trapped');
@@ -183,15 +228,18 @@ export class Kernels {
       this.#terminateWorkers?.();
       this.checkUsable();
       throw error;
+    } finally {
+      this.#isRunning = false;
     }
     if (this.#host.failure !== undefined) throw this.#host.failure;
-    if (failure === Failure.OutOfMemory) throw this.#outOfMemory('this call');
+    if (failure === Failure.OutOfMemory) throw this.#outOfMemory();
     if (failure === Failure.BadIndex) throw new BadIndex();
   }
 
   /** Lets go of everything that the current call has set. */
   endCall(): void {
     this.#host.clear();
+    for (let slab = this.#slabs.pop(); slab; slab = this.#slabs.pop()) this.release(slab.address, slab.bytes);
     if (this.holdsCsr && this.isUsable) this.engine.clearSparse();
     this.holdsCsr = false;
   }

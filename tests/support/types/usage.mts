@@ -3,7 +3,9 @@ import type { Tensor } from 'onnxruntime-web';
 import {
   type AvgOptions,
   type CsrTensor,
+  crop,
   type DenseTensor,
+  type HalfArray,
   type MaxOptions,
   outputShape,
   type Pooling,
@@ -76,11 +78,75 @@ export function thumbnail(image: ImageData) {
   const { data, width, height } = pool.avgPool(pool.minPool(image, { kernel }), { kernel, keepType: true });
   pool.maxPoolWithIndices(image, { kernel }).values.width satisfies number;
   is<ImageData>()(pool.avgPool(image, { kernel, out: image }));
-  // @ts-expect-error: only a plain result is an image.
-  pool.maxPool(image, { kernel, resident: true }).width;
+  pool.maxPool(pool.maxPool(pool.tensor(image), { kernel, resident: true }), { kernel }).width satisfies number;
+  pool.maxPool(
+    crop(image, [
+      [0, 2],
+      [0, 2],
+    ]),
+    { kernel },
+  ).width satisfies number;
+  // @ts-expect-error: a sparse result is no image.
+  pool.maxPool(image, { kernel, sparse: true }).width;
   return new ImageData(data, width, height);
 }
 
+export function pyramid() {
+  let level = { data: new Float32Array(16), shape: [4, 4], layout: 'HW' as const };
+  level = pool.avgPool(level, { kernel });
+  level = pool.maxPool(level, { bins: 1 });
+  let anyLayout = pool.avgPool(level, { kernel });
+  anyLayout = pool.toLayout(anyLayout, 'HWC');
+  // @ts-expect-error: the result has the layout of x.
+  level = pool.avgPool({ ...level, layout: 'CW' as const }, { kernel });
+  return [level, anyLayout];
+}
+
+export function ofOtherLibraries(
+  chunk: { data: Int16Array; shape: number[]; stride: number[] },
+  npy: { data: Float32Array; shape: number[]; dtype: string; fortranOrder: boolean },
+  bands: Uint16Array[] & { width: number; height: number },
+  raw: { data: Uint8Array; info: { width: number; height: number; channels: 3 | 4 } },
+  halves: HalfArray,
+  either: { kernel: number } | { bins: number },
+) {
+  is<Int16Array<ArrayBuffer>>()(
+    pool.maxPool(
+      crop(chunk, [
+        [0, 2],
+        [0, 2],
+      ]),
+      { kernel },
+    ).data,
+  );
+  is<F32>()(pool.maxPool({ ...x, stride: [4, 4, 1, 2], offset: 0 }, { edges: [[0, 2], Uint32Array.of(0, 1)] }).data);
+  is<Float32Array>()(pool.tensor(npy).data);
+  is<Uint16Array<ArrayBuffer>>()(pool.maxPool(bands, either).data);
+  is<F32>()(pool.avgPool(bands, { kernel, ignore: null, mask: [[true], [false]] }).data);
+  is<number>()(pool.avgPool(raw, { kernel }).width);
+  is<F32>()(pool.maxPool(halves, { kernel }).data);
+  is<F32>()(pool.maxPoolBackward(halves, halves, { kernel }).data);
+  is<Float64Array<ArrayBuffer>>()(
+    pool.maxPool(
+      [
+        [1, null],
+        [3, 4],
+      ],
+      { kernel, layout: 'HW' },
+    ).data,
+  );
+  crop(toCsr(x), [
+    [0, 1],
+    [0, 1],
+  ]).indptr satisfies Int32Array;
+  // @ts-expect-error: a list of bands is no image.
+  pool.maxPool(bands, { kernel }).width;
+}
+
+// @ts-expect-error: nothing says where the windows are.
+pool.maxPool(x, {});
+// @ts-expect-error: nor here.
+pool.avgPool(x, { stride: 2 });
 // @ts-expect-error: only the result of an image has a width.
 pool.maxPool(x, { kernel }).width;
 // @ts-expect-error: nor has that of a tensor that may or may not be one.
