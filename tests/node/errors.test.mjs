@@ -10,13 +10,17 @@ const pool = await testPool();
 const tensor = (shape, Type = Float32Array) => ({ data: new Type(shape.reduce((a, b) => a * b)), shape });
 const [x, dy, kernel] = [tensor([1, 1, 4, 4]), tensor([1, 1, 2, 2]), 2];
 const csr = { data: [1, 2], indices: [0, 5], indptr: [0, 2], shape: x.shape };
-const emptyCsr = (shape) => ({ data: [], indices: [], indptr: Array(shape[0] + 1).fill(0), shape });
+const emptyCsr = (shape) => ({ data: [], indices: [], indptr: Array(shape[0] + 1).fill(0), shape, layout: 'NCHW' });
 const indices = (...data) => ({ data: Int32Array.from(data), shape: dy.shape });
 const max = (options, input = x) => pool.maxPool(input, { kernel, ...options });
 
 const WRONG_KINDS = [
   [() => max({}, x.data.buffer.byteLength), /^x is 64, but must be a tensor: \{ data, shape \}/],
-  [() => max({}, tensor(x.shape, BigInt64Array)), /^x\.data is a BigInt64Array, but must be one of Float32Array/],
+  [
+    () => max({}, tensor(x.shape, BigInt64Array)),
+    /^x\.data is a BigInt64Array, but 64-bit integers are only for masks/,
+  ],
+  [() => max({}, { ...x, data: {} }), /^x\.data is an object, but must be one of Float32Array/],
   [() => max({}, { data: [1, '2'], shape: [1, 1, 2] }), /^x\.data\[1\] is '2', but must be a number/],
   [() => max({}, { data: x.data }), /^x\.shape is undefined, but must be an array/],
   [() => pool.maxPool(x), /^kernel is missing/],
@@ -84,6 +88,7 @@ const PAST_THE_LIMITS = [
   [() => max({ padding: 2 ** 30 }), /^the output is too large.*the limit is 2147483647/],
   [() => outputShape({ shape: [1, 1, 65536, 32768] }, { kernel }), /^x is too large.*the limit is 2147483647/],
   [() => pool.tensor({ shape: [2, 1, 2 ** 30] }), /^tensor is too large.*the limit of a dense tensor/],
+  [() => pool.tensor({ shape: [2 ** 29] }), /^a resident tensor must be under 2 GiB.*plain typed array/],
   [() => toDense(emptyCsr([2, 1, 2 ** 30])), /too large.*the limit of a dense tensor/],
   [() => max({}, emptyCsr([4, 1, 2 ** 30])), /^the output is too large.*the limit of a dense tensor/],
   [

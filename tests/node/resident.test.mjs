@@ -48,13 +48,38 @@ test('resident excludes out and sparse', () => {
     });
 });
 
-test('.data is one view until memory grows', async () => {
-  const single = await testPool({ threads: 1 });
-  const [tensor, empty] = [single.tensor(x), single.tensor({ shape: [0, 1, 1] })];
-  const [view, emptyView] = [tensor.data, empty.data];
-  assert.ok(tensor.data === view && empty.data === emptyView);
-  single.tensor({ shape: [MIB] });
-  assert.deepEqual([view.length, tensor.data, empty.data.slice().length], [0, x.data, 0]);
+test('a view of .data stays valid while memory grows, on any number of threads', async () => {
+  for (const threads of [1, 2]) {
+    const each = await testPool({ threads });
+    const [tensor, empty] = [each.tensor({ shape: [4] }), each.tensor({ shape: [0, 1, 1] })];
+    const [cells, tail, emptyView] = [tensor.data, tensor.data.subarray(2), empty.data];
+    assert.equal(tail.constructor, Float32Array);
+    for (const frame of [1, 2, 3]) {
+      each.tensor({ shape: [each.memoryBytes / 4] });
+      cells[0] = frame;
+      tail[1] = -frame;
+      assert.deepEqual([...each.maxPool(tensor, { kernel: 1 }).data], [frame, 0, 0, -frame]);
+    }
+    assert.deepEqual([tensor.data === cells, emptyView.slice().length], [true, 0]);
+  }
+});
+
+test('a call from inside a call is refused, and harms neither', () => {
+  const [other, expected] = [pool.tensor(x), reference.maxPool(x, WINDOW)];
+  class Watched extends Float32Array {
+    set() {
+      assert.fail('the code of a subclass ran in the middle of a call');
+    }
+  }
+  const out = { shape: expected.shape, data: new Watched(expected.data.length) };
+  assertMatches({ ...pool.maxPool(x, { ...WINDOW, out }), layout: 'NCHW' }, expected);
+
+  for (const act of [() => pool.globalMaxPool(other), () => other.dispose(), () => pool.dispose()]) {
+    // Only the copy of a tile asks for the size of a cell.
+    const data = Object.defineProperty(new Float32Array(out.data.length), 'BYTES_PER_ELEMENT', { get: act });
+    assert.throws(() => pool.maxPool(x, { ...WINDOW, out: { ...out, data } }), /call in progress/);
+    assertMatches(pool.maxPool(other, WINDOW), expected);
+  }
 });
 
 test('a scope disposes of what it made, but for what it returns', () => {
@@ -72,12 +97,15 @@ test('a scope disposes of what it made, but for what it returns', () => {
     return Object.assign(cycle, {
       cycle,
       proxy: new Proxy(make('behind a proxy'), {}),
-      map: new Map([[0, make('in a map')]]),
+      map: new Map([[make('as a key'), new Set([make('as a subarray in a set').data.subarray(1).subarray(1)])]]),
+      instance: new (class {
+        tensor = make('in an instance');
+      })(),
     });
   });
   assert.equal(result.cycle, result);
   const disposed = Object.keys(made).filter((name) => made[name].disposed);
-  assert.deepEqual(disposed, ['dropped', 'disposed', 'passed on, then dropped', 'in a map']);
+  assert.deepEqual(disposed, ['dropped', 'disposed', 'passed on, then dropped', 'in an instance']);
   assert.deepEqual([pool.scope(() => 7), pool.scope(() => null)], [7, null]);
 });
 
@@ -106,7 +134,8 @@ test('when memory runs out the error says what resident tensors hold, and a fail
   // There is room for the values, but not for the indices.
   assert.throws(() => small.maxPoolWithIndices(kept, { kernel: 2, resident: true }), /out of memory/);
   assert.throws(() => small.maxUnpool([1], [9], { shape: [2], resident: true }), /indices/);
-  assert.throws(() => small.tensor({ shape: [2 * MIB] }), full);
+  assert.throws(() => small.tensor({ shape: [1.5 * MIB] }), full);
+  assert.throws(() => small.tensor({ shape: [2 * MIB] }), /What may help: Raise maxMemoryBytes/);
 });
 
 /** As Vue's `reactive` does, this wraps each object that is read, unless it is a typed array or frozen. */
@@ -167,17 +196,17 @@ test('an out that is a view of a resident tensor shows the result, though the ca
   const expected = reference.maxPoolWithIndices(signal, { kernel: 2 });
   const { shape } = expected.values;
   const viewOf = (tensor) => ({ shape, data: tensor.data });
-  for (const [outOf, isReturned] of [
-    [viewOf, true],
-    [(tensor) => ({ shape, data: tensor.data.subarray(0) }), true],
-    [(tensor) => Object.freeze(viewOf(tensor)), false],
+  for (const outOf of [
+    viewOf,
+    (tensor) => ({ shape, data: tensor.data.subarray(0) }),
+    (tensor) => Object.freeze(viewOf(tensor)),
   ]) {
     const single = await testPool({ threads: 1 });
     const [values, indices] = ['float32', 'int32'].map((dtype) => single.tensor({ shape, dtype }));
     const [out, before] = [{ values: outOf(values), indices: outOf(indices) }, single.memoryBytes];
     const result = single.maxPoolWithIndices(signal, { kernel: 2, out });
     assert.ok(single.memoryBytes > before, 'memory grew');
-    assert.equal(result === out, isReturned);
+    assert.equal(result, out);
     for (const part of ['values', 'indices']) assertMatches({ layout: 'NCHW', ...result[part] }, expected[part]);
     check(single, 'maxPool', x, WINDOW);
   }

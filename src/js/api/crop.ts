@@ -5,6 +5,7 @@ import { ALL_TYPES, MASK_TYPES } from '../args/dtype.js';
 import { isInteger, isList, wrongKind, wrongValue } from '../args/errors.js';
 import { imageFields } from '../args/image.js';
 import { firstSpatial } from '../args/layout.js';
+import { nestedShape } from '../args/nested.js';
 import { imageOf, isCsr } from '../args/operand.js';
 import { readOptions } from '../args/options.js';
 import { checkLayoutOption, type Frame, readFrame, readLayoutOption, spatialOf } from '../args/shape.js';
@@ -46,7 +47,10 @@ export function crop<D extends AnyValues, X = unknown>(
   const tensor = readTensorObject('x', x);
   const data = dataOf('x', tensor);
   // Two pairs for two axes leave no doubt that both are spatial.
-  const isMatrix = isList(region) && isList(region[1]) && ((tensor.shape ?? tensor.dims) as number[])?.length === 2;
+  const isMatrix =
+    isList(region) &&
+    isList(region[1]) &&
+    ((tensor.shape ?? tensor.dims ?? nestedShape(data)) as number[]).length === 2;
   const frame = checkLayoutOption('x', readFrame('x', tensor, option ?? (isMatrix ? 'HW' : undefined)), option);
   const [starts, shape] = readRegion(region, frame);
   const described = { shape, layout: frame.layout, ...imageFields(imageOf('x', tensor, frame), shape) };

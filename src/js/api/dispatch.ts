@@ -40,6 +40,12 @@ export function forward(kernels: Kernels, windows: Windows, reduction: Reduction
   if (!followForward(kernels, windows, reduction, x, y)) runDense(kernels, [x], [y], (engine) => engine.poolForward());
 }
 
+export function averageByAlpha(kernels: Kernels, windows: Windows, reduction: Reduction, x: Operand, y: Target): void {
+  if (y.cells === 0) return;
+  kernels.setWindows(windows, reduction);
+  runDense(kernels, [x], [y], (engine) => engine.averageByAlpha());
+}
+
 export function forwardWithIndices(
   kernels: Kernels,
   windows: Windows,

@@ -1,6 +1,7 @@
 // The arguments of each pooling method: checks them all, then dispatches.
 
 import { Kind } from '#glue/enums';
+import { readAlpha } from '../args/alpha.js';
 import { plainCells, readSource } from '../args/cells.js';
 import { ALL_TYPES, FLOATS, INT32, realType } from '../args/dtype.js';
 import { type Fields, readObject, show, wrongKind, wrongValue } from '../args/errors.js';
@@ -32,14 +33,16 @@ import { readOut, readStorage, Target, targetOf } from './target.js';
 
 /** The names of one kind's methods, and the options of each. One that picks a cell keeps its type, and has indices. */
 function family(kind: Kind, prefix: string, globalName: string, picksCell: boolean) {
-  const globalOptions = [...REDUCTION_OPTIONS[kind], ...MISSING_OPTIONS, ...RESULT_OPTIONS];
+  const shared = [...REDUCTION_OPTIONS[kind], ...MISSING_OPTIONS, ...RESULT_OPTIONS];
+  // Only integers have alpha, and they have no gradient.
+  const globalOptions = kind === Kind.Average ? [...shared, 'alpha'] : shared;
   const options = [...WINDOW_OPTIONS, ...globalOptions];
   return {
     name: `${prefix}Pool`,
     globalName,
     globalOptions,
     options,
-    backwardOptions: picksCell ? [...options, 'indices'] : options,
+    backwardOptions: [...WINDOW_OPTIONS, ...shared, ...(picksCell ? ['indices'] : [])],
     picksCell,
   };
 }
@@ -74,8 +77,9 @@ export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions:
   const reduction = readReduction(kind, options, x, out?.operand.type);
   const type = names.picksCell || reduction.keepsType ? x.type : realType(x.type);
   const y = new Target(kernels, type, windows.output, readStorage(options), out, [x, reduction.mask]);
-  dispatch.forward(kernels, windows, reduction, x, y);
-  if (y.cells > 0) kernels.latest = signature?.map((item) => copyOf(item));
+  const byAlpha = kind === Kind.Average && readAlpha(options, x);
+  (byAlpha ? dispatch.averageByAlpha : dispatch.forward)(kernels, windows, reduction, x, y);
+  if (y.cells > 0 && !byAlpha) kernels.latest = signature?.map((item) => copyOf(item));
   return y.finish(x.image);
 }
 

@@ -207,6 +207,8 @@ export interface GlobalAvgOptions extends MissingOptions, ResultOptions {
   divisor?: number | undefined;
   /** Give the type of `x`. Integers are rounded to the nearest, and stop at the ends of their range. */
   keepType?: boolean | undefined;
+  /** Weight colours by the last of two or four channels. The default for an RGBA image that is not premultiplied. */
+  alpha?: boolean | undefined;
 }
 
 export interface MaxOptions extends WindowOptions, GlobalMaxOptions {}

@@ -21,6 +21,7 @@ export const anyPoolingOption = () => [
   ...RESULT_OPTIONS,
   ...Object.values(REDUCTION_OPTIONS).flat(),
   'indices',
+  'alpha',
 ];
 
 /** What other libraries call our options, in lower case and without underscores. */

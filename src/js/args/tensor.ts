@@ -30,8 +30,11 @@ export abstract class Block {
   abstract view(name: string): TypedArray;
 }
 
-/** The key of a function that gives an object's state. Unlike a private field, it is found through a Proxy. */
-export const STATE = Symbol();
+/**
+ * The key of a function that gives an object's state. Unlike a private field, it is found through a Proxy, and by the
+ * package's other bundles.
+ */
+export const STATE = /* @__PURE__ */ Symbol.for('wasm-pooling');
 
 /** A view that `.data` gave keeps its block from being collected, and so its memory from being used again. */
 export const blockOfView = new WeakMap<object, Block>();

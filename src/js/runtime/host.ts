@@ -30,6 +30,8 @@ const bytesOf = (data: TypedArray, cell: number, bytes: number) =>
 
 /** The kernels call these methods, which must not throw: workers would be left running. */
 export class Host {
+  /** Called before each tile of a result is written. If it throws, the call ends with that error. */
+  declare static checkpoint: (() => void) | undefined;
   readonly slots: (Hosted | undefined)[] = [undefined, undefined, undefined, undefined];
   /** What a method would have thrown. */
   failure: unknown;
@@ -61,6 +63,7 @@ export class Host {
 
   write(slot: number, offset: number, address: number, bytes: number): boolean {
     try {
+      Host.checkpoint?.();
       const { data, collector } = this.slots[slot] as Required<Hosted>;
       if (collector) collector.take(this.heap, address);
       else copyBytes(bytesOf(data, offset, bytes), new Uint8Array(this.heap.buffer, address, bytes));
