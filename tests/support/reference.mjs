@@ -78,7 +78,7 @@ const ignoredIn = (type, { ignore }) =>
  * Calls `visit` with each window of each plane: the values and offsets of its cells that are not missing, and its own
  * offset in the output.
  */
-function forEachWindow({ input, axes, output }, cells, type, options, visit) {
+export function forEachWindow({ input, axes, output }, cells, type, options, visit) {
   const [step, ignore, mask] = [input.at(0, 1), ignoredIn(type, options), options.mask && fieldsOf(options.mask).data];
   for (let o = 0; o < output.cells && input.planes > 0; o++) {
     const taps = windowAt(axes, o);
