@@ -1,1 +1,107 @@
-//! Medians, quantiles and modes, on one tile.
+//! Order statistics of the windows of one tile: quantiles and the mode.
+//!
+//! Cells of every type become unsigned keys in the same order, so each loop is compiled once, or once for each width.
+//! All three methods are exact, and so give the same bits.
+//!
+//! | Method | For | Cost of a result |
+//! | --- | --- | --- |
+//! | `network` | Small windows | A fixed list of comparisons, shared by a vector of windows |
+//! | `sliding` | Wide windows that overlap | The cells that enter and leave |
+//! | `afresh` | Wide windows that hardly overlap | The cells of the window |
+
+mod afresh;
+mod cells;
+mod keys;
+mod network;
+mod results;
+mod sliding;
+mod sort;
+
+use crate::dense::ops::missing::Mask;
+use crate::dtype::Dtype;
+use crate::geometry::{Axis, Pass, Plan};
+use crate::runtime::memory::Scratch;
+use keys::Keys;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Statistic {
+    /// Of the c sorted cells, position q·(c − 1), interpolated.
+    Quantile(f64),
+    /// The most frequent value, and the least of several.
+    Mode,
+}
+
+/// What a call asks of each window.
+#[derive(Clone, Copy)]
+pub struct Order {
+    pub statistic: Statistic,
+    /// The type of the cells.
+    pub input: Dtype,
+    /// That type, or its `as_float`.
+    pub output: Dtype,
+    pub ignore: Option<f64>,
+    pub has_mask: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Network,
+    Sliding,
+    Afresh,
+}
+
+impl Order {
+    /// The quickest for these windows, unless one is `preferred` and can pool them.
+    pub fn method(&self, plan: &Plan, preferred: Option<Method>) -> Method {
+        // About a processor's cycles for each result.
+        let costs = [
+            (Method::Network, network::cost(self, plan)),
+            (Method::Sliding, sliding::cost(self, plan)),
+            (Method::Afresh, afresh::cost(self, plan.product(Axis::most_taps))),
+        ];
+        let mut best = (Method::Afresh, f64::INFINITY);
+        for (method, cost) in costs {
+            if preferred == Some(method) && cost.is_finite() {
+                return method;
+            }
+            best = if cost < best.1 { (method, cost) } else { best };
+        }
+        best.0
+    }
+
+    /// What `pool` takes for a tile of at most this many cells and results.
+    pub(crate) fn scratch_bytes(&self, method: Method, plan: &Plan, cells: u64, results: u64) -> u64 {
+        let values = Scratch::room_for(8 * results);
+        Keys::scratch_bytes(self, cells)
+            + match method {
+                Method::Network => network::scratch_bytes(plan, results),
+                Method::Sliding => values + sliding::scratch_bytes(plan, cells, results),
+                Method::Afresh => values + afresh::scratch_bytes(self, plan, cells),
+            }
+    }
+
+    /// `x` and `y` are the bytes of the tile's cells.
+    pub(crate) fn pool(
+        &self,
+        method: Method,
+        pass: &Pass,
+        x: &[u8],
+        mask: Option<Mask<f32>>,
+        y: &mut [u8],
+        mut scratch: Scratch,
+    ) {
+        let keys = &Keys::new(self, pass, x, mask, &mut scratch);
+        let one_by_one = match method {
+            Method::Network => return network::pool(self, pass, keys, y, scratch),
+            Method::Sliding => sliding::pool,
+            Method::Afresh => afresh::pool,
+        };
+        let values = scratch.take(pass.dst_cells());
+        one_by_one(self, pass, keys, values, scratch);
+        self.store_values(values, y);
+    }
+
+    fn may_lack_cells(&self) -> bool {
+        self.ignore.is_some() || self.has_mask
+    }
+}
