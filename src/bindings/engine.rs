@@ -1,7 +1,8 @@
 //! The state of an instance. It is a static, since an exported struct costs each method a check of its borrow.
 
+use super::csr_host::CsrHost;
 use super::host::JsHost;
-use super::sparse::CsrHost;
+pub use super::slot::Slot;
 use crate::Error;
 use crate::dtype::Dtype;
 use crate::geometry::Plan;
@@ -10,21 +11,6 @@ use crate::reduction::Reduction;
 use crate::runtime::staging::{Runner, Tensor};
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
-
-/// Where JavaScript puts each tensor of a call.
-#[wasm_bindgen::prelude::wasm_bindgen]
-#[derive(Clone, Copy)]
-pub enum Slot {
-    /// The tensor that is pooled, or saved indices in its place.
-    X,
-    /// The gradient of the output, or the values to unpool.
-    Dy,
-    Result,
-    Indices,
-    Mask,
-    /// The first of one for each statistic.
-    Statistic,
-}
 
 const SLOTS: usize = Slot::Statistic as usize + 10;
 

@@ -5,9 +5,11 @@
 //! An operation returns why it failed, if it did.
 
 mod area;
+mod csr_host;
 mod engine;
 mod host;
 mod order;
+mod slot;
 mod sparse;
 mod statistics;
 #[cfg(feature = "switches")]

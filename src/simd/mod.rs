@@ -3,8 +3,10 @@
 #[cfg_attr(target_feature = "simd128", path = "wasm.rs")]
 #[cfg_attr(not(target_feature = "simd128"), path = "portable.rs")]
 mod backend;
+mod compact;
 #[cfg(not(target_feature = "simd128"))]
 mod emulated;
+mod in_fours;
 mod integer;
 
 use crate::dtype::{Plain, Width};
@@ -22,6 +24,8 @@ pub use backend::{
     f32x4_floor as floor_f32, f64x2_floor as floor_f64, i32x4_bitmask as signs_i32, i32x4_lt as less_i32,
     i32x4_mul as mul_i32, i32x4_ne as unequal_i32, u8x16_swizzle as swizzle,
 };
+pub use compact::to_front;
+pub(crate) use in_fours::{in_fours, item_at};
 pub use integer::Integer;
 
 /// simd128's instructions under their own names. Loads and stores are `load`, `store` and their kin in this module.

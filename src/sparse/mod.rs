@@ -1,53 +1,29 @@
 //! Operations on CSR tensors whose time and memory follow the entries, never the shape.
 //!
-//! Pooling cuts its result into `bands`. For each, it `send`s the entries to the cells that they have a part in,
-//! `rank`s those cells with a bitmap, and `fold`s what meets. Gradients that depend on x `join` its entries with
-//! those of dy. No cut depends on the number of threads, so neither does the order of a sum.
+//! | Module | Its job |
+//! | --- | --- |
+//! | `backward` | The gradients |
+//! | `pool` | Pooling: takes each entry to the windows that hold it, and combines those that meet |
+//! | `permute` | Takes each entry to one new position |
+//! | `windows` | The windows of a call, on the axes of a CSR tensor |
+//! | `csr` | Reading and writing CSR arrays |
+//! | `rank`, `sum`, `norm`, `threads` | Small tools |
+//!
+//! A module imports only those below it. No work is cut by the number of threads, so the order of a sum, and with it
+//! the bits of a result, does not depend on that number.
 
-mod axes;
-mod bands;
-mod bins;
-mod compress;
+mod backward;
 mod csr;
-mod figures;
-mod fold;
-mod fours;
-mod gradient;
-mod items;
-mod join;
-mod lanes;
 mod norm;
+mod permute;
+mod pool;
 mod rank;
-mod relocate;
-mod result;
-mod rule;
-mod send;
-mod send_in_plane;
-mod values;
+mod sum;
+mod threads;
+mod windows;
 
-pub use bands::Porter;
-pub use compress::Compressor;
-pub use csr::{Csr, Stretch};
-pub use figures::Figure;
-pub use gradient::Winners;
-pub use result::{Arrays, Deliver, OwnedCsr};
-pub use rule::Rule;
-pub use values::Values;
-
-use std::ops::Range;
-
-/// A slice of which each task writes its own part.
-struct Divided<T>(*mut [T]);
-
-// SAFETY: `part` makes its callers keep to their own items.
-unsafe impl<T: Send> Sync for Divided<T> {}
-
-impl<T> Divided<T> {
-    /// # Safety
-    /// The slice is alive, and nothing else uses these items meanwhile.
-    unsafe fn part<'a>(&self, items: Range<usize>) -> &'a mut [T] {
-        assert!(items.start <= items.end && items.end <= self.0.len());
-        // SAFETY: the bounds were just checked, and the rest is the caller's promise.
-        unsafe { std::slice::from_raw_parts_mut(self.0.cast::<T>().add(items.start), items.len()) }
-    }
-}
+pub use backward::{Forward, gradient};
+pub use csr::{Builder, Compressor, Count, Csr, Deliver, Entries, Stretch, Values};
+pub use permute::swap_axes;
+pub use pool::{Fetch, Transfer, pool};
+pub use windows::{Measure, Problem};

@@ -1,6 +1,6 @@
 //! A norm as `scale · sum^(1/p)`, where `scale` is the greatest magnitude in its window, so that nothing overflows.
 
-// The engine's own, which spares the download of one.
+// JavaScript's `pow`, since one compiled into the module would add to the download.
 #[cfg(target_arch = "wasm32")]
 use js_sys::Math::pow;
 

@@ -5,20 +5,20 @@
 //!
 //! ```text
 //! keys      70  3  70  200         words of 64 keys:  0  1  (2)  3
-//! slots      1  0   1    2         distinct:          3  70      200
+//! ranks      1  0   1    2         distinct:          3  70      200
 //! ```
 
-use super::fours::{in_fours, item};
 use crate::runtime::memory::Scratch;
+use crate::simd::{in_fours, item_at};
 
 const DIGIT_BITS: u32 = u64::BITS.ilog2();
 
-/// Another level costs as much for each key as this many empty words do.
+/// The bitmap may have this many words for each key. Past that, ranking its words first is quicker than reading them.
 pub const WORDS_PER_KEY: u64 = 6;
 
-/// The bits of a key that lie below the first level, and the most words of any level.
+/// The shift that turns a key into its word of the first bitmap, and the most words of any bitmap.
 #[inline(never)]
-pub fn levels(keys: usize, greatest: u64) -> (u32, usize) {
+pub fn layout(keys: usize, greatest: u64) -> (u32, usize) {
     let mut shift = DIGIT_BITS;
     while greatest >> shift >= WORDS_PER_KEY * keys.max(2) as u64 {
         shift += DIGIT_BITS;
@@ -31,7 +31,7 @@ pub fn scratch_bytes(words: u64) -> u64 {
     Scratch::room_for(8 * words) + Scratch::room_for(4 * words)
 }
 
-/// Writes the rank of each key to `slots`, and the key of each rank to `distinct`. Returns how many those are.
+/// Writes the rank of each key to `ranks`, and the key of each rank to `distinct`. Returns how many those are.
 ///
 /// # Safety
 /// No key is above `greatest`, which is below 2^62.
@@ -39,65 +39,65 @@ pub fn scratch_bytes(words: u64) -> u64 {
 pub unsafe fn rank(
     keys: &[u64],
     greatest: u64,
-    slots: &mut [u64],
+    ranks: &mut [u64],
     distinct: &mut [u64],
     mut scratch: Scratch,
 ) -> usize {
     debug_assert!(keys.iter().all(|&key| key <= greatest));
-    let (mut shift, words) = levels(keys.len(), greatest);
-    let level = Level {
+    let (mut shift, words) = layout(keys.len(), greatest);
+    let bitmap = Bitmap {
         keys,
-        slots: slots[..keys.len()].as_mut_ptr(),
+        ranks: ranks[..keys.len()].as_mut_ptr(),
         distinct: distinct[..keys.len()].as_mut_ptr(),
         bits: scratch.take(words).as_mut_ptr(),
         before: scratch.take(words).as_mut_ptr(),
     };
-    // The first level has a word for every prefix.
+    // The first bitmap has all its words, since no earlier one says which of them have a key.
     let (mut count, mut numbers) = ((greatest >> shift) as usize + 1, (keys.as_ptr(), shift));
-    // SAFETY: no prefix is above that of `greatest`, and the ranks of a level are below their count.
+    // SAFETY: no key's first word is past that of `greatest`. Its later words are ranks, which are below their count.
     unsafe {
         if shift == DIGIT_BITS && greatest <= u32::MAX.into() {
-            return level.descend_once(count);
+            return bitmap.rank_in_one_step(count);
         }
         while shift > 0 {
             shift -= DIGIT_BITS;
-            count = level.descend(count, shift, numbers);
-            numbers = (level.slots.cast_const(), 0);
+            count = bitmap.rank_by_high_bits(count, shift, numbers);
+            numbers = (bitmap.ranks.cast_const(), 0);
         }
     }
     count
 }
 
-/// `slots` and `distinct` are as long as the keys. For each word, its `bits` and how many are set `before` it.
-struct Level<'a> {
+/// One bitmap: for each word, its `bits` and how many are set `before` it. `ranks` and `distinct` are as long as `keys`.
+struct Bitmap<'a> {
     keys: &'a [u64],
-    slots: *mut u64,
+    ranks: *mut u64,
     distinct: *mut u64,
     bits: *mut u64,
     before: *mut u32,
 }
 
-impl Level<'_> {
-    /// `descend`, where one level has all bits of the keys.
+impl Bitmap<'_> {
+    /// A quicker `rank_by_high_bits`, for keys of 32 bits that one bitmap holds.
     ///
     /// # Safety
     /// There is room for `words`, and each key's is among them.
     #[inline(never)]
-    unsafe fn descend_once(&self, words: usize) -> usize {
-        let (&Self { slots, distinct, bits, before, .. }, keys) = (self, self.keys.as_ptr());
+    unsafe fn rank_in_one_step(&self, words: usize) -> usize {
+        let (&Self { ranks, distinct, bits, before, .. }, keys) = (self, self.keys.as_ptr());
         let word = |key: u64| key as usize >> DIGIT_BITS;
-        // SAFETY: the caller's promise. A rank is below the number of keys.
+        // SAFETY: each key's word is in the bitmap, and a rank is below the number of keys.
         unsafe {
             bits.write_bytes(0, words);
             in_fours!(i < self.keys.len() => {
-                let key = *item(keys, i);
+                let key = *item_at(keys, i);
                 *bits.add(word(key)) |= 1_u64.wrapping_shl(key as u32);
             });
             let count = count_before(bits, before, words);
             in_fours!(i < self.keys.len() => {
-                let key = *item(keys, i);
-                let slot = *before.add(word(key)) + (*bits.add(word(key)) & !u64::MAX.wrapping_shl(key as u32)).count_ones();
-                (*item(slots, i), *distinct.add(slot as usize)) = (slot.into(), key);
+                let key = *item_at(keys, i);
+                let rank = *before.add(word(key)) + (*bits.add(word(key)) & !u64::MAX.wrapping_shl(key as u32)).count_ones();
+                (*item_at(ranks, i), *distinct.add(rank as usize)) = (rank.into(), key);
             });
             count
         }
@@ -106,11 +106,11 @@ impl Level<'_> {
     /// Ranks the keys by their bits from `shift` up, given each one's word: `numbers[i] >> number_shift`.
     ///
     /// # Safety
-    /// There is room for `words`, and each key's is among them. `numbers` may be the slots.
+    /// There is room for `words`, and each key's is among them. `numbers` may be the ranks.
     #[inline(always)]
-    unsafe fn descend(&self, words: usize, shift: u32, (numbers, number_shift): (*const u64, u32)) -> usize {
-        let Self { keys, slots, distinct, bits, before } = *self;
-        // SAFETY: the caller's promise. A rank is below the number of keys.
+    unsafe fn rank_by_high_bits(&self, words: usize, shift: u32, (numbers, number_shift): (*const u64, u32)) -> usize {
+        let Self { keys, ranks, distinct, bits, before } = *self;
+        // SAFETY: each key's word is in the bitmap, and a rank is below the number of keys.
         unsafe {
             let word = |i: usize| (*numbers.add(i) >> number_shift) as usize;
             bits.write_bytes(0, words);
@@ -121,8 +121,8 @@ impl Level<'_> {
             for (i, &key) in keys.iter().enumerate() {
                 // The shift leaves the key's own bit and those below it.
                 let (word, above) = (word(i), !(key >> shift) as u32);
-                let slot = *before.add(word) + (*bits.add(word)).wrapping_shl(above).count_ones() - 1;
-                (*slots.add(i), *distinct.add(slot as usize)) = (slot.into(), key);
+                let rank = *before.add(word) + (*bits.add(word)).wrapping_shl(above).count_ones() - 1;
+                (*ranks.add(i), *distinct.add(rank as usize)) = (rank.into(), key);
             }
             count
         }
@@ -136,10 +136,10 @@ impl Level<'_> {
 #[inline(never)]
 unsafe fn count_before(bits: *const u64, before: *mut u32, words: usize) -> usize {
     let mut count = 0;
-    // SAFETY: the caller's promise.
+    // SAFETY: both arrays have `words` items.
     in_fours!(i < words => unsafe {
-        *item(before, i) = count;
-        count += (*item(bits, i)).count_ones();
+        *item_at(before, i) = count;
+        count += (*item_at(bits, i)).count_ones();
     });
     count as usize
 }

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use std::cell::RefCell;
 use wasm_pooling::dtype::Dtype;
 use wasm_pooling::geometry::{Direction, Plan};
-use wasm_pooling::sparse::{self, Arrays, Compressor, Csr, OwnedCsr, Porter, Stretch, Values, Winners};
+use wasm_pooling::sparse::{self, Builder, Compressor, Csr, Entries, Forward, Stretch, Transfer, Values};
 
 fn sparse_values(rng: &mut Rng, len: usize) -> Vec<f64> {
     let density = [0.0, 0.01, 0.1, 0.5, 1.0][rng.usize(..5)];
@@ -43,26 +43,31 @@ impl Stored {
                 csr.stretches.push(Stretch { row: row as u32, end: csr.columns.len() as u32 });
             }
         }
-        assert!(csr.is_canonical(7));
         csr
     }
 
     /// Checks this many entries at a time.
     fn is_canonical(&self, each: usize) -> bool {
         let entries = self.columns.len();
-        (0..entries).step_by(each).all(|first| self.view().is_canonical(first..entries.min(first + each)))
+        (0..entries)
+            .step_by(each)
+            .all(|first| self.entries().is_canonical(self.width, first..entries.min(first + each)))
+    }
+
+    fn entries(&self) -> Entries<'_> {
+        Entries { stretches: &self.stretches, columns: &self.columns, values: Values::new(&self.bytes, 0, self.dtype) }
     }
 
     fn view(&self) -> Csr<'_> {
-        let values = Values::new(&self.bytes, self.dtype);
-        Csr { stretches: &self.stretches, columns: &self.columns, values, width: self.width }
+        assert!(self.is_canonical(7));
+        // SAFETY: `new` made the stretches, and the columns were just checked.
+        unsafe { Csr::new(self.entries(), self.width) }
     }
 }
 
 /// The position and the value of each entry.
-fn entries_of(arrays: &Arrays, dtype: Dtype, width: usize) -> Vec<(usize, f64)> {
-    // SAFETY: the kernels wrote these arrays, in this type.
-    let csr = unsafe { arrays.as_csr(dtype, width) };
+fn entries_of(result: &Builder, width: usize) -> Vec<(usize, f64)> {
+    let csr = result.entries();
     let mut entries = vec![];
     for &Stretch { row, end } in csr.stretches {
         for entry in entries.len()..end as usize {
@@ -74,8 +79,8 @@ fn entries_of(arrays: &Arrays, dtype: Dtype, width: usize) -> Vec<(usize, f64)> 
     entries
 }
 
-fn expand(result: OwnedCsr, dtype: Dtype, rows: usize, len: usize) -> Vec<f64> {
-    let (entries, mut cells) = (entries_of(&result.arrays, dtype, len / rows), vec![0.0; len]);
+fn expand(result: Builder, rows: usize, len: usize) -> Vec<f64> {
+    let (entries, mut cells) = (entries_of(&result, len / rows), vec![0.0; len]);
     assert!(entries.is_sorted_by(|a, b| a.0 < b.0), "is not sorted");
     entries.into_iter().for_each(|(position, value)| cells[position] = value);
     cells
@@ -87,7 +92,7 @@ fn some_divisor_of(rng: &mut Rng, number: usize) -> usize {
 
 /// A problem, the CSR rows of its input and of its output, and its type. Half the time the rows are a spatial axis.
 fn random_problem(rng: &mut Rng) -> (Problem, [usize; 2], Dtype) {
-    let mut problem = cases::random(rng);
+    let mut problem = if rng.u8(..3) == 0 { cases::binned(rng) } else { cases::random(rng) };
     let mut rows = [some_divisor_of(rng, problem.outer); 2];
     if rng.bool() {
         problem.outer = 1;
@@ -100,14 +105,14 @@ fn random_problem(rng: &mut Rng) -> (Problem, [usize; 2], Dtype) {
     (problem, rows, float_type(rng))
 }
 
-fn sparse_rule(plan: &Plan, rows: [usize; 2], rule: Rule, result: Dtype) -> sparse::Rule<'_> {
-    sparse::Rule { plan, rows: rows[0].max(rows[1]), reduction: reduction(rule), ignore: None, result }
+fn sparse_problem(plan: &Plan, rows: [usize; 2], rule: Rule, result: Dtype) -> sparse::Problem<'_> {
+    sparse::Problem { plan, rows: rows[0].max(rows[1]), reduction: reduction(rule), ignore: None, result }
 }
 
 #[property]
 fn forward_equals_dense() {
     let mut bench = Bench::new(21);
-    for _ in 0..1500 {
+    for _ in 0..2000 {
         let rng = &mut bench.rng;
         let (problem, rows, dtype) = random_problem(rng);
         let (windows, x, plan) = (problem.windows(), sparse_values(rng, problem.cells()), plan(&problem));
@@ -116,14 +121,17 @@ fn forward_equals_dense() {
             rule => rule,
         };
         let csr = Stored::new(&x, rows[0], dtype);
+        let fetch: &sparse::Fetch = &|first, to| to.copy_from_slice(&csr.bytes[first * dtype.bytes()..][..to.len()]);
+        let (fetch, sparse_problem) = (rng.bool().then_some(fetch), &sparse_problem(&plan, rows, rule, dtype));
         let (y, _) = bench.run(&[], &[], |call, _| {
-            let y = call.runner.sparse_pool(
-                &sparse_rule(&plan, rows, rule, dtype),
+            let y = sparse::pool(
+                call.runner,
+                sparse_problem,
                 Direction::Forward,
                 &csr.view(),
-                Porter::default(),
+                Transfer { fetch, deliver: None },
             );
-            expand(y.unwrap(), dtype, rows[1], windows.len())
+            expand(y.unwrap(), rows[1], windows.len())
         });
         assert_close(&y, &reference::forward(&windows, rule, &x), dtype, &(rule, problem));
     }
@@ -132,7 +140,7 @@ fn forward_equals_dense() {
 #[property]
 fn backward_equals_dense() {
     let mut bench = Bench::new(22);
-    for _ in 0..1500 {
+    for _ in 0..2000 {
         let rng = &mut bench.rng;
         let (problem, rows, dtype) = random_problem(rng);
         let (windows, source, plan) = (problem.windows(), rng.usize(..5), plan(&problem));
@@ -145,18 +153,13 @@ fn backward_equals_dense() {
         let index = |window| winner(window, &x, relu).map_or(-1.0, |cell| problem.index_of(cell));
         let indices: Vec<_> = windows.iter().map(index).collect();
         let stored = [Stored::new(&x, rows[0], dtype), Stored::new(&dy, rows[1], dtype)];
-        let ([sparse_x, sparse_dy], sparse_rule) =
-            (&stored.each_ref().map(Stored::view), &sparse_rule(&plan, rows, rule, dtype));
+        let ([sparse_x, sparse_dy], sparse_problem) =
+            (&stored.each_ref().map(Stored::view), &sparse_problem(&plan, rows, rule, dtype));
 
         let (dx, _) = bench.run(&[(&x, dtype), (&indices, Dtype::Int32)], &[], |call, t| {
-            let dx = match [Winners::InDense(t[0]), Winners::Saved(t[1]), Winners::InSparse(sparse_x)].get(source) {
-                Some(&winners) => call.sparse_winner_backward(sparse_rule, winners, sparse_dy),
-                None if source == 3 => {
-                    call.runner.sparse_pool(sparse_rule, Direction::Backward, sparse_dy, Porter::default())
-                }
-                None => call.runner.sparse_shared_backward(sparse_rule, sparse_x, sparse_dy),
-            };
-            expand(dx.unwrap(), dtype, rows[0], x.len())
+            let forward = [Forward::DenseX(t[0]), Forward::Indices(t[1]), Forward::SparseX(sparse_x)][source.min(2)];
+            let dx = sparse::gradient(call.runner, call.host, sparse_problem, forward, sparse_dy, None);
+            expand(dx.unwrap(), rows[0], x.len())
         });
         assert_close(&dx, &reference::backward(&windows, rule, &x, &dy), dtype, &(source, rule, problem));
     }
@@ -172,7 +175,7 @@ fn swapping_axes_equals_dense() {
         let (csr, rows) =
             (Stored::new(&x, some_divisor_of(rng, x.len()), Dtype::Float32), some_divisor_of(rng, x.len()));
         let (y, _) = bench.run(&[], &[], |call, _| {
-            expand(call.runner.sparse_swap_axes(shape, &csr.view(), rows).unwrap(), Dtype::Float32, rows, x.len())
+            expand(sparse::swap_axes(call.runner, shape, &csr.view(), rows).unwrap(), rows, x.len())
         });
         assert_close(&y, &reference::swap_axes(shape, &x), Dtype::Float32, &shape);
     }
@@ -195,16 +198,17 @@ fn runs_in_any_order_are_expanded_and_compressed_again() {
 
         let (mut compressor, entries) =
             (Compressor::new(dtype, csr.width, rng.usize(..len)).unwrap(), RefCell::new(vec![]));
-        let collect = |arrays: &Arrays| {
-            entries.borrow_mut().extend(entries_of(arrays, dtype, csr.width));
+        let collect = |held: &Builder| {
+            entries.borrow_mut().extend(entries_of(held, csr.width));
             Ok(())
         };
+        let view = csr.view();
         for start in starts {
             let mut bytes = vec![77; run.min(len - start) * dtype.bytes()];
-            csr.view().expand(start as u64, &mut bytes);
+            view.expand(start as u64, &mut bytes);
             compressor.append(start as u64, &bytes, &collect).unwrap();
         }
-        collect(&compressor.result.arrays).unwrap();
+        collect(compressor.held()).unwrap();
         let mut entries = entries.into_inner();
         entries.sort_by_key(|entry| entry.0);
         assert_eq!(entries, cells.into_iter().enumerate().filter(|cell| cell.1 != 0.0).collect::<Vec<_>>());

@@ -4,19 +4,41 @@ import { Kind } from '#glue/enums';
 import { type CellType, FLOATS, newIndexArray } from '../args/dtype.js';
 import { firstSpatial } from '../args/layout.js';
 import type { Reduction } from '../args/options.js';
-import type { Windows } from '../args/windows.js';
+import type { Axis, Windows } from '../args/windows.js';
 import type { Engine } from '../runtime/instance.js';
+
+function rangeOf(type: CellType): [least: number, greatest: number] {
+  const values = FLOATS.includes(type) ? Infinity : 256 ** type.bytes;
+  return type.dtype.startsWith('uint') ? [0, values - 1] : [-values / 2, values / 2 - 1];
+}
 
 /** What such a window gives. */
 export function valueOfEmpty({ kind, relu, ignore }: Reduction, type: CellType): number {
-  if (ignore !== undefined || relu || kind === Kind.Average || kind === Kind.Norm) return ignore ?? 0;
-  const values = FLOATS.includes(type) ? Infinity : 256 ** type.bytes;
-  const [below, above] = type.dtype[0] === 'u' ? [0, values] : [values / 2, values / 2];
-  return kind === Kind.Max ? 0 - below : above - 1;
+  if (ignore !== undefined) return ignore;
+  switch (kind) {
+    case Kind.Max:
+      return relu ? 0 : rangeOf(type)[0];
+    case Kind.Min:
+      return rangeOf(type)[1];
+    case Kind.Average:
+    case Kind.Norm:
+      return 0;
+  }
 }
 
-/** They lie at the ends of an axis, unless taps can step over the whole input. */
-const mayLieAnywhere = ({ dilation, size }: Windows['axes'][number]): boolean => dilation > size;
+/** Otherwise they lie only at the ends of the axis, in the padding. */
+function mayLieAnywhere({ kind, dilation, size }: Axis): boolean {
+  switch (kind) {
+    case 'sliding':
+      // Taps may step over the whole input.
+      return dilation > size;
+    case 'edges':
+      return true;
+    case 'adaptive':
+    case 'bins':
+      return false;
+  }
+}
 
 /** How many outputs `findEmptyOutputs` looks at, beside those that it finds at the ends. */
 export const outputsToSearch = ({ axes }: Windows): number =>
@@ -38,7 +60,7 @@ export function findEmptyOutputs(engine: Engine, { axes, output: { shape, layout
   return emptyOn;
 }
 
-/** The windows of the result that are empty on any axis. The product of a vast shape is too coarse to subtract from. */
+/** The windows that are empty on any axis. They are added up, since a float may not hold the number of all exactly. */
 export function countEmptyWindows(emptyOn: readonly number[][], shape: readonly number[]): number {
   let [empty, others] = [0, 1];
   shape.forEach((size, axis) => {
@@ -60,7 +82,7 @@ export function listEmptyWindows(emptyOn: readonly number[][], shape: readonly n
       return;
     }
     const [found, size] = [emptyOn[axis], shape[axis]];
-    // Past the last axis that has any, only what is empty already can lead to one.
+    // No later axis has empty outputs, so a window that is not empty yet must become so on this one.
     const skipsOthers = !isEmpty && axis >= lastAxis;
     for (let i = 0, next = 0; i < (skipsOthers ? found.length : size); i++) {
       const at = skipsOthers ? found[i] : i;

@@ -1,5 +1,6 @@
 // CSR tensors as the dense kernels have them: inputs are expanded a tile at a time, and the result is compressed so.
 
+import { Slot } from '#glue/enums';
 import type { Target } from '../api/target.js';
 import type { Operand } from '../args/operand.js';
 import type { Kernels, Operation } from '../runtime/instance.js';
@@ -29,5 +30,5 @@ export function runCompressing(kernels: Kernels, target: Target | undefined, ope
     kernels.run((engine) => engine.compressResult(type.code, width, entries));
   }
   kernels.run(operation);
-  collector?.takeLast(kernels.heap, kernels.engine.sparseArrays(2));
+  collector?.takeLast(kernels.heap, kernels.engine.sparseArrays(Slot.Result));
 }

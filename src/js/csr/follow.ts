@@ -1,7 +1,7 @@
 // Runs a call on the kernels that follow a CSR tensor's entries, where that is the better way.
 // Each function says whether it did. The engine already has the call's windows and reduction.
 
-import { Figure } from '#glue/enums';
+import { Measure, Slot } from '#glue/enums';
 import type { Target } from '../api/target.js';
 import type { TypedArray } from '../api/types.js';
 import { plainCells } from '../args/cells.js';
@@ -23,7 +23,7 @@ import { setInputs } from './inputs.js';
 import { backwardFollowsEntries, forwardFollowsEntries, isExpandable, transposeFollowsEntries } from './strategy.js';
 import { arraysAt, scatterArrays } from './transfer.js';
 
-/** Returns the cells of a dense result. */
+/** Runs an operation whose result comes as entries. If the target is dense, returns its cells. */
 function run(
   kernels: Kernels,
   inputs: readonly (Operand | undefined)[],
@@ -34,7 +34,7 @@ function run(
   const { heap } = kernels;
   const { collector, type, frame } = target;
   let cells: TypedArray | undefined;
-  // A dense result is cleared only once nothing can fail any more.
+  // `out` is cleared only when the first entries come, since nothing can fail after that.
   const take = (_: Heap, address: number) => {
     cells ??= target.zeros();
     scatterArrays(arraysAt(heap, address, type), product(frame.shape, 1), cells);
@@ -42,9 +42,9 @@ function run(
   try {
     setInputs(kernels, inputs, Infinity, withValues);
     target.open();
-    kernels.setTensor(2, { type, collector: { take } });
+    kernels.setTensor(Slot.Result, { type, collector: { take } });
     kernels.run(operation);
-    const address = kernels.engine.sparseArrays(2);
+    const address = kernels.engine.sparseArrays(Slot.Result);
     if (collector) collector.takeLast(heap, address);
     else take(heap, address);
     return cells;
@@ -56,7 +56,7 @@ function run(
   }
 }
 
-/** A dense tensor is worth compressing when it is tiny beside the others, as dy is after global pooling. */
+/** The kernels take only CSR. Compressing pays if a tensor is tiny beside the others, as dy is after global pooling. */
 function asCsr(tensor: Operand): Operand {
   if (tensor.csr) return tensor;
   const { type, shape, block } = tensor;
@@ -81,8 +81,8 @@ export function followForward(
   if (!x.csr && !y.isSparse) return false;
   const [{ engine }, value] = [kernels, valueOfEmpty(reduction, y.type)];
   const follows = (filled: number) => forwardFollowsEntries(engine, windows, reduction, x, y, filled);
-  const [{ shape }, fillsEmpty] = [y.frame, value !== 0 && engine.windowFigure(Figure.MayBeEmpty) > 0];
-  // Even the search for such windows may cost more than expanding.
+  const [{ shape }, fillsEmpty] = [y.frame, value !== 0 && engine.measureWindows(Measure.AxesWithEmptyWindows) > 0];
+  // Even the search for windows with no cell may cost more than expanding, so it is weighed before they are counted.
   if (!follows(fillsEmpty ? outputsToSearch(windows) || 1 : 0)) return false;
   const emptyOn = fillsEmpty ? findEmptyOutputs(engine, windows) : undefined;
   if (emptyOn && !follows(countEmptyWindows(emptyOn, shape))) return false;
@@ -104,7 +104,7 @@ export function followBackward(
 ): boolean {
   if (!dy.csr && !dx.isSparse) return false;
   const search = x && { x, isResident: kernels.heap.holds(x.data) };
-  // Where nothing can be expanded, the zeros of a dense dy are worth finding.
+  // If dx is too large for the dense kernels, only the zeros of a dense dy can make the call affordable.
   const entries = isExpandable(dx.frame) ? dy : asCsr(dy);
   if (!backwardFollowsEntries(kernels.engine, windows, reduction, search, entries, dx)) return false;
   run(kernels, [indices ?? x, asCsr(entries)], dx, pool(windows, dx, indices !== undefined));

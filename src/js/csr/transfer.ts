@@ -15,15 +15,15 @@ interface Arrays {
   readonly data: TypedArray;
 }
 
-/** `Arrays` of src/sparse/result.rs: three addresses, then the numbers of stretches and of entries. */
+/** The start of a `Builder` of src/sparse/csr: three addresses, then the numbers of stretches and of entries. */
 const headerAt = ({ buffer }: Heap, address: number) => new Uint32Array(buffer, address, 5);
 
-export function arraysAt(heap: Heap, address: number, type: CellType): Arrays {
+export function arraysAt(heap: Heap, address: number, type: CellType, hasValues = true): Arrays {
   const header = headerAt(heap, address);
   return {
     stretches: heap.view(INT32, header[0], 2 * header[3]) as Int32Array,
     indices: heap.view(INT32, header[1], header[4]) as Int32Array,
-    data: heap.view(type, header[2], header[4]),
+    data: heap.view(type, header[2], hasValues ? header[4] : 0),
   };
 }
 
@@ -47,7 +47,7 @@ export function writeArrays(
 ): boolean {
   const [header, { indptr }, { length }] = [headerAt(heap, address), csr, csr.data];
   header.set([mostStretches(csr), length], 3);
-  const { stretches, indices, data } = arraysAt(heap, address, type);
+  const { stretches, indices, data } = arraysAt(heap, address, type, withValues);
   let [next, start] = [0, 0];
   for (let row = 1; row < indptr.length; row++) {
     const end = indptr[row];
@@ -64,7 +64,7 @@ export function writeArrays(
     copy(indices.subarray(first, end), csr.indices.subarray(first));
     if (!isCanonical(first, end)) return false;
   }
-  if (withValues && length > 0) copy(data, csr.data);
+  if (data.length > 0) copy(data, csr.data);
   return start === length;
 }
 
@@ -79,7 +79,7 @@ export function scatterArrays({ stretches, indices, data }: Arrays, width: numbe
   }
 }
 
-/** Some entries of one row, of one of a collector's pieces. */
+/** The entries `start..end` of a piece, which lie in one row. */
 interface Stretch {
   readonly piece: Arrays;
   readonly row: number;
@@ -99,7 +99,7 @@ export class Collector {
     readonly width: number,
   ) {}
 
-  /** Keeps a copy of the piece at `address`. */
+  /** Keeps a copy of the piece at `address`, which the kernels will overwrite. */
   take(heap: Heap, address: number): void {
     const { stretches, indices, data } = this.#add(heap, address);
     this.#pieces.push({ stretches: stretches.slice(), indices: indices.slice(), data: data.slice() });
@@ -112,6 +112,7 @@ export class Collector {
     return piece;
   }
 
+  /** Takes the last piece, and puts the result together. */
   takeLast(heap: Heap, address: number): void {
     const pieces = [...this.#pieces.splice(0), this.#add(heap, address)];
     const { data, indices, indptr } = this.result;
@@ -147,7 +148,7 @@ export class Collector {
     this.#csr = fromEntries(rowOf, columnOf, values, type, this.rows, this.width);
   }
 
-  /** It has no entries unless the last piece was taken. */
+  /** A call that ran no kernel gets a tensor with no entries. */
   get result(): Csr {
     const { type, rows, width } = this;
     const entries = this.#entries;

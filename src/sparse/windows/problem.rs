@@ -1,12 +1,12 @@
 //! What a sparse call computes.
 
-use super::axes::Axes;
+use super::mapping::Mapping;
 use crate::dtype::Dtype;
 use crate::geometry::{Direction, Plan};
 use crate::reduction::Reduction;
 
 #[derive(Clone, Copy)]
-pub struct Rule<'a> {
+pub struct Problem<'a> {
     pub plan: &'a Plan,
     /// The CSR rows of the input or of the output, whichever has more.
     pub rows: usize,
@@ -16,22 +16,23 @@ pub struct Rule<'a> {
     pub result: Dtype,
 }
 
-impl Rule<'_> {
-    pub(super) fn axes(&self, direction: Direction) -> Axes {
-        Axes::new(self.plan, self.rows, direction)
+impl Problem<'_> {
+    /// Forward it leads from cells to the windows that hold them, and backward from windows to their cells.
+    pub(in crate::sparse) fn mapping(&self, direction: Direction) -> Mapping {
+        Mapping::new(self.plan, self.rows, direction)
     }
 
     #[inline(always)]
-    pub(super) fn is_missing(&self, value: f64) -> bool {
+    pub(in crate::sparse) fn is_missing(&self, value: f64) -> bool {
         self.ignore.is_some_and(|ignore| value == ignore || (value.is_nan() && ignore.is_nan()))
     }
 
-    pub(super) fn absent_is_missing(&self) -> bool {
+    pub(in crate::sparse) fn absent_is_missing(&self) -> bool {
         self.ignore == Some(0.0)
     }
 
     /// The winner of a window is the greatest of its cells times this.
-    pub(super) fn sign(&self) -> f64 {
+    pub(in crate::sparse) fn sign(&self) -> f64 {
         if self.reduction.is_reversed() { -1.0 } else { 1.0 }
     }
 }

@@ -2,44 +2,36 @@
 
 use crate::dtype::Dtype;
 use crate::runtime::staging::widen;
-use std::marker::PhantomData;
 use std::ops::Range;
 
-/// Not a slice, since later values may still be arriving while earlier ones are read.
+/// The values of some consecutive entries. Asking for any other panics.
 #[derive(Clone, Copy)]
 pub struct Values<'a> {
-    start: *const u8,
-    count: usize,
+    bytes: &'a [u8],
+    /// The entry that the bytes start with.
+    first: usize,
     pub dtype: Dtype,
-    lifetime: PhantomData<&'a [u8]>,
 }
 
-// SAFETY: it only reads.
-unsafe impl Sync for Values<'_> {}
-
 impl<'a> Values<'a> {
-    pub fn new(bytes: &'a [u8], dtype: Dtype) -> Self {
-        // SAFETY: the bytes are borrowed.
-        unsafe { Self::from_raw(bytes.as_ptr(), bytes.len() / dtype.bytes(), dtype) }
+    pub fn new(bytes: &'a [u8], first: usize, dtype: Dtype) -> Self {
+        Self { bytes, first, dtype }
     }
 
-    /// # Safety
-    /// They exist during `'a`, and none changes once it has been read.
-    pub unsafe fn from_raw(start: *const u8, count: usize, dtype: Dtype) -> Self {
-        Self { start, count, dtype, lifetime: PhantomData }
+    pub(in crate::sparse) fn of_float64(values: &'a [f64]) -> Self {
+        // SAFETY: these are the bytes of the values, which have no padding.
+        Self::new(unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }, 0, Dtype::Float64)
     }
 
     #[inline(never)]
     pub(super) fn bytes(&self, entries: Range<usize>) -> &[u8] {
-        assert!(entries.start <= entries.end && entries.end <= self.count);
         let size = self.dtype.bytes();
-        // SAFETY: the bounds were just checked.
-        unsafe { std::slice::from_raw_parts(self.start.add(entries.start * size), entries.len() * size) }
+        &self.bytes[(entries.start - self.first) * size..][..entries.len() * size]
     }
 
     #[inline(never)]
     pub fn get(&self, entry: usize) -> f64 {
-        let cell = self.bytes(entry..entry + 1).as_ptr();
+        let cell = self.bytes(entry..entry.strict_add(1)).as_ptr();
         // SAFETY: `cell` has the bytes of one value.
         unsafe {
             match self.dtype {
@@ -56,9 +48,9 @@ impl<'a> Values<'a> {
         }
     }
 
-    /// Some values: where they lie if they can be, and else in `room`.
+    /// These values, in place if they are aligned float64, and else converted into `room`.
     #[inline(never)]
-    pub(super) fn as_float64<'r>(&'r self, entries: Range<usize>, room: &'r mut [f64]) -> &'r [f64] {
+    pub(in crate::sparse) fn as_float64<'r>(&'r self, entries: Range<usize>, room: &'r mut [f64]) -> &'r [f64] {
         // SAFETY: any bits make a float64.
         match unsafe { self.bytes(entries.clone()).align_to() } {
             ([], values, []) if self.dtype == Dtype::Float64 => values,
@@ -71,21 +63,7 @@ impl<'a> Values<'a> {
 
     /// Fills `to` with the values from `first` on.
     #[inline(never)]
-    pub(super) fn widen(&self, first: usize, to: &mut [f64]) {
+    pub(in crate::sparse) fn widen(&self, first: usize, to: &mut [f64]) {
         widen(self.bytes(first..first + to.len()), self.dtype, to);
     }
-}
-
-/// A sum whose error does not grow with the number of terms, after Knuth: `lost` gathers what `total` rounds away.
-#[inline(always)]
-pub fn add_exactly(total: &mut f64, lost: &mut f64, term: f64) {
-    let (before, after) = (*total, *total + term);
-    let added = after - before;
-    (*total, *lost) = (after, *lost + ((before - (after - added)) + (term - added)));
-}
-
-/// The sum that `add_exactly` has made. What an infinite one lost is NaN.
-#[inline(always)]
-pub fn exact_sum(total: f64, lost: f64) -> f64 {
-    if lost.is_nan() { total } else { total + lost }
 }
