@@ -4,6 +4,7 @@ import { wrongKind } from './args/errors.js';
 import type { Pooling } from './index.js';
 import { BACKENDS } from './tfjs/backends.js';
 import { KERNELS } from './tfjs/kernels.js';
+import { suitsXnnpack } from './tfjs/xnnpack.js';
 
 /**
  * What the plug-in needs of `@tensorflow/tfjs` or `@tensorflow/tfjs-core`. It names none of their types, so that these
@@ -41,10 +42,12 @@ export function registerPoolingKernels(tf: TensorFlow, pool: Pooling): () => voi
     Object.entries(KERNELS).flatMap(([kernelName, kernel]) => {
       const original = getKernel(kernelName, backendName);
       if (!original) return [];
+      const hasXnnpack = backendName === 'wasm' && (kernelName === 'MaxPool' || kernelName === 'AvgPool');
       const kernelFunc: core.KernelFunc = (call) => {
-        const storage = storageOf(call.backend);
-        const result = isRestored ? undefined : kernel({ ...call, pool, backendName, storage, util: backend_util });
-        return result ?? original.kernelFunc(call);
+        const { inputs, attrs, backend } = call;
+        const isPassedOn = isRestored || (hasXnnpack && suitsXnnpack(inputs.x?.shape ?? [], attrs as never));
+        const result = !isPassedOn && kernel({ inputs, attrs, pool, storage: storageOf(backend), util: backend_util });
+        return result || original.kernelFunc(call);
       };
       // The original's set-up stays, so that it works even if its backend starts only later.
       return [{ original, replacement: { ...original, kernelFunc } }];

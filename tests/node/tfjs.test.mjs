@@ -79,6 +79,26 @@ for (const backend of BACKENDS)
       assert.deepEqual(withPlugin(pool, calls), tf.tidy(calls));
     });
 
+    for (const dtype of ['int32', 'bool'])
+      test(`a tensor that was cast from ${dtype} is pooled as its floats are, and may be dy`, () => {
+        const calls = (made) => () => {
+          const tensor = (shape) => made(tf.mod(counting(shape), dtype === 'bool' ? 2 : 7));
+          const [x, volume] = [tensor([1, 4, 6, 3]), tensor([1, 2, 4, 6, 3])];
+          const results = Object.values(tf.maxPoolWithArgmax(x, 2, 2, 'valid'));
+          for (const [op, input] of Object.entries({ maxPool: x, avgPool: x, maxPool3d: volume, avgPool3d: volume })) {
+            const pooled = (cells) => tf[op](cells, 2, 2, 'valid');
+            results.push(pooled(input), tf.grad(pooled)(input, tensor(pooled(input).shape)));
+          }
+          return results.map((y) => [y.dtype, y.dataSync().slice()]);
+        };
+        const cast = (floats) => tf.cast(tf.tensor(valuesOf(floats), floats.shape, dtype), 'float32');
+        const expected = withPlugin(
+          pool,
+          calls((floats) => floats),
+        );
+        assert.deepEqual(withPlugin(pool, calls(cast)), expected);
+      });
+
     test('a call that fails leaves no memory behind', async () => {
       const disposed = await Pooling.create({ threads: 1 });
       disposed.dispose();

@@ -1,4 +1,4 @@
-// Reaches the values of a backend's tensors where they lie, with no copy.
+// Reaches the values of a backend's tensors where they lie.
 import type { KernelBackend, TensorInfo } from '@tensorflow/tfjs-core';
 import { cellCount } from './windows.js';
 
@@ -25,7 +25,11 @@ const cpuStorage = (backend: KernelBackend): Storage => ({
     const values = new (dtype === 'int32' ? Int32Array : Float32Array)(cellCount(shape));
     return { dataId: backend.write(values, shape, dtype), shape, dtype };
   },
-  view: ({ dataId }) => backend.readSync(dataId) as ArrayBufferView,
+  view({ dataId, dtype }) {
+    const values = backend.readSync(dataId) as Float32Array | Int32Array | Uint8Array;
+    // A cast from int32 or bool changes only the dtype, and the tensor keeps its array of integers.
+    return dtype === 'float32' && !(values instanceof Float32Array) ? new Float32Array(values) : values;
+  },
   free: ({ dataId }) => backend.disposeData(dataId),
 });
 

@@ -3,13 +3,11 @@ import type { backend_util, NamedAttrMap, NamedTensorInfoMap, TensorInfo } from 
 import type { Pooling } from '../index.js';
 import type { Storage } from './backends.js';
 import { cellCount, copyRows, windowsOf } from './windows.js';
-import { suitsXnnpack } from './xnnpack.js';
 
 interface Call {
   inputs: NamedTensorInfoMap;
-  attrs?: NamedAttrMap;
+  attrs: NamedAttrMap | undefined;
   pool: Pooling;
-  backendName: string;
   storage: Storage;
   util: typeof backend_util;
 }
@@ -39,11 +37,10 @@ function filled(storage: Storage, outputs: TensorInfo[], fill: () => unknown) {
 
 const forward =
   (method: 'maxPool' | 'avgPool', rank: number): Kernel =>
-  ({ inputs: { x }, attrs, pool, backendName, storage, util }) => {
+  ({ inputs: { x }, attrs, pool, storage, util }) => {
     if (!isOurs(x, rank)) return undefined;
-    const windows = windowsOf(util, x.shape, attrs);
-    const { options, shape, pooledShape } = windows;
-    if (!hasCells(shape) || (backendName === 'wasm' && rank === 4 && suitsXnnpack(x.shape, windows))) return undefined;
+    const { options, shape, pooledShape } = windowsOf(util, x.shape, attrs);
+    if (!hasCells(shape)) return undefined;
     const y = storage.allocate(shape, 'float32');
     const [input, out] = [dense(storage, x), dense(storage, y)];
     return filled(storage, [y], () =>

@@ -10,8 +10,6 @@ export interface Windows {
    * of a 2-D output by the window's height and vertical stride.
    */
   pooledShape: number[];
-  /** The output is rounded down as usual, and each window holds a cell. */
-  isRegular: boolean;
 }
 
 export const cellCount = (shape: number[]) => shape.reduce((cells, size) => cells * size);
@@ -25,7 +23,6 @@ function planar(util: Util, inShape: number[], { filterSize, strides, pad, dimRo
     kernel: [info.filterHeight, info.filterWidth],
     stride: [info.strideHeight, info.strideWidth],
     begin: [info.padInfo.top, info.padInfo.left],
-    end: [info.padInfo.bottom, info.padInfo.right],
     outShape: info.outShape,
   };
 }
@@ -38,14 +35,13 @@ function volumetric(util: Util, inShape: number[], { filterSize, strides, pad, d
     stride: [info.strideDepth, info.strideHeight, info.strideWidth],
     // With 'same' and a stride longer than the window these are negative, where TensorFlow and the 2-D kernels use 0.
     begin: [info.padInfo.front, info.padInfo.top, info.padInfo.left].map((cells) => Math.max(0, cells)),
-    end: [info.padInfo.back, info.padInfo.bottom, info.padInfo.right],
     outShape: info.outShape,
   };
 }
 
 /** A gradient passes the shape of dy, since TensorFlow.js forgets `dimRoundingMode` on the way to its 2-D gradients. */
 export function windowsOf(util: Util, inShape: number[], attrs: unknown, dyShape?: number[]): Windows {
-  const { kernel, stride, begin, end, outShape } =
+  const { kernel, stride, begin, outShape } =
     inShape.length === 5
       ? volumetric(util, inShape, attrs as MaxPool3DAttrs)
       : planar(util, inShape, attrs as MaxPoolAttrs);
@@ -58,11 +54,7 @@ export function windowsOf(util: Util, inShape: number[], attrs: unknown, dyShape
     pooledShape[axis + 1] = Math.floor((room + after) / stride[axis]) + 1;
     return [before, after];
   });
-  const isRegular = kernel.every((size, axis) => {
-    const outputs = Math.floor((begin[axis] + inShape[axis + 1] + end[axis] - size) / stride[axis]) + 1;
-    return outputs === shape[axis + 1] && Math.max(begin[axis], end[axis]) < size;
-  });
-  return { options: { kernel, stride, padding }, shape, pooledShape, isRegular };
+  return { options: { kernel, stride, padding }, shape, pooledShape };
 }
 
 /** Copies each row of a channels-last image into one of another width, as far as both reach. */
