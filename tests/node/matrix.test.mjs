@@ -241,15 +241,22 @@ test('a matrix of many bands is binned into every kind of result, in even and in
   for (const [window, bins] of [
     [{ kernel: 1000 }, 100],
     [{ kernel: 125 }, 800],
+    [{ bins: 77 }, 77],
     [{ outputSize: 77 }, 77],
     [{ outputSize: 1 }, 1],
   ]) {
-    const expected = new Float64Array(bins * bins);
-    const binsOf = (at) => new Set([Math.floor((at * bins) / side), Math.ceil(((at + 1) * bins) / side) - 1]);
+    // Adaptive windows that overlap take no divisor, so those are averaged.
+    const overlaps = window.outputSize === 77;
+    const lastBin = (at) => Math.ceil(((at + 1) * bins) / side) - 1;
+    const firstBin = overlaps ? (at) => Math.floor((at * bins) / side) : lastBin;
+    const sums = new Float64Array(bins * bins);
     for (let i = 0; i < entries; i++)
-      for (const row of binsOf(rows[i]))
-        for (const column of binsOf(columns[i])) expected[row * bins + column] += values[i];
-    const options = { ...window, divisor: 1 };
+      for (let row = firstBin(rows[i]); row <= lastBin(rows[i]); row++)
+        for (let column = firstBin(columns[i]); column <= lastBin(columns[i]); column++)
+          sums[row * bins + column] += values[i];
+    const length = (bin) => Math.ceil(((bin + 1) * side) / bins) - Math.floor((bin * side) / bins);
+    const expected = overlaps ? sums.map((sum, i) => sum / (length(Math.floor(i / bins)) * length(i % bins))) : sums;
+    const options = overlaps ? window : { ...window, divisor: 1 };
     const out = { data: new Float64Array(bins * bins).fill(7), shape: [bins, bins] };
     assert.deepEqual(onEveryPool('avgPool', x, options).data, expected);
     assert.deepEqual(toDense(onEveryPool('avgPool', x, { ...options, sparse: true })).data, expected);
