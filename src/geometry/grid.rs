@@ -70,6 +70,12 @@ impl Grid {
         Self { shape, chunk, counts, volume }
     }
 
+    /// This grid, repeated along the channels until it covers that many.
+    pub(super) fn over_channels(mut self, channels: usize) -> Self {
+        (self.shape[4], self.counts[4]) = (channels, channels.div_ceil(self.chunk[4]));
+        self
+    }
+
     pub fn tiles(&self) -> usize {
         self.counts.iter().product()
     }

@@ -23,5 +23,5 @@ pub use plan::Plan;
 pub use region::{Region, Shape};
 pub use runs::Run;
 pub use strips::Strip;
-pub use tiling::{Extents, Tiling, WindowTile, WindowTiling};
+pub use tiling::{Extents, Limits, Tiling, WindowTile, WindowTiling};
 pub use uneven::UnevenSpans;

@@ -39,6 +39,13 @@ impl Extents {
     }
 }
 
+/// What a tile may hold at most, whatever would be quicker.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub cells: usize,
+    pub channels: usize,
+}
+
 /// The tiles of a pooling operation.
 pub struct WindowTiling {
     pub plan: Plan,
@@ -50,11 +57,11 @@ pub struct WindowTiling {
 }
 
 impl WindowTiling {
-    /// Tiles that would have more than `most_cells` get smaller, at the cost of repeating more of their neighbours' work.
+    /// Tiles that would have more cells than `most` get smaller, at the cost of repeating more of their neighbours' work.
     /// With a `band`, forward tiles cover only those outputs. It cuts no axis that has edges.
-    pub fn new(plan: &Plan, tiling: Tiling, band: Option<&Region>, mut budget: Budget, most_cells: usize) -> Self {
+    pub fn new(plan: &Plan, tiling: Tiling, band: Option<&Region>, mut budget: Budget, most: Limits) -> Self {
         let (whole, origin) = (plan.most_cells(), band.map_or([0; 5], |band| band.start));
-        if whole <= budget.cells as f64 && band.is_none() {
+        if whole <= budget.cells as f64 && band.is_none() && plan.inner <= most.channels {
             return Self { plan: *plan, tiling, origin, grid: None };
         }
         let [planes, outputs @ .., _] = band.map_or(plan.out_shape(), |band| band.size);
@@ -63,20 +70,20 @@ impl WindowTiling {
         if tiling == Tiling::Forward && shrinks && whole >= 12.0 * budget.cells as f64 {
             budget.cells *= 2;
         }
-        budget.contiguous_cells = budget.contiguous_cells.min(most_cells);
+        budget.contiguous_cells = budget.contiguous_cells.min(most.cells);
         // Short runs of channels copy slowly, so they are cut only to keep wide windows in bounds. Pixels of up to
         // four stay whole, which weighting by alpha relies on.
         let least =
             ((4.0 * budget.cells as f64 / plan.product(Axis::most_taps)) as usize).max(8).min(budget.cells / 32);
-        let mut thrift = 0;
+        let (inner, mut thrift) = (plan.inner.min(most.channels), 0);
         loop {
             let [d, h, mut w] = [0, 1, 2].map(|i| Self::dimension(&plan.axes[i], outputs[i], tiling, budget, thrift));
             // Narrow strips of columns copy slowly too.
-            w.least = w.least.max(((budget.cells / 256) >> thrift) / plan.inner / w.scale);
+            w.least = w.least.max(((budget.cells / 256) >> thrift) / inner / w.scale);
             let channels =
-                Dimension { least: (least >> (2 * thrift)).max(least.clamp(4, 8)), ..Dimension::plain(plan.inner) };
-            let grid = Grid::new([Dimension::plain(planes), d, h, w, channels], budget);
-            if grid.volume <= most_cells as f64 || thrift == 5 {
+                Dimension { least: (least >> (2 * thrift)).max(least.clamp(4, 8)), ..Dimension::plain(inner) };
+            let grid = Grid::new([Dimension::plain(planes), d, h, w, channels], budget).over_channels(plan.inner);
+            if grid.volume <= most.cells as f64 || thrift == 5 {
                 return Self { plan: *plan, tiling, origin, grid: Some(grid) };
             }
             thrift += 1;

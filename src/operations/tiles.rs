@@ -2,13 +2,13 @@
 
 use super::operation::{Needs, Operation};
 use crate::dense;
-use crate::geometry::{Axis, Extents, Plan, Region, Shape, Tiling, WindowTiling};
+use crate::geometry::{Axis, Extents, Limits, Plan, Region, Shape, Tiling, WindowTiling};
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Footprint, Operand, TileSize, Tuning};
 
 /// What one thread may take for small or disjoint windows, in units of `Tuning::tile_bytes`. It keeps the promise that
 /// those work under a cap of 8 MiB.
-const LEAN: u64 = 18;
+const LEAN: u64 = 21;
 /// The same for other windows, so that two threads and their slots fit the working memory. One window may need more.
 const AMPLE: u64 = 88;
 
@@ -43,23 +43,29 @@ impl Tiles {
         let (needs, is_staged) = (operation.needs(), is_staged(operands));
         let ample = tuning.tile_bytes as u64 * AMPLE;
         let buffers = needs.buffers + needs.passes * dense::MOST_PASS_BUFFERS + STAGED;
-        let mut most_cells = ample as usize / (buffers * needs.computed.bytes());
+        let mut most = Limits { cells: ample as usize / (buffers * needs.computed.bytes()), channels: plan.inner };
         let mut budget = tuning.budget(is_staged, needs.computed);
         budget.cells *= needs.scale;
-        let cut = |budget, most_cells| {
-            let tiling = WindowTiling::new(plan, needs.tiling, band, budget, most_cells);
+        let cut = |budget, most| {
+            let tiling = WindowTiling::new(plan, needs.tiling, band, budget, most);
             let footprint = Footprint::new(operands, measure(plan, &tiling.extents(), operation, &needs));
             Self { tiling, footprint, fits: footprint.bytes(1) <= ample, is_staged }
         };
-        let (mut tiles, lean) = (cut(budget, most_cells), (tuning.tile_bytes as u64 * LEAN).max(1 << 20));
+        let (mut tiles, lean) = (cut(budget, most), (tuning.tile_bytes as u64 * LEAN).max(1 << 20));
         let is_large = |tiles: &Self| tiles.footprint.bytes(1) > lean;
         if is_large(&tiles) && (plan.is_disjoint() || has_small_windows(tuning, plan)) {
-            most_cells = most_cells.min(cells_in(tiles.tiling.extents().any_stage()).min(1 << 30) as usize);
             // A tile cannot be smaller than a window, so the search also ends at tiles of a few cells.
-            while is_large(&tiles) && most_cells > 512 {
-                most_cells = most_cells / 3 * 2;
-                budget.cells = budget.cells.min(most_cells / 2);
-                let smaller = cut(budget, most_cells);
+            while is_large(&tiles) && most.cells > 512 {
+                let extents = tiles.tiling.extents().any_stage();
+                most.channels = most.channels.min(extents[4]);
+                if most.channels >= 128 && !plan.is_disjoint() {
+                    // Unlike rows and columns, channels can be parted without repeating any work.
+                    most.channels = (most.channels / 2).next_multiple_of(16);
+                } else {
+                    most.cells = cells_in(extents).min(most.cells as u64) as usize / 3 * 2;
+                    budget.cells = budget.cells.min(most.cells / 2).max(1);
+                }
+                let smaller = cut(budget, most);
                 if smaller.footprint.bytes(1) < tiles.footprint.bytes(1) {
                     tiles = smaller;
                 }

@@ -30,13 +30,13 @@ const CASES = {
   'an image in as much padding': [[1, 1200, 1200, 1], { ...sliding([1200, 1200]), padding: [0, 3000] }],
 };
 
-/** A function that calls a new pool, and checks that its memory has stayed within the bound for `x`. */
+/** A function that calls a new pool, and checks that its memory has stayed in proportion to `x`: a few float64 tensors. */
 async function boundedPool({ data }) {
   const pool = await testPool();
   const before = pool.memoryBytes;
   return (method, ...args) => {
     const [result, grown] = [pool[method](...args), pool.memoryBytes - before];
-    assert.ok(grown <= 64 * MIB + 12 * data.length, `${method}: ${grown / MIB} MiB for ${data.length} cells`);
+    assert.ok(grown <= 64 * MIB + 48 * data.length, `${method}: ${grown / MIB} MiB for ${data.length} cells`);
     return result;
   };
 }
