@@ -6,7 +6,7 @@ pub use super::slot::Slot;
 use crate::Error;
 use crate::dtype::Dtype;
 use crate::geometry::Plan;
-use crate::operations::{Call, Input, MaskTensor};
+use crate::operations::{Call, Input, Kept, MaskTensor};
 use crate::reduction::Reduction;
 use crate::runtime::staging::{Runner, Tensor};
 use std::cell::{Cell, UnsafeCell};
@@ -26,6 +26,7 @@ pub struct Engine {
     pub mask_planes: usize,
     pub tensors: [Tensor; SLOTS],
     pub counted: Cell<usize>,
+    pub kept: Kept,
 }
 
 /// What JavaScript has set for a dense operation.
@@ -69,12 +70,14 @@ impl Engine {
             ignore: None,
             mask_planes: 0,
             counted: Cell::new(0),
+            kept: Kept::default(),
         });
     }
 
     #[inline(never)]
     pub fn run(operation: &dyn Fn(&mut Call, &Given) -> Result<(), Error>) -> Option<Error> {
-        with_engine(|Self { runner, host, plan, reduction, ignore, mask_planes, tensors, counted, .. }| {
+        with_engine(|Self { runner, host, plan, reduction, ignore, mask_planes, tensors, counted, kept, .. }| {
+            *kept = Kept::default();
             let mask =
                 (*mask_planes > 0).then_some(MaskTensor { tensor: tensors[Slot::Mask as usize], planes: *mask_planes });
             let x = Input { tensor: tensors[Slot::X as usize], ignore: *ignore, mask };

@@ -19,7 +19,7 @@ mod views;
 use crate::Error;
 use crate::dtype::Dtype;
 use crate::geometry::{Axis, Edges, Plan, Sliding};
-use crate::operations::{OnCollision, Planes};
+use crate::operations::{Call, Input, OnCollision, Planes};
 use crate::reduction::{Kind, Reduction};
 use crate::runtime::memory::{Allocation, zeroed};
 use crate::runtime::staging::Tensor;
@@ -155,6 +155,19 @@ pub unsafe fn set_tensor(slot: usize, dtype: Dtype, is_resident: bool, address: 
 #[wasm_bindgen(js_name = poolForward)]
 pub fn pool_forward() -> Option<Error> {
     Engine::run(&|call, given| call.forward(given.plan, given.reduction, given.x, given.tensor(Slot::Result)))
+}
+
+/// Nothing has been set since `poolForward` last ran, which had no mask.
+#[wasm_bindgen(js_name = poolForwardAgain)]
+pub fn pool_forward_again() -> Option<Error> {
+    with_engine(|Engine { runner, host, plan, reduction, ignore, tensors, kept, .. }| {
+        // A schedule has chosen its kernels, and would not see one being switched off.
+        if cfg!(feature = "switches") {
+            *kept = Default::default();
+        }
+        let x = Input { tensor: tensors[Slot::X as usize], ignore: *ignore, mask: None };
+        Call { runner, host }.forward_again(plan, *reduction, x, tensors[Slot::Result as usize], kept).err()
+    })
 }
 
 #[wasm_bindgen(js_name = maxWithIndices)]

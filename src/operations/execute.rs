@@ -1,10 +1,17 @@
 //! Runs schedules. All of a call's memory is allocated before its first step, so one that fails has written nothing.
 
 use super::schedule::{Schedule, Step};
-use super::{Call, Request};
+use super::{Call, Input, Request, Wanted};
 use crate::Error;
+use crate::geometry::Plan;
+use crate::reduction::Reduction;
 use crate::runtime::memory::Allocation;
-use crate::runtime::staging::{Job, Name, Operand, Room, Runner};
+use crate::runtime::staging::{Job, Name, Operand, Room, Runner, Tensor};
+use std::borrow::Cow;
+
+/// See `Call::forward_again`.
+#[derive(Default)]
+pub struct Kept(Option<Schedule>);
 
 /// The memory that some schedules need, if they run one after another.
 #[derive(Default)]
@@ -43,9 +50,25 @@ impl Demand {
 impl Call<'_> {
     /// Runs the operations that `describe` adds to a schedule.
     pub(super) fn execute(&mut self, describe: &dyn Fn(&mut Schedule)) -> Result<(), Error> {
-        let (schedule, mut demand) = (Schedule::of(self.runner.tuning, describe), Demand::default());
-        demand.include(self.runner, &schedule)?;
-        self.run(&schedule, &mut demand.allocate()?)
+        self.allocate_and_run(&Schedule::of(self.runner.tuning, describe))
+    }
+
+    /// Like `forward`, for a call that is made again and again. Scheduling is a third of a tiny call, so `kept` holds
+    /// the schedule, and must be empty unless the arguments are those of the last call with it.
+    pub fn forward_again(
+        &mut self,
+        plan: &Plan,
+        reduction: Reduction,
+        x: Input,
+        y: Tensor,
+        Kept(kept): &mut Kept,
+    ) -> Result<(), Error> {
+        // A larger call would not notice, and its longer schedule would take room from tensors.
+        if plan.most_cells() * 8.0 > self.runner.tuning.tile_bytes as f64 {
+            return self.forward(plan, reduction, x, y);
+        }
+        let (tuning, request) = (self.runner.tuning, || Request::new(plan, reduction, x, Wanted::Values { y }));
+        self.allocate_and_run(kept.get_or_insert_with(|| request().schedule(tuning)))
     }
 
     /// Like `execute`, but in strips if a dilation calls for them. There may be too many to keep their schedules.
@@ -63,10 +86,16 @@ impl Call<'_> {
         })
     }
 
+    fn allocate_and_run(&mut self, schedule: &Schedule) -> Result<(), Error> {
+        let mut demand = Demand::default();
+        demand.include(self.runner, schedule)?;
+        self.run(schedule, &mut demand.allocate()?)
+    }
+
     fn run(&mut self, schedule: &Schedule, Memory { planned, workspace }: &mut Memory) -> Result<(), Error> {
         for Step { operation, operands, tiles, band_start } in &schedule.steps {
-            let mut operands = operands.to_vec();
-            for Operand { name, tensor, .. } in &mut operands {
+            let mut operands = Cow::Borrowed(&**operands);
+            for Operand { name, tensor, .. } in if planned.is_empty() { &mut [][..] } else { operands.to_mut() } {
                 // The memory of partial results holds one band, so their tensor starts before it.
                 let skipped =
                     if matches!(name, Name::Partial(_) | Name::Earlier(_)) { *band_start as usize } else { 0 };

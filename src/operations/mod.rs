@@ -28,6 +28,7 @@ pub use crate::dense::ops::scatter::OnCollision;
 use crate::geometry::Plan;
 use crate::reduction::Reduction;
 use crate::runtime::staging::{Host, Runner, Tensor};
+pub use execute::Kept;
 pub use input::{Input, MaskTensor};
 pub use scatter::Planes;
 use schedule::Schedule;

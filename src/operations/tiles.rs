@@ -89,7 +89,7 @@ fn cells_in(shape: Shape) -> u64 {
     (shape.iter().fold(1.0, |cells, &extent| cells * extent as f64) as u64).min(1 << 33)
 }
 
-fn measure(plan: &Plan, extents: &Extents, operation: &dyn Operation, needs: &Needs) -> TileSize {
+pub(super) fn measure(plan: &Plan, extents: &Extents, operation: &dyn Operation, needs: &Needs) -> TileSize {
     let (largest, cell_bytes) = (extents.any_stage(), needs.computed.bytes());
     let buffer = Scratch::room_for(cells_in(largest) * cell_bytes as u64);
     let axes = [0, 1, 2].map(|i| match (needs.tiling, &plan.axes[i]) {

@@ -30,13 +30,18 @@ const CASES = {
   'an image in as much padding': [[1, 1200, 1200, 1], { ...sliding([1200, 1200]), padding: [0, 3000] }],
 };
 
-/** A function that calls a new pool, and checks that its memory has stayed in proportion to `x`: a few float64 tensors. */
-async function boundedPool({ data }) {
+/** A function that calls a new pool, and checks that its memory has stayed in proportion: to `x`, for a few
+ * float64 tensors between steps, and to the longest line of a window, for the buffers of a tile that holds two. */
+async function boundedPool({ data, shape }, { kernel, dilation }) {
+  const line = Math.min(Math.max(...kernel) * dilation * shape.at(-1), data.length);
   const pool = await testPool();
   const before = pool.memoryBytes;
   return (method, ...args) => {
     const [result, grown] = [pool[method](...args), pool.memoryBytes - before];
-    assert.ok(grown <= 64 * MIB + 48 * data.length, `${method}: ${grown / MIB} MiB for ${data.length} cells`);
+    assert.ok(
+      grown <= 64 * MIB + 48 * data.length + 256 * line,
+      `${method}: ${grown / MIB} MiB for ${data.length} cells`,
+    );
     return result;
   };
 }
@@ -85,7 +90,7 @@ for (const [name, [shape, window]] of Object.entries(CASES)) {
   x.data = x.data.map(Math.abs);
 
   test(`wide windows on ${name} are pooled within the bound`, async () => {
-    const [call, windows] = [await boundedPool(x), someWindows(x, window)];
+    const [call, windows] = [await boundedPool(x, window), someWindows(x, window)];
     for (const [input, calls] of [
       [x, FORWARD],
       [bytes, FORWARD.slice(0, 3)],
@@ -105,7 +110,10 @@ for (const [name, [shape, window]] of Object.entries(CASES)) {
   });
 
   test(`wide windows on ${name} give their gradients within the bound`, async () => {
-    const [call, dy] = [await boundedPool(x), randomTensor(outputShape(x, window), { layout: 'NHWC', seed: 2 })];
+    const [call, dy] = [
+      await boundedPool(x, window),
+      randomTensor(outputShape(x, window), { layout: 'NHWC', seed: 2 }),
+    ];
     const { indices } = call('maxPoolWithIndices', x, window);
     const calls = [['maxPool'], ['maxPool', {}, { indices }], ['avgPool']];
     calls.push(['avgPool', { ignore: 0 }], ...[1, 2, 3].map((p) => ['lpPool', { p }]));

@@ -22,10 +22,11 @@ pub fn pass_bytes(plan: &Plan, extents: Shape, cell_bytes: usize, axes: [[usize;
     let is_line = planes == 1 && sides[..2] == [1, 1];
     let is_wide = channels == plan.inner && channels * cell_bytes >= 4 * VECTOR_BYTES;
     let buffers = if is_line || is_wide { 2 } else { MOST_PASS_BUFFERS };
+    let across = if is_line { channels * cell_bytes } else { usize::MAX };
     // Windows of under four taps are never scanned.
     let table = |i: usize| match axes[i] {
         [_, ..4] => 0,
-        [results, taps] => van_herk::table_bytes(results as u64, taps.min(sides[i]) as u64),
+        [results, taps] => van_herk::table_bytes(results as u64, taps.min(sides[i]) as u64, across),
     };
     buffers as u64 * buffer + table(0).max(table(1)).max(table(2)) + MOST_PASS_BUFFERS as u64 * Scratch::room_for(1)
 }

@@ -67,7 +67,7 @@ export function pool(kernels: Kernels, kind: Kind, given: unknown, givenOptions:
   // A getter among the options may have used the pool.
   if (latest && isSame(signature, latest) && kernels.latest === latest) {
     kernels.enter();
-    kernels.run((engine) => engine.poolForward());
+    kernels.run((engine) => engine.poolForwardAgain());
     kernels.latest = latest;
     return options.out;
   }

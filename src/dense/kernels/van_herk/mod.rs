@@ -26,15 +26,20 @@ use crate::dense::parts::reducer::{Cells, Reducer};
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
 use crate::simd::{Unit, VECTOR_BYTES};
-use steps::{SUFFIX_BYTES, Step, list_steps};
+use steps::{Step, list_steps};
 use strip::{Line, Strip, strip};
+
+/// In bytes.
+const WIDEST_STRIP: usize = 4 * VECTOR_BYTES;
 
 /// The scratch buffers that `run` takes at most, each with the cells of the tile. Labels double them.
 pub const BUFFERS: usize = 2;
 
-/// The scratch space that `run` takes besides, for an axis with this many positions and taps. Labels double it.
-pub fn table_bytes(positions: u64, taps: u64) -> u64 {
-    Scratch::room_for(positions * size_of::<Step>() as u64) + Scratch::room_for((taps + 1) * SUFFIX_BYTES as u64)
+/// The scratch space that `run` takes besides, for an axis with this many positions and taps, where at most
+/// `bytes_across` lie side by side. Labels double it.
+pub fn table_bytes(positions: u64, taps: u64, bytes_across: usize) -> u64 {
+    let suffix_bytes = bytes_across.min(WIDEST_STRIP) as u64;
+    Scratch::room_for(positions * size_of::<Step>() as u64) + Scratch::room_for((taps + 1) * suffix_bytes)
 }
 
 /// The most roundings that one tap goes through in the sum of a window.
@@ -103,23 +108,25 @@ impl Kernel {
         let cells = self.cells;
         let (view, Layout { lines, span, group }) = (&pass.views[axis], Layout::new(pass, axis, cells.bytes()));
         let pitch = span * group;
-        let line = Line {
-            steps: list_steps(view, pitch, scratch.take(view.dst_len)),
-            tap_step: view.tap_step() * pitch,
-            dst_step: view.period().wrapping_mul(pitch),
-            apart: [view.src_len * span, view.dst_len * span],
-            chain: chain_for(view.most_taps()),
-        };
-        let suffixes = cells.buffer(&mut scratch, (view.most_taps() + 1) * SUFFIX_BYTES);
-        let is_narrow = group == 1 && (VECTOR_BYTES..SUFFIX_BYTES).contains(&span);
-        let across = self.across_lines.filter(|_| is_narrow && lines >= 4 && view.most_taps() <= line.chain);
+        let chain = chain_for(view.most_taps());
+        let is_narrow = group == 1 && (VECTOR_BYTES..WIDEST_STRIP).contains(&span);
+        let across = self.across_lines.filter(|_| is_narrow && lines >= 4 && view.most_taps() <= chain);
         let (strip, width) = match pitch / VECTOR_BYTES {
             _ if let Some(across) = across => (across, VECTOR_BYTES),
             0 => (self.one_cell, cells.bytes()),
             vectors if vectors < self.vectors => (self.one_vector, VECTOR_BYTES),
-            _ if view.most_taps() <= line.chain => (self.wide_in_one_chain, self.vectors * VECTOR_BYTES),
+            _ if view.most_taps() <= chain => (self.wide_in_one_chain, self.vectors * VECTOR_BYTES),
             _ => (self.wide, self.vectors * VECTOR_BYTES),
         };
+        let suffix_bytes = if across.is_some() { WIDEST_STRIP } else { width };
+        let line = Line {
+            steps: list_steps(view, pitch, suffix_bytes, scratch.take(view.dst_len)),
+            tap_step: view.tap_step() * pitch,
+            dst_step: view.period().wrapping_mul(pitch),
+            apart: [view.src_len * span, view.dst_len * span],
+            chain,
+        };
+        let suffixes = cells.buffer(&mut scratch, (view.most_taps() + 1) * suffix_bytes);
         let scan_line = |src: Cursor, dst: Cursor| {
             // SAFETY: each strip lies inside the spans, and `AxisView::taps` has checked the windows.
             parts(pitch, width).for_each(|part| unsafe { strip(&line, src.skip(part), dst.skip(part), suffixes) });
@@ -154,7 +161,7 @@ struct Layout {
 impl Layout {
     fn new(pass: &Pass, axis: usize, cell_bytes: usize) -> Self {
         let (lines, span) = (pass.lines_before(axis), pass.cells_after(axis) * cell_bytes);
-        let is_wide = span >= SUFFIX_BYTES || span.is_multiple_of(VECTOR_BYTES);
-        Self { lines, span, group: if is_wide { 1 } else { lines.min(SUFFIX_BYTES / cell_bytes) } }
+        let is_wide = span >= WIDEST_STRIP || span.is_multiple_of(VECTOR_BYTES);
+        Self { lines, span, group: if is_wide { 1 } else { lines.min(WIDEST_STRIP / cell_bytes) } }
     }
 }

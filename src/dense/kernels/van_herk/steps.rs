@@ -2,7 +2,6 @@
 
 use crate::dtype::Plain;
 use crate::geometry::{AxisView, Span};
-use crate::simd::VECTOR_BYTES;
 
 /// Consecutive windows that differ evenly.
 #[derive(Clone, Copy, Default)]
@@ -30,11 +29,8 @@ impl Step {
 // SAFETY: it is seven numbers.
 unsafe impl Plain for Step {}
 
-/// The bytes of a stored suffix: enough for the widest strip.
-pub const SUFFIX_BYTES: usize = 4 * VECTOR_BYTES;
-
 /// With dilation, windows a period apart draw on the same cells, so each such class is scanned in turn.
-pub fn list_steps<'a>(view: &AxisView, pitch: usize, steps: &'a mut [Step]) -> &'a [Step] {
+pub fn list_steps<'a>(view: &AxisView, pitch: usize, suffix_bytes: usize, steps: &'a mut [Step]) -> &'a [Step] {
     let (period, tap_step) = (view.period(), view.tap_step());
     let shares = view.axis.slides_and_overlaps();
     let (mut dst, mut pivot, mut listed, mut before) = (0, 0, 0_usize, Step::default());
@@ -50,7 +46,7 @@ pub fn list_steps<'a>(view: &AxisView, pitch: usize, steps: &'a mut [Step]) -> &
         }
         let own = Step {
             pivot: if moves { pivot * pitch } else { Step::STAYS },
-            suffix: if tap_step == 1 { pivot - first } else { (pivot - first) / tap_step } * SUFFIX_BYTES,
+            suffix: if tap_step == 1 { pivot - first } else { (pivot - first) / tap_step } * suffix_bytes,
             end: end * pitch,
             dst: [dst * pitch; 2],
             ..Step::default()
@@ -69,8 +65,8 @@ pub fn list_steps<'a>(view: &AxisView, pitch: usize, steps: &'a mut [Step]) -> &
         if moves && even.contains(&dst) {
             let (followers, step) = ((count - 1).min(even.end - dst - 1), &mut steps[listed - 1]);
             (dst, left) = (dst + followers, left - followers);
-            (step.dst[1], step.shrinkage, step.growth) = (dst * pitch, SUFFIX_BYTES, pitch);
-            (before.suffix, before.end) = (own.suffix - followers * SUFFIX_BYTES, own.end + followers * pitch);
+            (step.dst[1], step.shrinkage, step.growth) = (dst * pitch, suffix_bytes, pitch);
+            (before.suffix, before.end) = (own.suffix - followers * suffix_bytes, own.end + followers * pitch);
             // Strips read through raw pointers on the strength of this.
             assert!(before.end <= view.src_len * pitch);
         }

@@ -1,6 +1,6 @@
 //! The loop of the kernel: it follows the steps down one strip of a few vectors.
 
-use super::steps::{SUFFIX_BYTES, Step};
+use super::steps::Step;
 use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::Lanes;
 use crate::dense::parts::reducer::{Partial, Reducer};
@@ -73,7 +73,7 @@ pub unsafe fn strip<R: Reducer, L: Lanes, const N: usize, const CHAINS: bool, co
                 (prefix, reached) = (Running::new::<R>(chain), src.skip(step.pivot));
                 let (mut suffix, mut tap, mut to) = (Running::<N, CHAINS>::new::<R>(chain), reached, suffixes);
                 while to.values != stored.values {
-                    (tap, to) = (tap.skip(tap_step.wrapping_neg()), to.skip(SUFFIX_BYTES));
+                    (tap, to) = (tap.skip(tap_step.wrapping_neg()), to.skip(N * lanes.reach()));
                     suffix.advance::<R>(combine_all::<R, N>(load(tap), suffix.recent), chain);
                     store_all::<R, N>(lanes, to, suffix.total::<R>());
                 }
