@@ -6,7 +6,7 @@ export { Pooling } from './api/pooling.js';
 export type { ResidentOptions, ResidentTensor } from './api/resident.js';
 export type * from './api/results.js';
 export type { ShrinkOptions, Shrunk } from './api/shrink.js';
-export type { StatsOptions, StatsResult } from './api/statistics.js';
+export type { StatArrays, StatName, StatsOptions, StatsResult } from './api/statistics.js';
 export type * from './api/types.js';
 export { outputShape } from './args/windows.js';
 export { csrFromTriplets, toCsr, toDense } from './csr/convert.js';

@@ -156,7 +156,7 @@ impl Bench {
             let dirty = outputs.iter().map(|&(len, dtype)| Buffer::new(&vec![77.0; len], dtype));
             let mut buffers: Vec<_> =
                 inputs.iter().map(|&(values, dtype)| Buffer::new(values, dtype)).chain(dirty).collect();
-            let tensor = |(slot, buffer): (usize, &mut Buffer)| match hosted >> slot & 1 {
+            let tensor = |(slot, buffer): (usize, &mut Buffer)| match hosted >> (slot % 8) & 1 {
                 // SAFETY: the buffer is aligned, has the tensor's cells, and outlives the operation.
                 0 => unsafe { Tensor::resident(buffer.cells().as_mut_ptr(), buffer.dtype) },
                 _ => Tensor::hosted(slot, usize::from(hosted >> 5), buffer.dtype),

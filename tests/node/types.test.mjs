@@ -24,6 +24,10 @@ test('what people write compiles, and has the types that the calls give', () => 
   assert.deepEqual(compile('usage'), []);
 });
 
+test('the results of statsPool are typed by its stats', () => {
+  assert.deepEqual(compile('statistics'), []);
+});
+
 test('a program written against the first release compiles', () => {
   assert.deepEqual(compile('first-release'), []);
 });
