@@ -5,9 +5,10 @@ import { build } from 'esbuild';
 import { announce, root, runTool } from '../toolchain/shell.mjs';
 import { buildWasm, buildWasmQuickly } from '../wasm/build.mjs';
 import { buildShrinkWasm } from '../wasm/shrink.mjs';
+import { declareAsyncMethods } from './async-methods.mjs';
 
 /** Each is one file that imports nothing, so a browser or a bundler can take it as it is. */
-const ENTRIES = ['index', 'worker', 'compat', 'shrink', 'tfjs'];
+const ENTRIES = ['index', 'worker', 'compat', 'shrink', 'tfjs', 'async', 'async-worker'];
 
 const dist = join(root, 'dist');
 
@@ -47,6 +48,7 @@ function writeDeclarations() {
   for (const file of readdirSync(dist, { recursive: true, encoding: 'utf8' }))
     if (file.endsWith('.d.ts')) rmSync(join(dist, file));
   runTool('tsc', ['-p', join('src', 'js', 'tsconfig.json')]);
+  declareAsyncMethods(dist);
 }
 
 /** Bundles the JavaScript again, readably and with no check of its types. */

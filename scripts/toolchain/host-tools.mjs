@@ -1,7 +1,8 @@
 // The runtimes and frameworks that tests/hosts loads the package in. They are large, so they stay out of package.json.
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { announce, findProgram, run, toolCache } from './shell.mjs';
+import { fromCondaForge } from './rust.mjs';
+import { announce, findProgram, run, StepError, toolCache } from './shell.mjs';
 
 const TOOLS = {
   bun: ['bun@1.5.0'],
@@ -24,4 +25,13 @@ export function hostTool(name) {
     writeFileSync(stamp, '');
   }
   return join(folder, 'node_modules');
+}
+
+/** The path of another version of Node, which is installed if it is missing. @param {string} version */
+export function nodeProgram(version) {
+  const name = `node-${version}`;
+  const program = join(toolCache, name, 'bin', 'node');
+  if (!existsSync(program) && !fromCondaForge(name, [`nodejs=${version}`]))
+    throw new StepError(`Node ${version} could not be installed. Install one of micromamba, mamba and conda.`);
+  return program;
 }

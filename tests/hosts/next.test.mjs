@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { serve } from '../../scripts/site/server.mjs';
 import { hostTool } from '../../scripts/toolchain/host-tools.mjs';
-import { assertPooled, installProject, temporaryFolder } from '../support/installed.mjs';
+import { assertPooled, assertPooledAsync, installProject, temporaryFolder } from '../support/installed.mjs';
 import { testBrowser } from '../support/pages.mjs';
 
 const project = installProject();
@@ -14,7 +14,7 @@ cpSync(new URL('next-app', import.meta.url), project.folder, { recursive: true }
 // Turbopack follows no link out of the project.
 cpSync(hostTool('next'), join(project.folder, 'node_modules'), { recursive: true, verbatimSymlinks: true });
 // Next.js would take the project for a TypeScript one, and install the compiler.
-rmSync(join(project.folder, 'typed.ts'));
+for (const file of ['typed.ts', 'typed-async.ts']) rmSync(join(project.folder, file));
 const { open } = await testBrowser();
 
 const next = join(project.folder, 'node_modules', 'next', 'dist', 'bin', 'next');
@@ -45,9 +45,10 @@ async function startServer(t, ...args) {
 async function assertWorks(t, url) {
   const page = await open(t, url);
   await page.waitForFunction(() => 'outcome' in globalThis, { timeout: 120_000 });
-  const [threaded, single] = await page.evaluate(() => globalThis.outcome);
+  const [threaded, single, offPage] = await page.evaluate(() => globalThis.outcome);
   assertPooled(threaded, 2);
   assertPooled(single, 1);
+  assertPooledAsync(offPage);
   assertPooled(await (await fetch(`${url}/api/pool`)).json(), 2);
 }
 

@@ -1,24 +1,24 @@
-// The installed package in Deno and Bun. Each process must end by itself, with a pool that is still referenced.
+// The installed package in Deno, Bun and other versions of Node. Each process must end by itself, with a pool that is still referenced.
 import assert from 'node:assert/strict';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import binaryen from 'binaryen';
-import { hostTool } from '../../scripts/toolchain/host-tools.mjs';
-import { assertPooled, INSTALLED, installProject, temporaryFolder } from '../support/installed.mjs';
+import { hostTool, nodeProgram } from '../../scripts/toolchain/host-tools.mjs';
+import { assertPooled, assertPooledAsync, INSTALLED, installProject, temporaryFolder } from '../support/installed.mjs';
 import { onCdn } from '../support/unbundled-cases.mjs';
 
 const project = installProject();
 const env = { ...process.env, DO_NOT_TRACK: '1', DENO_NO_UPDATE_CHECK: '1', DENO_DIR: temporaryFolder() };
 
 /** Runs a script of the project with the options as its argument, and gives what it reports. */
-function runtime(tool, name, ...flags) {
-  const program = join(hostTool(tool), '.bin', name);
+function runtime(program, ...flags) {
   return async (script, options, more = []) =>
     JSON.parse(await project.run(program, [...flags, ...more, script, JSON.stringify(options)], { env }));
 }
-const deno = runtime('deno', 'deno', 'run', '--allow-read');
-const faultyBun = runtime('faultyBun', 'bun');
+const programOf = (tool, name = tool) => join(hostTool(tool), '.bin', name);
+const deno = runtime(programOf('deno'), 'run', '--allow-read');
+const faultyBun = runtime(programOf('faultyBun', 'bun'));
 
 const keepingPool = (entry) => `import { Pooling } from '${entry}';
   import { probe } from './probe.js';
@@ -26,7 +26,32 @@ const keepingPool = (entry) => `import { Pooling } from '${entry}';
   console.log(JSON.stringify(await probe({ create: () => pool })));`;
 project.write('keeps.js', keepingPool('wasm-pooling'));
 
-for (const [name, run] of Object.entries({ Deno: deno, Bun: runtime('bun', 'bun'), 'Bun 1.3.3': faultyBun })) {
+project.write(
+  'holds.js',
+  `import { Pooling } from 'wasm-pooling';
+   const pool = await Pooling.create(JSON.parse(process.argv[2]));
+   const { data } = pool.tensor(Float32Array.of(7));
+   pool.tensor({ shape: [pool.memoryBytes] });
+   console.log(JSON.stringify([...data]));`,
+);
+
+const RUNTIMES = {
+  Deno: deno,
+  Bun: runtime(programOf('bun')),
+  'Bun 1.3.3': faultyBun,
+  'Node 22': runtime(nodeProgram('22')),
+  'Node 24': runtime(nodeProgram('24')),
+};
+
+for (const [name, run] of Object.entries(RUNTIMES)) {
+  test(`${name}: AsyncPooling`, async () => {
+    for (const threads of [1, 2]) assertPooledAsync(await run('node-async.js', { threads }), threads);
+  });
+
+  test(`${name}: a view of a resident tensor outlasts the growth of memory`, async () => {
+    for (const threads of [1, 2]) assert.deepEqual(await run('holds.js', { threads }), [7]);
+  });
+
   test(`${name}: the default number of threads, and others`, async () => {
     assertPooled(await run('keeps.js', {}), Math.min(availableParallelism(), 8));
     for (const threads of [1, 8]) assertPooled(await run('keeps.js', { threads }), threads);
@@ -36,6 +61,11 @@ for (const [name, run] of Object.entries({ Deno: deno, Bun: runtime('bun', 'bun'
     assertPooled(await run('keeps.js', { threads: 2, workerUrl: 'missing.js' }), 1, /missing\.js did not start/);
   });
 }
+
+test('Node 18 is named as the cause', async () => {
+  const { error } = await runtime(nodeProgram('18'))('node.js', {});
+  assert.match(error, /Node 18\S+ lacks .*22\.3 or later$/);
+});
 
 test('Deno: the package from a URL', async (t) => {
   const entry = await onCdn(t, project);

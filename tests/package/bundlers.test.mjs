@@ -1,23 +1,25 @@
 // An application that uses the package on its page and in its own worker, with no bundler setting for the package.
 import assert from 'node:assert/strict';
 import { cpSync, existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import * as vite from 'vite';
 import webpack from 'webpack';
 import { ISOLATION_HEADERS } from '../../scripts/site/server.mjs';
-import { assertPooled, installProject } from '../support/installed.mjs';
-import { ENTRY, probeIn, served, testBrowser } from '../support/pages.mjs';
+import { runTool } from '../../scripts/toolchain/shell.mjs';
+import { assertPooled, assertPooledAsync, installProject } from '../support/installed.mjs';
+import { ENTRY, probeAsyncIn, probeIn, served, testBrowser } from '../support/pages.mjs';
 
 const { folder, node, write } = installProject();
 const { open, openBare } = await testBrowser();
 
 async function assertWorks(t, url) {
   const page = await open(t, url);
-  const [onPage, inWorker] = await page.evaluate(() => globalThis.outcome);
+  const [onPage, inWorker, offPage] = await page.evaluate(() => globalThis.outcome);
   assertPooled(onPage);
   assertPooled(inWorker);
+  assertPooledAsync(offPage);
 }
 
 function viteSettings(t) {
@@ -39,9 +41,12 @@ test("Vite's dev server, with the package in its dependency optimiser", async (t
 });
 
 test('the script alone in the cache of a dev server, where Vite 7 puts it', async (t) => {
-  const entry = '/node_modules/.vite/deps/moved.js';
-  cpSync(join(folder, ENTRY), join(folder, entry));
-  assertPooled(await probeIn(await openBare(t, { folder, write }, { entry })));
+  const entry = '/node_modules/.vite/deps/index.js';
+  for (const file of ['index.js', 'async.js'])
+    cpSync(join(folder, dirname(ENTRY), file), join(folder, dirname(entry), file));
+  const page = await openBare(t, { folder, write }, { entry });
+  assertPooled(await probeIn(page));
+  assertPooledAsync(await probeAsyncIn(page));
 });
 
 const STRICT = {
@@ -60,6 +65,22 @@ test('a worker script that Vite was told to inline is named briefly where a CSP 
   const page = await open(t, `${await served(t, folder, { headers: STRICT })}inlined/`);
   const [onPage] = await page.evaluate(() => globalThis.outcome);
   assertPooled(onPage, 1, /^The worker script that the bundler made into a data: URL did not start.{0,300}$/);
+});
+
+test('a strict TypeScript application under Vite aborts a median, and shrinks an ImageData off the page', async (t) => {
+  const compilerOptions = { module: 'preserve', target: 'es2022', strict: true, types: [], noEmit: true };
+  write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['typed-async.ts'] }));
+  runTool('tsc', ['-p', folder]);
+  write('typed.html', '<!doctype html><script type="module" src="./typed-async.ts"></script>');
+  const build = { outDir: 'from-typed', rollupOptions: { input: join(folder, 'typed.html') } };
+  await vite.build({ ...viteSettings(t), base: './', build });
+  const page = await open(t, `${await served(t, folder, { headers: STRICT })}from-typed/typed.html`);
+  assert.deepEqual(await page.evaluate(() => globalThis.outcome), {
+    threads: 2,
+    aborted: 'AbortError',
+    left: 0,
+    small: { isImageData: true, colorSpace: 'display-p3', width: 2, height: 1, cells: Array(8).fill(200) },
+  });
 });
 
 test("Vite's server-side build", async (t) => {

@@ -9,6 +9,8 @@ const read = (name) => readFileSync(new URL(`../../dist/${name}`, import.meta.ur
 const CEILINGS = [
   [190_000, 'index.js', 'single.wasm'],
   [190_000, 'index.js', 'worker.js', 'threads.wasm'],
+  [190_000, 'async.js', 'async-worker.js', 'worker.js', 'threads.wasm'],
+  [4000, 'async.js'],
 ];
 
 for (const [ceiling, ...files] of CEILINGS)

@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
 import { build } from 'esbuild';
-import { assertPooled, INSTALLED, installProject } from '../support/installed.mjs';
-import { probeIn, served, testBrowser } from '../support/pages.mjs';
+import { assertPooled, assertPooledAsync, INSTALLED, installProject } from '../support/installed.mjs';
+import { probeAsyncIn, probeIn, served, testBrowser } from '../support/pages.mjs';
 
 const project = installProject();
 const { open } = await testBrowser();
@@ -15,9 +15,10 @@ const addressesFrom = (base) => ({
   workerUrl: `${base}${INSTALLED}/dist/worker.js`,
 });
 
-/** The text of a bundle that runs `code`, with `Pooling` and `probe` in scope. */
+/** The text of a bundle that runs `code`, with the two classes and their probes in scope. */
 async function bundle(format, code, platform = 'browser') {
-  const contents = `import { Pooling } from 'wasm-pooling'; import { probe } from './probe.js'; ${code}`;
+  const contents = `import { Pooling } from 'wasm-pooling'; import { probe } from './probe.js';
+    import { AsyncPooling } from 'wasm-pooling/async'; import { probeAsync } from './probe-async.js'; ${code}`;
   const stdin = { contents, resolveDir: project.folder };
   const { outputFiles, warnings } = await build({ stdin, bundle: true, format, platform, write: false });
   assert.deepEqual(warnings, []);
@@ -25,7 +26,10 @@ async function bundle(format, code, platform = 'browser') {
 }
 
 async function openBundle(t, format) {
-  project.write('bundle.js', await bundle(format, 'Object.assign(globalThis, { Pooling, probe });'));
+  project.write(
+    'bundle.js',
+    await bundle(format, 'Object.assign(globalThis, { Pooling, probe, AsyncPooling, probeAsync });'),
+  );
   project.write(
     'bundle.html',
     `<!doctype html><script ${format === 'esm' ? 'type="module"' : ''} src="bundle.js"></script>`,
@@ -43,6 +47,9 @@ for (const format of ['esm', 'iife'])
     assertPooled(await probeIn(page, { threads: 2, singleWasmUrl, threadsWasmUrl }), 1, /pass .*workerUrl/);
     assert.match((await probeIn(page, { threads: 1 })).error, /pass singleWasmUrl/);
     assert.match((await probeIn(page)).error, /pass .*threadsWasmUrl/);
+    const asyncWorkerUrl = `${INSTALLED}/dist/async-worker.js`;
+    assertPooledAsync(await probeAsyncIn(page, { threads: 2, ...addresses, asyncWorkerUrl }));
+    assert.match((await probeAsyncIn(page)).error, /asyncWorkerUrl/);
   });
 
 test('a cjs bundle in Node', async () => {

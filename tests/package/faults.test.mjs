@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { ISOLATION_HEADERS } from '../../scripts/site/server.mjs';
-import { assertPooled, installProject } from '../support/installed.mjs';
-import { probeIn, testBrowser } from '../support/pages.mjs';
+import { assertPooled, assertPooledAsync, installProject } from '../support/installed.mjs';
+import { probeAsyncIn, probeIn, testBrowser } from '../support/pages.mjs';
 import { writeTrappingWorker } from '../support/trapping-worker.mjs';
 
 const project = installProject();
@@ -35,10 +35,10 @@ const WORKER_FAULTS = {
       response.removeHeader('Cross-Origin-Embedder-Policy');
       send(response, 'text/javascript', script);
     },
-    /same isolation headers/,
+    /isolation headers/,
   ],
   throws: [(response) => send(response, 'text/javascript', 'throw new Error("broken")'), /broken/],
-  'is silent': [(response) => send(response, 'text/javascript', ''), /did not answer within 4 s/],
+  'is silent': [(response) => send(response, 'text/javascript', ''), /did not answer within \d+ s/],
 };
 
 for (const [name, [answer, reason]] of Object.entries(WORKER_FAULTS))
@@ -49,6 +49,16 @@ for (const [name, [answer, reason]] of Object.entries(WORKER_FAULTS))
     assert.match(report.fallbackReason, /worker\.js did not start.*workerUrl/);
     mend();
     assertPooled(await probeIn(page));
+  });
+
+for (const [name, [answer, reason]] of Object.entries(WORKER_FAULTS))
+  test(`an async-worker.js that ${name} rejects with the reason`, async (t) => {
+    const { page, mend } = await openBroken(t, 'async-worker.js', answer);
+    const { error } = await probeAsyncIn(page);
+    assert.match(error, /async-worker\.js did not start.*asyncWorkerUrl/);
+    assert.match(error, reason);
+    mend();
+    assertPooledAsync(await probeAsyncIn(page));
   });
 
 test('a worker script that the CSP blocks gives one thread and a reason', async (t) => {

@@ -4,7 +4,7 @@ import { cpSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertPooled, INSTALLED, installProject } from '../support/installed.mjs';
+import { assertPooled, assertPooledAsync, INSTALLED, installProject } from '../support/installed.mjs';
 import { writeTrappingWorker } from '../support/trapping-worker.mjs';
 
 const project = installProject();
@@ -14,6 +14,29 @@ const evaluate = async (script) => JSON.parse(await node('--input-type=module', 
 test('an ES module, with the default number of threads and with others', async () => {
   assertPooled(await probeInNode({}), Math.min(availableParallelism(), 8));
   for (const threads of [1, 3]) assertPooled(await probeInNode({ threads }), threads);
+});
+
+test('a pending call of an AsyncPooling keeps the process alive, and an idle pool does not', async () => {
+  for (const threads of [1, 2]) assertPooledAsync(await project.probeAsyncInNode({ threads }), threads);
+  assertPooledAsync(await project.probeAsyncInNode({ threads: 2, workerUrl: 'missing.js' }), 1, /did not start/);
+});
+
+test('an AsyncPooling that is dropped finishes its calls, and then ends its worker', async () => {
+  const script = `import { Worker } from 'node:worker_threads';
+    import { AsyncPooling } from 'wasm-pooling/async';
+    const [{ terminate }, timer] = [Worker.prototype, setInterval(gc, 5)];
+    Worker.prototype.terminate = function () { clearInterval(timer); return terminate.call(this); };
+    const call = await AsyncPooling.create().then((pool) => [pool.avgPool(new Uint8Array(3e7).fill(3), { bins: 1 })]);
+    console.log((await call[0]).data[0]);`;
+  assert.equal(await node('--expose-gc', '--input-type=module', '-e', script), '3\n');
+});
+
+test('a version of Node that lacks getBuiltinModule is named as the cause', async () => {
+  write('old-node.js', 'delete process.getBuiltinModule;');
+  assert.match(
+    (await probeInNode({}, '--import', './old-node.js')).error,
+    /Node .* lacks .*Use Node 20\.16 .* 22\.3 or later$/,
+  );
 });
 
 test('CommonJS, through import()', async () => {
@@ -39,7 +62,7 @@ test('importing does nothing, so it is safe in server-side rendering', async () 
       'SharedArrayBuffer', 'FinalizationRegistry', 'setTimeout', 'setInterval']) watch(globalThis, name);
     watch(process, 'getBuiltinModule');
     const before = new Set(Reflect.ownKeys(globalThis));
-    for (const entry of ['', '/compat', '/tfjs']) await import('wasm-pooling' + entry);
+    for (const entry of ['', '/compat', '/tfjs', '/async']) await import('wasm-pooling' + entry);
     console.log(JSON.stringify([...touched, ...Reflect.ownKeys(globalThis).filter((name) => !before.has(name))]));`);
   assert.deepEqual(touched, []);
 });

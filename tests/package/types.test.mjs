@@ -24,7 +24,7 @@ test('publint finds nothing', async () => {
 
 test('arethetypeswrong finds nothing for an ESM package', () => {
   // These are files for a bundler to copy, not modules to import.
-  const assets = ['worker.js', 'single.wasm', 'threads.wasm'];
+  const assets = ['worker.js', 'async-worker.js', 'single.wasm', 'threads.wasm'];
   assert.doesNotThrow(() =>
     runTool('attw', [
       tarball,

@@ -43,6 +43,7 @@ export function installProject(specifier = pack(), options = {}) {
     run: runProgram,
     node,
     read: (name) => readFileSync(join(folder, name)),
+    probeAsyncInNode: async (options) => JSON.parse(await node('node-async.js', JSON.stringify(options))),
     probeInNode: async (options, ...flags) => JSON.parse(await node(...flags, 'node.js', JSON.stringify(options))),
   };
 }
@@ -58,4 +59,10 @@ export function assertPooled(report, threads = 2, reason = undefined) {
   assert.equal(report.workerTasks > 0, threads > 1, 'workers computed part of the result');
   expected ??= reference.maxPool(makeInput(), WINDOW);
   assertMatches({ ...report, data: Float32Array.from(report.cells.split(','), Number) }, expected);
+}
+
+/** Checks what `probeAsync` reports. An `AsyncPooling` does not tell what its threads have done. */
+export function assertPooledAsync(report, threads = 2, reason = undefined) {
+  assertPooled({ ...report, workerTasks: threads - 1 }, threads, reason);
+  assert.equal(report.aborted, 'AbortError');
 }

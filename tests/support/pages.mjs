@@ -38,14 +38,16 @@ export async function testBrowser(name) {
     return page;
   }
 
-  /** Opens a page whose script, with no bundler or import map, makes globals of `Pooling` and of probe.js. */
+  /** Opens a page whose script, with no bundler or import map, makes globals of the two classes and of their probes. */
   async function openBare(t, project, { entry = ENTRY, ...serverOptions } = {}) {
     project.write('bare.html', '<!doctype html><script type="module" src="bare.js"></script>');
     project.write(
       'bare.js',
       `import { Pooling } from '${entry}';
+       import { AsyncPooling } from '${`${entry}`.replace('index.js', 'async.js')}';
+       import { probeAsync } from './probe-async.js';
        import * as helpers from './probe.js';
-       Object.assign(globalThis, helpers, { Pooling });`,
+       Object.assign(globalThis, helpers, { Pooling, AsyncPooling, probeAsync });`,
     );
     return open(t, `${await served(t, project.folder, serverOptions)}bare.html`);
   }
@@ -53,3 +55,6 @@ export async function testBrowser(name) {
 }
 
 export const probeIn = (page, options = { threads: 2 }) => page.evaluate((options) => probe(Pooling, options), options);
+
+export const probeAsyncIn = (page, options = { threads: 2 }) =>
+  page.evaluate((options) => probeAsync(AsyncPooling, options), options);

@@ -7,6 +7,7 @@ import { ENTRY } from './pages.mjs';
 const IMPORTS = `import { Pooling } from '${ENTRY}'; import { makeInput, probe } from '/probe.js';`;
 
 const WORKLET = `${IMPORTS}
+  import { AsyncPooling } from '${ENTRY.replace('index.js', 'async.js')}';
   registerProcessor('peaks', class extends AudioWorkletProcessor {
     constructor({ processorOptions: { singleWasm } }) {
       super();
@@ -15,7 +16,11 @@ const WORKLET = `${IMPORTS}
     async start(singleWasm) {
       this.pool = await Pooling.create({ singleWasm, maxMemoryBytes: 8 << 20 });
       const reports = [await probe({ create: () => this.pool }), await probe(Pooling, { singleWasm, threads: 2 })];
-      this.port.postMessage({ reports, unprovided: await probe(Pooling, {}) });
+      const x = this.pool.tensor(Float32Array.of(7));
+      const [cells, bytes] = [x.data, this.pool.memoryBytes];
+      this.pool.tensor({ shape: [bytes], dtype: 'uint8' });
+      const refusal = await AsyncPooling.create().catch(String);
+      this.port.postMessage({ reports, held: cells[0], refusal, unprovided: await probe(Pooling, {}) });
     }
     process([[input]], [[output]]) {
       if (input) output.fill(this.pool.globalMaxPool({ data: input, shape: [1, 1, input.length] }).data[0]);
@@ -29,7 +34,7 @@ export function testScopes(name, { openBare }, project) {
   test(`${name}: an AudioWorklet, given the single build, finds the peaks of a sound`, async (t) => {
     project.write('worklet.js', WORKLET);
     const page = await openBare(t, project);
-    const { reports, unprovided, peaks } = await page.evaluate(async (wasmUrl) => {
+    const { reports, held, refusal, unprovided, peaks } = await page.evaluate(async (wasmUrl) => {
       const context = new OfflineAudioContext(1, 384, 48_000);
       await context.audioWorklet.addModule('worklet.js');
       const singleWasm = await (await fetch(wasmUrl)).arrayBuffer();
@@ -50,6 +55,8 @@ export function testScopes(name, { openBare }, project) {
     }, `/${INSTALLED}/dist/single.wasm`);
     assertPooled(reports[0], 1);
     assertPooled(reports[1], 1, NO_THREADS_HERE);
+    assert.equal(held, 7, 'a view outlasts the growth of memory');
+    assert.match(refusal, /needs a worker, and none can start here/);
     assert.match(unprovided.error, /pass the bytes as singleWasm/);
     assert.deepEqual(peaks, [127 / 512, 255 / 512, 383 / 512]);
   });

@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { ISOLATION_HEADERS } from '../../scripts/site/server.mjs';
 import { assertMatches } from './compare.mjs';
-import { assertPooled } from './installed.mjs';
-import { ENTRY, probeIn, served } from './pages.mjs';
+import { assertPooled, assertPooledAsync } from './installed.mjs';
+import { ENTRY, probeAsyncIn, probeIn, served } from './pages.mjs';
 import * as reference from './reference.mjs';
 
 const withPolicy = (policy) => ({ ...ISOLATION_HEADERS, 'Content-Security-Policy': policy });
@@ -43,6 +43,41 @@ export function testUnbundled(name, { openBare }, project) {
     assertPooled(await probeIn(strict, { threads: 2, workerUrl: ENTRY.replace('index.js', 'worker.js') }));
     const headers = withPolicy(`${policy}; worker-src blob: ${entry.origin}`);
     assertPooled(await probeIn(await openBare(t, project, { entry, headers })));
+  });
+
+  test(`${name}: AsyncPooling under the CSP, from another origin, and without isolation`, async (t) => {
+    const headers = withPolicy("default-src 'self'; script-src 'self' 'wasm-unsafe-eval'");
+    assertPooledAsync(await probeAsyncIn(await openBare(t, project, { headers })));
+    assertPooledAsync(await probeAsyncIn(await openBare(t, project, { headers: {} })), 1, /Cross-Origin-Opener-Policy/);
+    const entry = await onCdn(t, project);
+    const policy = `default-src 'self' ${entry.origin}; script-src 'self' 'wasm-unsafe-eval' ${entry.origin}`;
+    const allowing = withPolicy(`${policy}; worker-src blob:`);
+    assertPooledAsync(await probeAsyncIn(await openBare(t, project, { entry, headers: allowing })));
+    const { error } = await probeAsyncIn(await openBare(t, project, { entry, headers: withPolicy(policy) }));
+    assert.match(error, /async-worker\.js did not start.*worker-src/);
+  });
+
+  test(`${name}: on a page without isolation, a view of a resident tensor outlasts the growth of memory`, async (t) => {
+    const page = await openBare(t, project, { headers: {} });
+    const peaks = await page.evaluate(
+      async (wasmUrl) => {
+        const compiled = await WebAssembly.compile(await (await fetch(wasmUrl)).arrayBuffer());
+        const peaks = [];
+        for (const singleWasm of [undefined, compiled]) {
+          const pool = await Pooling.create({ threads: 1, singleWasm });
+          const x = pool.tensor({ shape: [4] });
+          const cells = x.data;
+          for (const value of [1, 2, 3]) {
+            pool.tensor({ shape: [value << 20] });
+            cells[0] = value;
+            peaks.push(pool.globalMaxPool(x).data[0]);
+          }
+        }
+        return peaks;
+      },
+      ENTRY.replace('index.js', 'single.wasm'),
+    );
+    assert.deepEqual(peaks, [1, 2, 3, 1, 2, 3]);
   });
 
   test(`${name}: one thread and many give the same bits`, async (t) => {

@@ -1,17 +1,10 @@
 // Finds and compiles the package's files: given by the caller, at a given address, or beside this script.
 import { type Fields, reasonOf, typedArrayName, wrongKind } from '../args/errors.js';
+import { asServed, BESIDE_SCRIPT, type File } from './addresses.js';
 import { isShared, withUnsharedImport } from './memory.js';
 import { readBytes, resolveUrl, tagOf, whyNodeIsUnfit } from './platform.js';
 
 export type Build = 'single' | 'threads';
-type File = `${Build}Wasm` | 'worker';
-
-/** Bundlers recognise exactly this form, and copy the files. It throws in a bundle that has lost its own address. */
-const BESIDE_SCRIPT: Record<File, () => URL> = {
-  singleWasm: () => new URL('./single.wasm', import.meta.url),
-  threadsWasm: () => new URL('./threads.wasm', import.meta.url),
-  worker: () => new URL('./worker.js', import.meta.url),
-};
 
 export const FILE_OPTIONS = ['singleWasmUrl', 'threadsWasmUrl', 'workerUrl', 'singleWasm', 'threadsWasm'];
 
@@ -44,9 +37,7 @@ export function locate(files: Files, file: File): URL {
   if (obstacle) throw new Error(`wasm-pooling cannot read its files: ${obstacle}`);
   const given = files[`${file}Url`];
   try {
-    // Before version 8, Vite's dev server moves this script to its cache, and leaves the other files behind.
-    // In Next.js, the `href` is relative.
-    return resolveUrl(given ?? BESIDE_SCRIPT[file]().href.replace('/.vite/deps/', '/wasm-pooling/dist/'));
+    return given === undefined ? asServed(BESIDE_SCRIPT[file]()) : resolveUrl(given);
   } catch (cause) {
     throw new Error(
       `wasm-pooling has no ${given === undefined ? '' : 'usable '}${file}Url: ${reasonOf(cause)}. Serve its files, and pass singleWasmUrl, threadsWasmUrl and workerUrl in full, or pass the bytes as singleWasm`,

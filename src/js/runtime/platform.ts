@@ -37,6 +37,10 @@ export function resolveUrl(address: string): URL {
   return new URL(address, globalThis.document?.baseURI ?? globalThis.location?.href.replace(/^blob:/, ''));
 }
 
+/** A bundler may have turned a file into a data: URL, which is too long for a message. */
+export const showAddress = ({ protocol, href }: URL) =>
+  protocol === 'data:' ? 'that the bundler made into a data: URL' : href;
+
 export async function readBytes(url: URL): Promise<BufferSource> {
   const files = url.protocol === 'file:' && nodeModule('node:fs/promises');
   if (files) return (await files.readFile(url)) as Uint8Array<ArrayBuffer>;
@@ -53,10 +57,15 @@ const nodeThreads = () =>
   !(globalThis.Worker && ('document' in globalThis || 'importScripts' in globalThis)) &&
   nodeModule('node:worker_threads');
 
+export const canStartWorkers = (): boolean => !!(nodeThreads() || globalThis.Worker);
+
+export const canShareMemory = (): boolean =>
+  globalThis.crossOriginIsolated !== false && typeof SharedArrayBuffer !== 'undefined';
+
 export function whyNoThreads(): string | undefined {
-  const isIsolated = globalThis.crossOriginIsolated !== false && typeof SharedArrayBuffer !== 'undefined';
+  const isIsolated = canShareMemory();
   // The page's headers do not isolate a shared worker.
-  if (!(nodeThreads() || globalThis.Worker) || (!isIsolated && 'SharedWorkerGlobalScope' in globalThis))
+  if (!canStartWorkers() || (!isIsolated && 'SharedWorkerGlobalScope' in globalThis))
     return (
       whyNodeIsUnfit() ??
       'Threads cannot be started here, as in any shared worker, service worker or worklet. Create the pool on the page, or in a dedicated worker'
@@ -67,7 +76,9 @@ export function whyNoThreads(): string | undefined {
 }
 
 export interface WorkerHandle {
-  post(message: unknown): void;
+  post(message: unknown, buffers?: ArrayBuffer[]): void;
+  /** Makes Node wait for the worker again, until the next `settle`. */
+  hold(): void;
   /** Called once the worker needs no watching. Node then does not wait for it. */
   settle(): void;
   terminate(): void;
@@ -83,22 +94,29 @@ async function standIn(url: URL): Promise<string | undefined> {
     .then((response) => (response.ok ? response.text() : ''))
     .catch(() => '');
   // A script that imports others needs its own address.
-  return text && !/\bimport\b|from ?["']/.test(text) ? text : `import ${JSON.stringify(url)};`;
+  return text && !/\b(import|from)[\s(]*["'](\.*\/|https?:)/.test(text) ? text : `import ${JSON.stringify(url)};`;
 }
 
-type Spawn = (onMessage: (message: unknown) => void, onError: (reason: string) => void) => WorkerHandle;
+/** Only Node tells that a worker has ended. */
+type Spawn = (
+  onMessage: (message: unknown) => void,
+  onError: (reason: unknown) => void,
+  onExit?: (reason: string) => void,
+) => WorkerHandle;
 
 /** Gives a function that starts one worker on the script at `url`. */
 export async function workerSpawner(url: URL): Promise<Spawn> {
   const [node, text] = [nodeThreads(), await standIn(url)];
-  return (onMessage, onError) => {
+  return (onMessage, onError, onExit) => {
     if (node) {
       const script = text ? new URL(`data:text/javascript,${encodeURIComponent(text)}`) : url;
       // The flags of the main script, such as --input-type, do not suit this one.
       const worker = new node.Worker(script, { execArgv: [] });
-      worker.on('message', onMessage).on('error', (error) => onError(error.message));
+      worker.on('message', onMessage).on('messageerror', onError).on('error', onError);
+      worker.on('exit', (code) => onExit?.(`it ended with the code ${code}`));
       return {
-        post: (message) => worker.postMessage(message),
+        post: (message, buffers) => worker.postMessage(message, buffers),
+        hold: () => worker.ref(),
         settle: () => worker.unref(),
         terminate: () => worker.terminate(),
       };
@@ -106,12 +124,14 @@ export async function workerSpawner(url: URL): Promise<Spawn> {
     const blob = text && URL.createObjectURL(new Blob([text], { type: 'text/javascript' }));
     const worker = new Worker(blob || url, { type: 'module' });
     worker.onmessage = ({ data }) => onMessage(data);
+    worker.onmessageerror = () => onError('its answer was lost');
     worker.onerror = (event) => {
       event.preventDefault();
       onError(event.message || 'it is missing, or blocked');
     };
     return {
-      post: (message) => worker.postMessage(message),
+      post: (message, buffers = []) => worker.postMessage(message, buffers),
+      hold() {},
       settle: () => blob && URL.revokeObjectURL(blob),
       terminate: () => worker.terminate(),
     };

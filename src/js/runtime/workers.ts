@@ -1,6 +1,6 @@
 // Stands in for wasm-bindgen-rayon's `startWorkers`, adding Node, an error path and teardown.
 import { reasonOf } from '../args/errors.js';
-import { type WorkerHandle, workerSpawner } from './platform.js';
+import { showAddress, type WorkerHandle, workerSpawner } from './platform.js';
 
 /** wasm-bindgen-rayon's handle on a pool that is not yet built. */
 export interface PoolBuilder {
@@ -30,10 +30,6 @@ export const STACK_BYTES = 256 << 10;
 
 /** How long all may be silent. Many workers on a busy machine take longer to start, but one after another. */
 const START_TIMEOUT_SECONDS = 4;
-
-/** A bundler may have turned a file into a data: URL, which is too long for a message. */
-export const showAddress = ({ protocol, href }: URL) =>
-  protocol === 'data:' ? 'that the bundler made into a data: URL' : href;
 
 /** Resolves, once every worker serves, to a function that ends them. */
 export async function startWorkers(url: URL, shared: Assignment, builder: PoolBuilder): Promise<() => void> {
