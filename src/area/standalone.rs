@@ -21,7 +21,7 @@ use stream::{Images, Stream};
 mod simd {
     pub use core::arch::wasm32 as instructions;
     pub use instructions::{
-        v128 as Vector, v128_and as and, v128_andnot as and_not, v128_any_true as any, v128_or as or,
+        v128 as Vector, v128_and as and, v128_andnot as and_not, v128_any_true as any,
     };
 
     /// # Safety
