@@ -30,6 +30,8 @@ export async function buildShrinkWasm({ isQuick = false } = {}) {
     writeFileSync(file, await rewriteWasm(file, { probesStack: false }));
   }
   writeFileSync(join(glue, 'shrink.js'), `export default '${readFileSync(file).toString('base64')}';\n`);
+  // Without it, tsc would take the file above for a source whose declarations belong in dist/.
+  writeFileSync(join(glue, 'shrink.d.ts'), 'export default base64;\ndeclare const base64: string;\n');
 }
 
 /** Cargo does not know this crate. */
