@@ -225,7 +225,8 @@ unsafe fn one_by_one(cells: &[u8], rows: &Rows, pixels: Pixels, line: &mut [f64]
                     row = row.add(len);
                     sum += value!(row);
                 }
-                line[column] = head * f64::from(value!(top)) + tail * f64::from(value!(last)) + rows.whole * f64::from(sum);
+                line[column] =
+                    head * f64::from(value!(top)) + tail * f64::from(value!(last)) + rows.whole * f64::from(sum);
                 column += pixels.channels;
             }
         }

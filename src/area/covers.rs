@@ -17,7 +17,7 @@ pub struct Cover {
 
 impl Cover {
     #[inline(always)]
-    fn new(first: u32, count: u32, [head, tail]: [f64; 2]) -> Self {
+    pub fn new(first: u32, count: u32, [head, tail]: [f64; 2]) -> Self {
         Self { first, count, edges: if count == 1 { [head / 2.0; 2] } else { [head, tail] } }
     }
 

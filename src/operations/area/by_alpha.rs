@@ -1,21 +1,20 @@
 //! An average in which alpha weights the colours.
 //!
 //! The ordinary average runs first. It gives each window's alpha, and its colours too if the tile is opaque. In any
-//! other tile the colours are multiplied by alpha, summed, and divided by the sum of alpha. Those sums are exact, so a
-//! window gives the same in either kind of tile.
+//! other tile colours.rs replaces them. Its sums are exact, so a window gives the same in either kind of tile.
 
+use super::colours::Colours;
 use crate::Error;
-use crate::area::{alpha, means};
-use crate::dense::Pooled;
-use crate::dense::ops::average;
+use crate::area::alpha;
 use crate::dtype::Dtype;
 use crate::geometry::{Axis, Extents, Plan, Region};
 use crate::operations::average::Average;
-use crate::operations::operation::{Needs, Operation, Stage, TwoSteps, with_float};
+use crate::operations::operation::{Needs, Operation, Stage, TwoSteps};
+use crate::operations::tiles::measure;
 use crate::operations::{Call, Input, Request, Schedule, Wanted, precision};
 use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
-use crate::runtime::staging::{Meaning, Name, Operand, Tensor, Tile, convert, widen};
+use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use std::rc::Rc;
 
 impl Call<'_> {
@@ -44,19 +43,15 @@ pub fn describe(schedule: &mut Schedule, plan: &Plan, reduction: Reduction, x: &
 }
 
 struct ByAlpha {
-    average: Average,
-    /// What computes that.
     ordinary: Rc<dyn Operation>,
-    /// The types in which that sees x and its result.
-    seen: [Dtype; 2],
-    /// The type of the weighted sums.
-    computed: Dtype,
+    colours: Colours,
 }
 
 // SAFETY: other threads only call `ordinary`, which is `Sync`, and never touch its count of references.
 unsafe impl Sync for ByAlpha {}
 
 impl ByAlpha {
+    /// `computed` holds the weighted sums exactly.
     fn around(mut average: Average, plan: &Plan, computed: Dtype) -> Rc<dyn Operation> {
         if average.counts_cells {
             average.computed = computed;
@@ -69,43 +64,7 @@ impl ByAlpha {
                 seen[usize::from(operand.name == Name::Y)] = operand.seen;
             }
         }
-        Rc::new(Self { average, ordinary, seen, computed })
-    }
-
-    #[inline(never)]
-    fn weight_colours<T: Pooled>(&self, plan: &Plan, tile: &Tile, is_opaque: bool, mut scratch: Scratch) {
-        let (Average { stage, x, y, counts_cells, .. }, channels) = (&self.average, plan.inner);
-        // The weighted sums come after the average's own partial results.
-        let (number, outputs) = (1 + u8::from(*counts_cells), tile.regions.y.cells());
-        let sums = if *stage == Stage::First { tile.write(Name::Partial(number)) } else { scratch.take::<T>(outputs) };
-        let result = tile.write(stage.result());
-        if *stage == Stage::First && is_opaque {
-            widen(result, self.seen[1], sums);
-            for (i, sum) in sums.iter_mut().enumerate() {
-                let factor = if (i + 1) & (channels - 1) == 0 { 1.0 } else { alpha::opaque(x.tensor.dtype) };
-                *sum = T::nearest((*sum).into() * factor);
-            }
-            return;
-        }
-        let mut lent = scratch.lend();
-        let cells = if *stage == Stage::Second {
-            tile.read(Name::Earlier(number))
-        } else {
-            let cells = lent.take(tile.regions.x.cells());
-            widen(tile.read(Name::X), self.seen[0], cells);
-            alpha::weight(cells, channels);
-            if *counts_cells { x.missing_in(tile).filled(cells, 0.0, &mut lent) } else { cells }
-        };
-        average::sum(&tile.forward(plan), cells, sums, lent);
-        if *stage != Stage::First {
-            let means = scratch.take(outputs);
-            widen(result, self.seen[1], means);
-            // Sums of millions of 16-bit colours are not exact, and a half must still round up.
-            alpha::unweight(sums, means, channels, if y.dtype.is_integer() { means::STRETCH } else { 1.0 });
-            let (from, to) = ((means.as_ptr().cast(), self.computed), (result.as_mut_ptr(), self.seen[1]));
-            // SAFETY: `widen` has checked that both have these cells.
-            unsafe { convert(from, to, Meaning::Values, outputs) }
-        }
+        Rc::new(Self { ordinary, colours: Colours::new(average, plan, seen, computed) })
     }
 }
 
@@ -114,30 +73,33 @@ impl Operation for ByAlpha {
         self.ordinary.operands()
     }
 
+    /// Tiles keep their cells, but vast windows are cut into pieces that suit the wider type.
     fn needs(&self) -> Needs {
-        let ordinary = self.ordinary.needs();
-        // Tiles keep their cells as far as memory allows, so that opaque ones take no longer than they would.
-        let scale = ordinary.scale * self.computed.bytes() / ordinary.computed.bytes();
-        let buffers = ordinary.buffers.max(2 + usize::from(self.average.counts_cells));
-        Needs { computed: self.computed, scale, buffers, passes: 1, ..ordinary }
+        let (ordinary, computed) = (self.ordinary.needs(), self.colours.computed);
+        let scale = ordinary.scale * computed.bytes() / ordinary.computed.bytes();
+        Needs { computed, scale, buffers: 0, passes: 0, ..ordinary }
     }
 
     fn extra_bytes(&self, plan: &Plan, extents: &Extents) -> u64 {
-        self.ordinary.extra_bytes(plan, extents)
+        let (strip, needs) = self.colours.needs(&plan.axes[2], extents);
+        let bytes = |extents, needs| measure(plan, extents, &*self.ordinary, needs).scratch_bytes;
+        bytes(&strip, &needs).max(bytes(extents, &self.ordinary.needs()))
     }
 
     fn run(&self, plan: &Plan, tile: &Tile, mut scratch: Scratch) {
-        let Average { stage, x, count_padding, counts_cells, .. } = self.average;
+        let Colours { average: Average { stage, x, count_padding, counts_cells, computed, .. }, seen, .. } =
+            self.colours;
         tile.lend(&mut |tile| self.ordinary.run(plan, tile, scratch.lend()));
         let is_opaque =
-            stage != Stage::Second && alpha::is_opaque(tile.read(Name::X), self.seen[0], x.tensor.dtype, plan.inner);
-        if is_opaque && stage == Stage::Only && !count_padding {
-            return;
+            stage != Stage::Second && alpha::is_opaque(tile.read(Name::X), seen[0], x.tensor.dtype, plan.inner);
+        if is_opaque && stage == Stage::Only {
+            if !count_padding {
+                return;
+            } else if !counts_cells && [computed, seen[1]] == [Dtype::Float32; 2] {
+                return uncount_padding(plan, &tile.regions.y, tile.write(Name::Y));
+            }
         }
-        if is_opaque && stage == Stage::Only && !counts_cells && self.seen[1] == Dtype::Float32 {
-            return uncount_padding(plan, &tile.regions.y, tile.write(Name::Y));
-        }
-        with_float!(self.computed, T => self.weight_colours::<T>(plan, tile, is_opaque, scratch));
+        self.colours.run(plan, tile, is_opaque, scratch);
     }
 }
 

@@ -14,10 +14,11 @@ use crate::dense::Pooled;
 use crate::dense::ops::missing;
 use crate::dense::parts::elementwise::{apply, update_with};
 use crate::dtype::Dtype;
-use crate::geometry::{Extents, Plan, Tiling};
+use crate::geometry::{Axis, Extents, Plan, Tiling};
 use crate::operations::input::{COUNTS, VALUES};
 use crate::operations::operation::{Needs, Operation, Stage, TwoSteps, with_float};
 use crate::operations::{Call, Input};
+use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use crate::simd::{self, Element, Float};
@@ -29,6 +30,16 @@ const BATCH: usize = 1024;
 impl Call<'_> {
     /// Each axis of `plan` is adaptive, with at most as many outputs as cells. `y` has the type of `x`.
     pub fn shrink(&mut self, plan: &Plan, pixels: Pixels, x: Input, y: Tensor) -> Result<(), Error> {
+        // Where outputs cover whole cells, the ordinary average gives the same, and sooner. With alpha that holds
+        // while float32 can tell a colour from a half, and is sooner for the smallest windows.
+        if plan.axes.iter().all(Axis::is_regular) && !pixels.is_linear {
+            let average = Reduction::Average { divisor: None, count_padding: false };
+            if !pixels.is_weighted {
+                return self.forward(plan, average, x, y);
+            } else if plan.product(Axis::most_taps) <= 4.0 {
+                return self.average_by_alpha(plan, average, x, y);
+            }
+        }
         let stored = x.tensor.dtype;
         let seen = match stored {
             Dtype::Uint8 if !x.may_lack_cells() => stored,
