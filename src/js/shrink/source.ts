@@ -3,11 +3,11 @@
 
 import { type CellType, UINT8 } from '../args/dtype.js';
 import { type Fields, isInteger, readObject, typedArrayName, wrongKind, wrongValue } from '../args/errors.js';
+import { checkHoldsNoCells, fromArray, fromInfo } from '../args/foreign.js';
 import { imageShape, readImage } from '../args/image.js';
 import { denseCells } from '../args/shape.js';
 
-const AN_IMAGE =
-  'an image: { data, width, height }. Of a canvas, pass getImageData(); draw an ImageBitmap on a canvas first';
+const AN_IMAGE = 'an image: { data, width, height }';
 
 /** Where the first row of a view such as a crop starts, and how far apart its rows are. */
 function readRows(fields: Fields, [, height, width, channels]: readonly number[], length: number): [number, number] {
@@ -30,13 +30,16 @@ function readRows(fields: Fields, [, height, width, channels]: readonly number[]
 }
 
 export function readSource(given: unknown) {
-  const own = readObject('x', given, AN_IMAGE);
-  const { data, info } = own;
-  const fields: Fields = info && own.width === undefined ? { data, ...info } : own;
+  const own = ArrayBuffer.isView(given) ? fromArray('x', given as never) : readObject('x', given, AN_IMAGE);
+  const fields = own.info && own.width === undefined ? fromInfo('x', own) : own;
+  const { data } = fields;
+  if (typeof data !== 'object') checkHoldsNoCells('x', fields);
   if (data === undefined || fields.width === undefined) throw wrongKind('x', given, AN_IMAGE);
   const isClamped = typedArrayName(data) === 'Uint8ClampedArray';
   if (!isClamped && typedArrayName(data) !== 'Uint8Array')
     throw wrongKind('x.data', data, 'a Uint8Array or a Uint8ClampedArray. pool.shrink takes other types');
+  // sharp gives wider cells as bytes too.
+  if (typeof fields.depth === 'string' && fields.depth !== 'uchar') throw wrongKind('x.depth', fields.depth, "'uchar'");
   for (const name of ['indptr', 'indices', 'fortranOrder'])
     if (fields[name]) throw wrongKind(`x.${name}`, fields[name], 'left out of an image. pool.shrink takes any tensor');
 
