@@ -24,7 +24,7 @@ const pools = [await testPool({ threads: 1 }), await testPool({ threads: 2 })];
 
 const isRefusal = (error) => (error instanceof TypeError || error instanceof RangeError) && isOwnMessage(error.message);
 /** The engine's own TypeErrors and RangeErrors would mean that a check is missing. */
-const isOwnMessage = (message) => /must|no option|is missing|the limit/.test(message);
+const isOwnMessage = (message) => /must|no option|is missing|the limit|only for masks/.test(message);
 
 const arraysOf = (args) =>
   [...args, args.at(-1).indices, args.at(-1).mask]

@@ -13,6 +13,7 @@ const GEOMETRIES = [
   [[2, 5, 7, 9], { kernel: 3, stride: 2, padding: 1 }],
   [[1, 9, 6, 7], { kernel: [2, 3], stride: 1, dilation: [3, 2], padding: 'same-lower' }],
   [[1, 2, 7, 5], { outputSize: [3, 8] }],
+  [[1, 2, 7, 5], { bins: [3, 2] }],
   [[1, 3, 4, 5, 6], { kernel: [2, 3, 2], stride: [1, 2, 3], padding: [0, 1, 2] }],
 ];
 
@@ -58,7 +59,7 @@ for (const [shape, window] of GEOMETRIES) {
 
   test(`average backward is the adjoint of forward: ${name}`, () => {
     for (const layout of LAYOUTS)
-      for (const own of [{}, { countIncludePad: true }, { divisor: 3 }]) {
+      for (const own of [{}, { countIncludePad: true }, window.outputSize ? {} : { divisor: 3 }]) {
         const [[x, dy], options] = [floatPair(shape, window, layout), { ...window, ...own }];
         const [y, dx] = [pool.avgPool(x, options), pool.avgPoolBackward(x, dy, options)];
         assert.ok(Math.abs(dot(y, dy) - dot(x, dx)) <= 1e-12 * dot(magnitudes(y), magnitudes(dy)));

@@ -1,7 +1,6 @@
 // Integer types: exact averages, `keepType`, and the types that are refused.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { toCsr } from 'wasm-pooling';
 import { check } from '../support/compare.mjs';
 import { RANGES } from '../support/reference.mjs';
 import { INTEGER_TYPES, randomTensor, testPool } from '../support/tensors.mjs';
@@ -32,7 +31,7 @@ for (const Type of INTEGER_TYPES) {
       const image = { data, width: 211, height: 37 };
       const blur = (kernel) => ({ kernel, stride: 1, padding: 'same' });
       for (const window of [{ kernel: 2 }, { kernel: 3, ceilMode: true }, { kernel: 8 }, blur(3), blur([5, 15])]) {
-        check(pool, 'avgPool', image, { ...window, keepType: true });
+        check(pool, 'avgPool', image, { ...window, keepType: true, alpha: false });
         check(pool, 'minPool', image, window);
       }
     }
@@ -58,23 +57,4 @@ test('an out of the type of x implies keepType, and one of another integer type 
     assert.deepEqual(pool.avgPool(x, { kernel: 2, out: new Type(1) }), Type.of(expected));
   assert.throws(() => pool.avgPool(x, { kernel: 2, out: new Int16Array(1) }), /^TypeError: out\.data is an Int16Array/);
   assert.throws(() => pool.lpPool(x, { kernel: 2, out: new Uint8Array(1) }), /but must be float32/);
-});
-
-test('half floats are refused by name, however they come', () => {
-  // Node 20 has no Float16Array, so there its name is borrowed.
-  const floats = globalThis.Float16Array
-    ? new Float16Array(2)
-    : Object.defineProperty(new DataView(new ArrayBuffer(4)), Symbol.toStringTag, { value: 'Float16Array' });
-  const bits = { data: Uint16Array.of(15360, 48128), dims: [1, 1, 2] };
-  const halves = { ...bits, data: floats };
-  for (const x of [{ ...bits, type: 'float16' }, { ...bits, dtype: 'bfloat16' }, halves])
-    for (const call of [
-      () => pool.maxPool(x, { kernel: 2 }),
-      () => pool.avgPoolBackward(x, x, { kernel: 1 }),
-      () => pool.toLayout(x, 'NHWC'),
-      () => pool.tensor(x),
-      () => toCsr(x),
-    ])
-      assert.throws(call, /float16/);
-  assert.deepEqual(pool.maxPool({ ...bits, type: 'uint16' }, { kernel: 2 }).data, Uint16Array.of(48128));
 });

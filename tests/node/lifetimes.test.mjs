@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { Pooling } from 'wasm-pooling';
+import { crop, Pooling, toDense } from 'wasm-pooling';
 import { assertMatches, assertSameBits, check } from '../support/compare.mjs';
 import * as reference from '../support/reference.mjs';
 import { everyCall, MIB, randomTensor, testPool } from '../support/tensors.mjs';
@@ -78,9 +78,11 @@ test('a disposed tensor is refused, and its memory is used again, zeroed, by one
   assert.ok(next.data.every((value) => value === 0));
 });
 
-test('a dropped tensor is freed, but not while a view of it is held', async () => {
+test('a dropped tensor is freed, but not while a view of it, a subarray or a crop is held', async () => {
   const pool = await testPool({ threads: 2, maxMemoryBytes: 16 * MIB });
   const held = pool.tensor(x).data;
+  const part = pool.tensor(x).data.subarray(1).subarray(1);
+  const cropped = crop(pool.tensor(x.data), [2, x.data.length]);
   const fits = (mebibytes) => {
     try {
       return pool.tensor({ shape: [1, 1, mebibytes * MIB], dtype: 'uint8' }).data.length > 0;
@@ -92,7 +94,9 @@ test('a dropped tensor is freed, but not while a view of it is held', async () =
   // The second is smaller, because aligning a block takes some room besides.
   assert.deepEqual([fits(10), fits(9)], [true, false]);
   await until(() => collectGarbage() || fits(9));
+  for (let i = 0; i < 3; i++) pool.tensor({ shape: x.shape });
   assertSameBits(held, x.data);
+  for (const cells of [part, toDense(cropped).data]) assertSameBits(cells, x.data.slice(2));
 });
 
 test('a tensor of another pool is copied like a plain one, until that pool ends', async () => {
@@ -115,12 +119,7 @@ test('a detached buffer is refused, even if it is detached during the call', asy
   assert.throws(() => pool.maxPool(x, { ...WINDOW, out }), /detached/);
   const detaching = Object.defineProperty({ ...WINDOW }, 'relu', { get: () => detach(late) });
   assert.throws(() => pool.maxPool(late, detaching), /detached/);
-
-  const resident = pool.tensor(x);
-  const stale = { ...x, data: resident.data };
-  pool.tensor({ shape: [1, 1, 8 * MIB] });
-  assert.throws(() => pool.maxPool(stale, WINDOW), /must be read again after memory grows/);
-  check(pool, 'maxPool', resident, WINDOW);
+  check(pool, 'maxPool', x, WINDOW);
 });
 
 test('out may not overlap an input through a view from before memory grew', async () => {

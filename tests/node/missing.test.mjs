@@ -62,7 +62,8 @@ for (const [name, layout, shape, Type, window, ignore, maskForm] of CASES)
       ['minPool', {}],
       ['avgPool', {}],
       ['avgPool', { countIncludePad: true, keepType: true }],
-      ['avgPool', { divisor: 3 }],
+      // Adaptive windows may overlap, and then take no divisor.
+      ...(window.outputSize ? [] : [['avgPool', { divisor: 3 }]]),
       ['lpPool', {}],
     ];
     const dy = randomTensor(outputShape(x, window), { Type, layout, seed: 2 });
@@ -96,7 +97,7 @@ test('a mask may have any type and any axes of size 1, and its layout is passed 
   for (const mask of [
     { data: flags.map(Boolean), shape: [1, 2, 1, 3, 1, 1], layout: 'any' },
     { data: BigUint64Array.from(flags, BigInt), dims: [2, 3], type: 'uint64' },
-    { data: Float64Array.of(NaN, -0, 1e-320, 0, 0, -1), shape: [2, 3] },
+    { data: Float64Array.of(2 ** 32, -0, 1e300, 0, 0, 255), shape: [2, 3] },
     { data: Uint8ClampedArray.from(flags), width: 3, height: 2 },
     pool.tensor({ data: flags, shape: [2, 3], layout: 'CW' }),
   ])

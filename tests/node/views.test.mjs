@@ -128,7 +128,7 @@ test('an out may be a contiguous part of an array, and no other view', () => {
 test('a view that leaves its data, or is malformed, is refused by name', () => {
   const x = { data: upTo(8), shape: [2, 4], layout: 'HW' };
   for (const [fields, message] of [
-    [{ strides: [16, 4] }, /reach cell 28, but its data has 8 cells.*not bytes/],
+    [{ strides: [16, 4] }, /reach cell 28, but must stay inside its data of 8 cells.*not bytes/],
     [{ stride: [-4, 1] }, /reach cell -4/],
     [{ offset: 1 }, /the offset 1, which reach cell 8/],
     [{ offset: 0.5 }, /^x\.offset is 0\.5/],

@@ -1,7 +1,17 @@
 // Generates calls of the public API: any method, shape, type, storage and options, with integers at every boundary.
 import fc from 'fast-check';
 import * as reference from './reference.mjs';
-import { csrOf, FLOAT_TYPES, INTEGER_TYPES, LAYOUTS, randomMask, randomTensor, shapeIn } from './tensors.mjs';
+import {
+  csrOf,
+  FLOAT_TYPES,
+  INTEGER_TYPES,
+  LAYOUTS,
+  randomMask,
+  randomTensor,
+  seededRandom,
+  shapeIn,
+} from './tensors.mjs';
+import { scrambled } from './views.mjs';
 
 export const MAX_INT = 2 ** 31 - 1;
 
@@ -29,7 +39,11 @@ function windowOptions(large) {
     padding: fc.oneof(optional(pad), modes, three(fc.oneof(pad, fc.tuple(pad, pad)))),
     ceilMode: optional(fc.boolean()),
   });
-  return weighted([6, sliding], [1, fc.record({ outputSize: perAxis(integer(1, 7)) })]);
+  return weighted(
+    [6, sliding],
+    [1, fc.record({ outputSize: perAxis(integer(1, 7)) })],
+    [1, fc.record({ bins: perAxis(integer(1, 4)) })],
+  );
 }
 
 /** Padding and strides as large as the kernel, so that a few windows of 2^31 taps really are pooled. */
@@ -43,7 +57,7 @@ const vastWindows = fc
   }));
 
 const storage = fc.record({
-  kind: fc.constantFrom('dense', 'dense', 'resident', 'csr', 'csr', 'array', 'subarray', 'dims'),
+  kind: fc.constantFrom('dense', 'dense', 'resident', 'csr', 'csr', 'array', 'subarray', 'dims', 'view'),
   Index: fc.constantFrom(Int32Array, Uint32Array, BigInt64Array, Array),
   isMessy: fc.boolean(),
   density: fc.constantFrom(1, 1, 0.5, 0.05, 0.005, 0),
@@ -143,6 +157,7 @@ export function allowedShape(x, window) {
     return undefined;
   const { axes, output } = reference.geometry(x, window);
   if (axes.some(({ extent, outputs }) => extent > MAX_INT || outputs < 1)) return undefined;
+  if (window.bins && axes.some(({ size, outputs }) => outputs > size)) return undefined;
   const { shape, cells } = output;
   const sizes = shape.length > 2 ? [cells, reference.product(shape.slice(1))] : shape;
   return Math.max(...sizes) > MAX_INT ? undefined : shape;
@@ -163,6 +178,7 @@ function store(tensor, { kind, ...csrForm }, makeResident) {
   if (kind === 'csr') return csrOf(tensor, csrForm);
   if (kind === 'array') return { ...tensor, data: Array.from(data) };
   if (kind === 'dims') return { data, dims: shape, layout: OTHER_SPELLINGS[layout] ?? layout?.toLowerCase() };
+  if (kind === 'view' && data.length > 0) return scrambled(tensor, seededRandom(data.length));
   if (kind === 'dense') return tensor;
   const inside = new data.constructor(data.length + 2).fill(99).subarray(1, -1);
   inside.set(data);
@@ -197,6 +213,10 @@ export function buildCall(plan, pooledShape, makeResident) {
     ...(hasWindows(plan) && windowOf(plan)),
     ...Object.fromEntries(own.map((name) => [name, plan.own[name]])),
   };
+  const { outputSize } = options;
+  // Adaptive windows that overlap take no divisor.
+  if (outputSize && plan.sizes.some((size, axis) => size % (outputSize[axis] ?? outputSize)))
+    options.divisor = undefined;
 
   if (method === 'maxUnpool')
     return [tensor(pooledShape, 0), anyIndices(pooledShape), { ...common, shape: outline.shape }];

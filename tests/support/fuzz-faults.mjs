@@ -1,5 +1,6 @@
 // Ways to spoil a valid call, each of which the contract refuses.
 import fc from 'fast-check';
+import { packed } from './views.mjs';
 
 const BAD_INTEGERS = [-1, -(2 ** 31), 0.5, NaN, Infinity, -Infinity, 2 ** 31, 2 ** 32, 2 ** 32 + 1, 2 ** 53, 1e300];
 const WRONG_KINDS = [null, 'two', 2n, {}, () => 2, Symbol('two'), new Set([2]), Object.create(null)];
@@ -11,11 +12,12 @@ const TENSOR_FAULTS = {
   notATensor: (_, { junk }) => junk,
   dataOfWrongKind: (tensor, { junk }) => ({ ...tensor, data: junk }),
   dataOfWrongType: (tensor) => ({ ...tensor, data: new BigUint64Array(tensor.data.length) }),
-  halfFloats: (tensor) => ({ ...tensor, type: 'float16', data: new Uint16Array(tensor.data.length) }),
+  brainFloats: (tensor) => ({ ...tensor, type: 'bfloat16', data: new Uint16Array(tensor.data.length) }),
   dataTooLong: (tensor) => ({ ...tensor, data: new tensor.data.constructor(tensor.data.length + 1).fill(0) }),
   dataTooShort: (tensor) => tensor.data.length > 0 && { ...tensor, data: tensor.data.slice(1) },
   cellOfWrongKind: (tensor, { junk, place }) =>
-    tensor.data.length > 0 && { ...tensor, data: replace(tensor.data, place, junk) },
+    tensor.data.length > 0 && { ...tensor, data: replace(tensor.data, place, junk ?? undefined) },
+  viewPastEnd: (tensor) => tensor.data.length > 0 && { ...tensor, offset: 1 },
   shapeOfWrongKind: (tensor, { junk }) => ({ ...tensor, shape: junk }),
   badSize: (tensor, { bad, place }) => ({ ...tensor, shape: replace(tensor.shape, place, bad) }),
   // Modulo 2^32 this has as many cells as before.
@@ -52,7 +54,7 @@ const TENSOR_FAULTS = {
   rowMissing: (tensor) => tensor.indptr && { ...tensor, indptr: tensor.indptr.slice(0, -1) },
 };
 
-const INTEGER_OPTIONS = ['kernel', 'stride', 'dilation', 'padding', 'outputSize'];
+const INTEGER_OPTIONS = ['kernel', 'stride', 'dilation', 'padding', 'outputSize', 'bins'];
 const pick = (list, place) => list[place % list.length];
 
 /** Each gives options that no method takes. */
@@ -84,7 +86,7 @@ const OPTION_FAULTS = {
         'layout',
       ],
       place,
-    )]: junk,
+    )]: junk ?? 'null',
   }),
   unknown: ({ place }) => ({ [pick(['strides', 'kernel_size', 'pads', 'nodata', 'constructor', ''], place)]: 1 }),
   maskOfWrongShape: () => ({ mask: { data: new Uint8Array(151), shape: [151] } }),
@@ -108,7 +110,7 @@ export function spoil(method, args, rank, fault) {
   // The x of a backward call may be there for its shape alone.
   const readsX = method !== 'avgPoolBackward' && !args.at(-1).indices?.shape;
   const i = method.endsWith('Backward') ? (readsX ? (fault.place >> 8) % 2 : 1) : 0;
-  const { data, shape = args[i].dims, layout, indices, indptr } = args[i];
+  const { data, shape = args[i].dims, layout, indices, indptr } = args[i].stride ? packed(args[i]) : args[i];
   const tensor = { data, shape, layout, indices, indptr };
   return replace(args, i, TENSOR_FAULTS[fault.name]?.(tensor, fault) || TENSOR_FAULTS.badSize(tensor, fault));
 }

@@ -67,21 +67,47 @@ function numberOf(value: unknown, type: CellType, isMask: boolean | undefined): 
   return value === null && isFloat(type) ? NaN : undefined;
 }
 
+function copyLine(from: TypedArray, first: number, step: number, to: TypedArray, start: number, end: number): void {
+  if (step === 1 && end - start > 16) to.set(from.subarray(first, first + end - start), start);
+  else for (let cell = start, i = first; cell < end; cell++, i += step) to[cell] = from[i];
+}
+
+/** Copies items of a plain array while they are numbers that `to` holds, and returns the cell at which it stopped. */
+function copyNumbers(
+  from: readonly unknown[],
+  first: number,
+  step: number,
+  to: TypedArray,
+  start: number,
+  end: number,
+  mayRound: boolean,
+) {
+  for (let cell = start, i = first; cell < end; cell++, i += step) {
+    const item = from[i];
+    if (typeof item !== 'number') return cell;
+    to[cell] = item;
+    if (!mayRound && to[cell] !== item) return cell;
+  }
+  return end;
+}
+
 /** Copies a view of a plain or nested array. Only floats may round. */
 function copyOf({ name, rows, nesting }: Source, view: View, cells: number, type: CellType, isMask?: boolean) {
   const [data, mayRound, width] = [newArray(type, cells), isFloat(type), rows[0].length];
   const copyFromRow = (number: number, column: number, step: number, start: number, end: number) => {
     const row = rows[number];
-    if (step === 1 && !Array.isArray(row))
-      return data.set((row as TypedArray).subarray(column, column + end - start), start);
-    for (let cell = start, i = column; cell < end; cell++, i += step) {
-      const item = row[i];
-      const value = typeof item === 'number' || !Array.isArray(row) ? item : numberOf(item, type, isMask);
-      if (value !== undefined) data[cell] = value as number;
-      if (value !== undefined && (mayRound || data[cell] === value)) continue;
-      const itemName = `${name}${nesting ? pathOfRow(nesting, nesting.length - 1, number) : ''}[${i}]`;
-      if (value !== undefined) throw wrongValue(itemName, item, `a value of ${type.dtype}`);
-      throw wrongKind(itemName, item, isMask ? 'a number or a boolean' : 'a number');
+    if (!Array.isArray(row)) return copyLine(row as TypedArray, column, step, data, start, end);
+    for (let cell = start; cell < end; cell++) {
+      cell = copyNumbers(row, column + (cell - start) * step, step, data, cell, end, mayRound);
+      if (cell === end) return;
+      const i = column + (cell - start) * step;
+      const value = numberOf(row[i], type, isMask);
+      if (value === undefined) {
+        const itemName = `${name}${nesting ? pathOfRow(nesting, nesting.length - 1, number) : ''}[${i}]`;
+        if (typeof row[i] === 'number') throw wrongValue(itemName, row[i], `a value of ${type.dtype}`);
+        throw wrongKind(itemName, row[i], isMask ? 'a number or a boolean' : 'a number');
+      }
+      data[cell] = value;
     }
   };
   forEachLine(view, cells, (position, step, count, first) => {
@@ -142,11 +168,9 @@ export const hasHalfBits = ({ isHalf, data }: Partial<Cells>): boolean => !!isHa
 /** Fills `to` with the cells, in order. */
 export function copyCells(cells: Cells, to: TypedArray): TypedArray {
   const { data, view = rowMajor([to.length]) } = cells;
-  const isHalf = hasHalfBits(cells);
   forEachLine(view, to.length, (position, step, count, first) => {
-    if (step === 1 && count > 16 && !isHalf) return to.set(data.subarray(position, position + count), first);
-    for (let cell = first, i = position; cell < first + count; cell++, i += step)
-      to[cell] = isHalf ? valueOfHalf(data[i]) : data[i];
+    if (!hasHalfBits(cells)) copyLine(data, position, step, to, first, first + count);
+    else for (let i = 0; i < count; i++) to[first + i] = valueOfHalf(data[position + i * step]);
   });
   return to;
 }

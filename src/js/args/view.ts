@@ -52,7 +52,7 @@ export function readView(name: string, tensor: Fields, sizes: readonly number[],
   const [first, last] = reachOf(view);
   if ((first < 0 || last >= length) && !sizes.includes(0))
     throw new RangeError(
-      `${name} has the shape ${show(sizes)}, the strides ${show(view.strides)} and the offset ${view.offset}, which reach cell ${first < 0 ? first : last}, but its data has ${length} cells. Strides and offset count cells, not bytes`,
+      `${name} has the shape ${show(sizes)}, the strides ${show(view.strides)} and the offset ${view.offset}, which reach cell ${first < 0 ? first : last}, but must stay inside its data of ${length} cells. Strides and offset count cells, not bytes`,
     );
   return view;
 }

@@ -95,7 +95,7 @@ export function readWindows(x: Frame, options: Fields): Windows {
     for (const { kind, size, outputs } of windows.axes)
       if (kind === 'adaptive' && size % outputs !== 0)
         throw new RangeError(
-          `outputSize makes ${outputs} windows of ${size} cells, which overlap, so divisor would sum some cells twice. Use bins, whose windows share no cell`,
+          `outputSize makes ${outputs} windows of ${size} cells, which overlap, so divisor must not be given: it would sum some cells twice. Use bins, whose windows share no cell`,
         );
   return windows;
 }

@@ -26,6 +26,7 @@ const MOST_SWELLING = 8;
 const LEAST_SET_BYTES = 128;
 /** Runs of this length cost little more than the wait for their first byte. */
 const AMPLE_RUN_BYTES = 1024;
+const CACHE_LINE = 64;
 const SLAB_BYTES = { inOrder: 2 ** 19, transposed: 2 ** 22, least: 2 ** 12 };
 
 /** Whether the cells of `axis` lie closer together than those of the last axes. */
@@ -60,8 +61,10 @@ function pack(counts: readonly number[], stored: readonly number[], cellBytes: n
     const spanned = runBytes + (count - 1) * from;
     if (from === 0 || (steps.length === 0 && spanned <= MOST_SPREAD * used)) runBytes = bytes = spanned;
     else {
+      // Runs at a round distance would share cache sets when they are transposed.
+      const padded = steps.length === 0 && bytes % 256 === 0 ? bytes + CACHE_LINE : bytes;
       // Engines copy to shared memory a byte at a time unless both addresses agree modulo 8.
-      const to = runBytes < LEAST_SET_BYTES ? bytes : bytes + ((from - bytes) & 7);
+      const to = runBytes < LEAST_SET_BYTES ? bytes : padded + ((from - padded) & 7);
       steps.push({ count, from, to });
       strides[axis] = Math.sign(stored[axis]) * to;
       bytes = count * to;
