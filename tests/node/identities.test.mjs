@@ -94,8 +94,8 @@ for (const [shape, window] of GEOMETRIES) {
 test('windows of one cell give the input back, but for ReLU and a divisor', () => {
   const data = Float32Array.of(-6, NaN, Infinity, -Infinity, 3);
   const [x, kernel] = [{ data, shape: [1, 1, 5] }, 1];
-  assert.deepEqual(pool.maxPool(x, { kernel }).data, data);
-  assert.deepEqual(pool.avgPool(x, { kernel }).data, data);
+  assertSameBits(pool.maxPool(x, { kernel }).data, data);
+  assertSameBits(pool.avgPool(x, { kernel }).data, data);
   assert.deepEqual([...pool.maxPool(x, { kernel, relu: true }).data], [0, NaN, Infinity, 0, 3]);
   assert.deepEqual([...pool.avgPool(x, { kernel, divisor: 3 }).data], [-2, NaN, Infinity, -Infinity, 1]);
 });

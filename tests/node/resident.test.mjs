@@ -75,8 +75,7 @@ test('a call from inside a call is refused, and harms neither', () => {
   assertMatches({ ...pool.maxPool(x, { ...WINDOW, out }), layout: 'NCHW' }, expected);
 
   for (const act of [() => pool.globalMaxPool(other), () => other.dispose(), () => pool.dispose()]) {
-    // Only the copy of a tile asks for the size of a cell.
-    const data = Object.defineProperty(new Float32Array(out.data.length), 'BYTES_PER_ELEMENT', { get: act });
+    const data = Object.defineProperty(new Float32Array(out.data.length), 'set', { value: act });
     assert.throws(() => pool.maxPool(x, { ...WINDOW, out: { ...out, data } }), /call in progress/);
     assertMatches(pool.maxPool(other, WINDOW), expected);
   }

@@ -89,7 +89,7 @@ export class Target {
     if (collector) return { type, collector };
     if (this.storage === 'resident') this.#block = new ResidentBlock(this.kernels, type, frame.shape, frame.layout);
     this.#data = out ? cellsNow(out.operand) : (this.#block?.view('the result') ?? newArray(type, this.cells));
-    return { type, data: this.#data, block: out?.operand.block ?? this.#block };
+    return { type, data: this.#data, block: out?.operand.block ?? this.#block, isFresh: !out };
   }
 
   /** The cells of a dense result that is open, all zero. */

@@ -9,6 +9,7 @@ import { positionOf } from '../args/view.js';
 import { expand } from '../csr/cells.js';
 import type { Csr } from '../csr/entries.js';
 import type { Collector } from '../csr/transfer.js';
+import { LEAST_BLOCK_BYTES } from './block-copy.js';
 import { copyBytes } from './copy.js';
 import type { Heap } from './heap.js';
 import type { StridedReader } from './strided.js';
@@ -17,6 +18,8 @@ export interface Hosted extends Partial<Cells> {
   readonly type: CellType;
   /** The resident tensor whose cells `data` is. */
   readonly block?: Block | undefined;
+  /** Whether `data` has just been made. Asking a small one for its buffer would cost a tenth of a tiny call. */
+  readonly isFresh?: boolean;
   /** Reads `view`, if there is one. */
   readonly reader?: StridedReader;
   /** A CSR tensor that is too large to be copied into wasm memory. */
@@ -64,8 +67,9 @@ export class Host {
   write(slot: number, offset: number, address: number, bytes: number): boolean {
     try {
       Host.checkpoint?.();
-      const { data, collector } = this.slots[slot] as Required<Hosted>;
+      const { type, data, collector } = this.slots[slot] as Required<Hosted>;
       if (collector) collector.take(this.heap, address);
+      else if (bytes < LEAST_BLOCK_BYTES) data.set(this.heap.view(type, address, bytes / type.bytes), offset);
       else copyBytes(bytesOf(data, offset, bytes), new Uint8Array(this.heap.buffer, address, bytes));
     } catch (error) {
       this.failure = error;

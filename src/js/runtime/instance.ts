@@ -201,11 +201,11 @@ export class Kernels {
       return;
     }
     if (data?.length === 0) throw new TypeError('a buffer was detached while the arguments were read');
-    const isAsStored = data !== undefined && !view && !isHalf;
-    const isResident = isAsStored && this.heap.holds(data);
+    const mayBeInPlace = data !== undefined && !view && !isHalf && !tensor.isFresh;
+    const isResident = mayBeInPlace && this.heap.holds(data);
     if (data && view) this.#host.slots[slot] = { ...tensor, reader: this.#readerOf(data, view) };
     else if (!isResident) this.#host.slots[slot] = block ? { type, data } : tensor;
-    this.engine.setTensor(slot, type.code, isResident, isAsStored ? data.byteOffset : 0);
+    this.engine.setTensor(slot, type.code, isResident, mayBeInPlace ? data.byteOffset : 0);
   }
 
   #readerOf(data: TypedArray, view: View): StridedReader {
