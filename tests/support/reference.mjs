@@ -3,6 +3,7 @@
 // Each function takes the valid arguments of the method of its name, and ignores how the result is stored. It is dense,
 // and also has `type`, the name of its array class, and unless it is exact `magnitude`, which scales each cell's error.
 import { axesOf, windowAt } from './reference-windows.mjs';
+import { packed } from './views.mjs';
 
 export const product = (sizes) => sizes.reduce((a, b) => a * b, 1);
 
@@ -46,9 +47,9 @@ const typeOf = (...tensors) =>
   tensors.map((tensor) => fieldsOf(tensor).data?.[Symbol.toStringTag]).find((name) => name !== undefined) ??
   'Float64Array';
 
-/** The cells of a dense or CSR tensor, rounded to `type`. */
+/** The cells of a dense, strided or CSR tensor, rounded to `type`. */
 export function cellsOf(tensor, type = typeOf(tensor)) {
-  const { data, indices, indptr } = fieldsOf(tensor);
+  const { data, indices, indptr } = tensor.stride ? packed(tensor) : fieldsOf(tensor);
   if (!indptr) return new Float64Array(new globalThis[type](data));
   const [rows, ...rest] = tensor.shape ?? tensor.dims;
   const [width, values] = [product(rest), new globalThis[type](data)];

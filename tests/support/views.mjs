@@ -1,5 +1,4 @@
 // The same tensor, stored at other strides.
-import { product } from './reference.mjs';
 
 /** The position in `data` of each cell of a view, in row-major order. */
 export function positionsOf({ shape, stride, offset = 0 }) {
@@ -15,7 +14,7 @@ export function positionsOf({ shape, stride, offset = 0 }) {
 /** The row-major tensor that a view shows. */
 export function packed(view) {
   const [positions, { data, shape, layout }] = [positionsOf(view), view];
-  const cells = new data.constructor(product(shape));
+  const cells = new data.constructor(positions.length);
   for (let i = 0; i < cells.length; i++) cells[i] = data[positions[i]];
   return { data: cells, shape, layout };
 }
