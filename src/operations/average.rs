@@ -1,5 +1,6 @@
 //! Average pooling, forward.
 
+use super::disjoint::Task;
 use super::input::{COUNTS, Source};
 use super::operation::{Needs, Operation, Stage, TwoSteps, with_float};
 use super::{Input, Schedule, disjoint, precision};
@@ -97,26 +98,21 @@ impl Average {
         let keeps_type = self.stage == Stage::Only && self.y.dtype == stored;
         let is_eligible = stored.is_integer() && stored.bytes() <= 2 && !self.counts_cells;
         let call = IntegerAverage { plan, divisor: &self.divisor_of_sums(), stored, keeps_type };
-        let kernel = is_eligible.then(|| dense::integer_average(&call)).flatten();
-        if kernel != Some(IntegerKernel::integer_halve) && self.suits_disjoint(plan) {
-            return disjoint::average(self.stage, self.mean(), &self.x, self.y);
-        }
-        match kernel {
-            Some(kernel) => Rc::new(OfIntegers { average: self, kernel }),
-            None => Rc::new(self),
-        }
-    }
-
-    fn suits_disjoint(&self, plan: &Plan) -> bool {
         /// Float64 holds the sum of so many integers exactly.
         const MOST_TAPS: f64 = (1 << 20) as f64;
-        plan.product(Axis::most_taps) <= MOST_TAPS && dense::disjoint::fits(plan)
+        if let Some(kernel) = is_eligible.then(|| dense::integer_average(&call)).flatten() {
+            Rc::new(OfIntegers { average: self, kernel, shrinks: plan.overlap() <= 1.0 })
+        } else if plan.product(Axis::most_taps) <= MOST_TAPS && disjoint::suits(plan, &self.x, Task::Means) {
+            disjoint::average(self.stage, self.mean(), &self.x, self.y)
+        } else {
+            Rc::new(self)
+        }
     }
 
     /// What the only step writes, or the first.
     fn mean(&self) -> Mean {
         let (divisor, count_padding) = (self.divisor, self.count_padding);
-        let suits_float32 = self.x.tensor.dtype.is_integer() && self.computed == Dtype::Float32;
+        let suits_float32 = self.computed == Dtype::Float32;
         let mean = Mean { divisor, count_padding, suits_float32, result: self.y.dtype, ignore: self.x.ignore };
         match self.stage {
             Stage::First => Mean { divisor: Some(self.scale), result: self.computed, ignore: None, ..mean },
@@ -177,6 +173,7 @@ impl Average {
 struct OfIntegers {
     average: Average,
     kernel: IntegerKernel,
+    shrinks: bool,
 }
 
 impl Operation for OfIntegers {
@@ -190,7 +187,8 @@ impl Operation for OfIntegers {
         let needs = Needs { is_simple: true, ..needs };
         match self.kernel {
             IntegerKernel::integer_halve => Needs { computed: self.average.y.dtype, buffers: 0, passes: 0, ..needs },
-            IntegerKernel::integer_rows => needs,
+            // The sums of rows are at most half as many as the cells, so tiles can be twice as large.
+            IntegerKernel::integer_rows => Needs { scale: 1 + usize::from(self.shrinks), ..needs },
         }
     }
 

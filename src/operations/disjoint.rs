@@ -5,7 +5,7 @@ use super::operation::{Needs, Operation, Stage, TwoSteps};
 use super::{Input, Schedule};
 use crate::dense::disjoint::{self, Cells, Extreme, Mask, Mean, Winners};
 use crate::dtype::Dtype;
-use crate::geometry::{Extents, Pass, Plan, Tiling};
+use crate::geometry::{Axis, Extents, Pass, Plan, Tiling};
 use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
@@ -14,14 +14,38 @@ use std::rc::Rc;
 /// Between two steps: the position of the winner of each part of a window, or -1.
 const POSITIONS: u8 = 1;
 
-/// None unless it is a max or a min that these kernels take.
-pub(super) fn extreme(plan: &Plan, reduction: Reduction) -> Option<Extreme> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Task {
+    Extremes,
+    Winners,
+    Means,
+}
+
+/// Whether these kernels fit, and are quicker than the general ones. Those read floats as they are stored too, and are
+/// tuned for the layers of networks.
+pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
+    let (dtype, [_, height, width]) = (x.tensor.dtype, &plan.axes);
+    let has_many_channels = plan.inner * dtype.bytes() >= 64;
+    let is_quicker = if dtype.is_integer() {
+        // The general kernels compare 8 and 16 bits in their own lanes, and are quick on short rows of taps.
+        let is_long = width.most_taps() > 8 && (task == Task::Means || height.most_taps() == 1);
+        x.may_lack_cells() || task == Task::Winners || dtype.bytes() == 4 || is_long
+    } else if x.may_lack_cells() {
+        !has_many_channels
+    } else {
+        task == Task::Winners && !has_many_channels && (plan.inner > 1 || plan.product(Axis::most_taps) >= 32.0)
+    };
+    is_quicker && disjoint::fits(plan)
+}
+
+/// None unless it is a max or a min that `suits` these kernels.
+pub(super) fn extreme(plan: &Plan, reduction: Reduction, x: &Input, task: Task) -> Option<Extreme> {
     match reduction {
         Reduction::Max { relu } => Some(Extreme { is_min: false, relu }),
         Reduction::Min => Some(Extreme { is_min: true, relu: false }),
         Reduction::Average { .. } | Reduction::Norm { .. } => None,
     }
-    .filter(|_| disjoint::fits(plan))
+    .filter(|_| suits(plan, x, task))
 }
 
 /// Either result may be left out.

@@ -1,5 +1,6 @@
 //! Pooling, forward: the choice by reduction, and max, min and Lp, which need no count of their cells.
 
+use super::disjoint::Task;
 use super::input::{COUNTS, VALUES};
 use super::operation::{Needs, Operation, Stage, TwoSteps, with_float};
 use super::{Input, Schedule, average, disjoint, precision};
@@ -13,7 +14,7 @@ use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use std::rc::Rc;
 
 pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, reduction: Reduction, x: &Input, y: Tensor) {
-    if let Some(extreme) = disjoint::extreme(plan, reduction) {
+    if let Some(extreme) = disjoint::extreme(plan, reduction, x, Task::Extremes) {
         return disjoint::describe_extremes(schedule, plan, extreme, x, [Some(y), None]);
     }
     let (kernel, x, y) = match reduction {

@@ -1,5 +1,6 @@
 //! Max and min pooling with the position of each winner.
 
+use super::disjoint::Task;
 use super::input::VALUES;
 use super::operation::{Needs, Operation, Stage, TwoSteps, with_float};
 use super::{Input, Schedule, disjoint};
@@ -25,7 +26,7 @@ pub(super) fn describe(
     y: Option<Tensor>,
     indices: Tensor,
 ) {
-    if let Some(extreme) = disjoint::extreme(plan, reduction) {
+    if let Some(extreme) = disjoint::extreme(plan, reduction, x, Task::Winners) {
         return disjoint::describe_extremes(schedule, plan, extreme, x, [y, Some(indices)]);
     }
     let (x, y) = (x.reversed_if(reduction.is_reversed()), y.map(|y| y.reversed_if(reduction.is_reversed())));

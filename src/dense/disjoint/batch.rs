@@ -1,7 +1,11 @@
 //! Some consecutive windows whose cells stay in the cache, and their way through the loops.
 
-use super::cells::{Cells, Window, Windows};
+use super::cells::{Cells, Windows};
 use super::reducer::{Fold, MOST_PLANES, Work};
+use super::runs::Runs;
+use super::source::beyond;
+use super::steps::Step;
+use crate::dense::Choice;
 use crate::runtime::memory::Scratch;
 use crate::simd::{VECTOR_BYTES, Vector};
 use std::ops::Range;
@@ -9,9 +13,12 @@ use std::ops::Range;
 /// The most partial results of a batch, unless one pixel has more channels.
 pub(super) const ENTRIES: usize = 4096;
 
+/// The most vectors in a window that goes by a table of steps.
+const MOST_STEPS: usize = 64;
+
 /// The entries in each half of a plane. The loops work on whole vectors, several at a time, and so run past the last.
 pub(super) fn room(entries: usize) -> usize {
-    entries.max(ENTRIES).next_multiple_of(VECTOR_BYTES) + 640
+    entries.max(ENTRIES).next_multiple_of(VECTOR_BYTES) + 192
 }
 
 pub struct Batch<'a> {
@@ -24,8 +31,6 @@ pub struct Batch<'a> {
     pub(super) widest: usize,
     /// Whether all windows have one width.
     pub(super) is_even: bool,
-    /// Whether they lie in one line, and suit `columns`.
-    pub(super) goes_down: bool,
 }
 
 impl Batch<'_> {
@@ -35,10 +40,25 @@ impl Batch<'_> {
         self.first_output * inner..(self.first_output + self.windows.count) * inner
     }
 
-    /// The pixels from one slab of a window to the next, and from one row to the next, in a tensor of this size.
-    pub(super) fn pitches(&self, [_, _, height, width, _]: [usize; 5]) -> [usize; 2] {
-        let [slabs, rows, _] = &self.cells.pass.views;
-        [slabs.tap_step().wrapping_mul(height * width), rows.tap_step().wrapping_mul(width)]
+    /// Visits the start of each row of a window, counted from that of the first: in the tile, and in the tensor's plane.
+    /// It stops once `visit` returns false.
+    #[inline(always)]
+    pub(super) fn for_each_row(&self, mut visit: impl FnMut(usize, usize) -> bool) {
+        let [in_tile, in_plane] = self.cells.pitches;
+        for slab in 0..self.slabs {
+            for row in 0..self.rows {
+                if !visit(slab * in_tile[0] + row * in_tile[1], slab * in_plane[0] + row * in_plane[1]) {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Whether the tile has the whole vector of the last step, in a window that starts at this pixel.
+    pub(super) fn has_steps(&self, first: usize, steps: &[Step]) -> bool {
+        let source = &self.cells.source;
+        let bytes = source.pixel_bytes.max(VECTOR_BYTES);
+        steps.last().is_some_and(|step| (first + step.pixels) * source.pixel_bytes + bytes <= source.cells.len())
     }
 
     /// Gives the first `planes` planes of a reducer. Each has an entry for each output, and then at least 16 more.
@@ -58,81 +78,109 @@ impl Batch<'_> {
         for (buffer, merge) in buffers.iter_mut().zip(fold.planes) {
             *buffer = scratch.take(2 * room(inner) * merge.bytes());
         }
-        let (mut work, partials) = self.work(flip, fold.is_seeded);
+        let mut lent = scratch.lend();
+        let (mut work, partials) = self.work(fold, flip, &mut lent);
         if fold.is_seeded {
-            let (bytes, mut lent) = (self.windows.count * source.pixel_bytes, scratch.lend());
+            let bytes = self.windows.count * source.pixel_bytes;
             let padded = lent.take::<u8>(bytes + VECTOR_BYTES);
             padded[..bytes].copy_from_slice(seeds);
             work.seeds = padded.as_ptr();
         }
         let entries = work.windows.count * work.entries;
-        assert!(entries <= ENTRIES.max(inner));
+        assert!(entries + VECTOR_BYTES <= room(inner));
 
-        let by_runs = source.is_narrow() && work.tap_pitch == 0;
-        let run = if by_runs { fold.runs } else { fold.columns }[source.gaps as usize];
-        // A state takes only so many steps. And the cache holds only so many streams of long taps.
-        let is_long = !by_runs && work.entries * fold.cell_bytes >= 256;
-        let most_steps = if is_long { fold.most_steps.min(32) } else { fold.most_steps };
-        let (rows, taps, taps_a_step) = (work.rows, work.taken.max(1), if by_runs { source.pixels_a_step } else { 1 });
-        work.taken = taps.min(most_steps * taps_a_step);
-        let most_rows = most_steps / work.taken.div_ceil(taps_a_step);
-        let (slab_pitch, mut is_first) = (self.pitches(self.cells.region.size)[0], true);
-        for slab in 0..self.slabs {
-            for row in (0..rows.max(1)).step_by(most_rows) {
-                for skipped in (0..taps).step_by(work.taken) {
-                    (work.rows, work.skipped) = (most_rows.min(rows - row), skipped);
-                    work.origin = slab * slab_pitch + row * work.row_pitch + skipped * work.tap_pitch.max(1);
-                    for (start, buffer) in work.planes.iter_mut().zip(&mut buffers) {
-                        *start = buffer.as_mut_ptr().wrapping_add(if is_first { 0 } else { buffer.len() / 2 });
-                    }
-                    // SAFETY: the windows are from `taps`, which checks them. `work` has seen to it that the last step of
-                    // a row of windows lies in the tile, and each half of a buffer has room for all entries.
-                    unsafe { run(&work) };
-                    for (buffer, merge) in buffers.iter_mut().zip(fold.planes).take(if is_first { 0 } else { planes }) {
-                        merge.halves(buffer, entries);
-                    }
-                    is_first = false;
+        let run = if work.steps.is_empty() { fold.runs } else { fold.steps }[source.gaps as usize];
+        let mut is_first = true;
+        self.for_each_part(fold, !work.steps.is_empty(), &mut |runs| {
+            work.runs = runs;
+            for column in source.columns() {
+                work.column = column;
+                for ((start, buffer), merge) in work.planes.iter_mut().zip(&mut buffers).zip(fold.planes) {
+                    let half = if is_first { 0 } else { buffer.len() / 2 };
+                    *start =
+                        buffer.as_mut_ptr().wrapping_add(half + (column >> fold.cell_bytes.ilog2()) * merge.bytes());
                 }
+                // SAFETY: the windows are from `taps`, which checks them, and `work` has checked their steps. Each half
+                // of a buffer has room for all entries.
+                unsafe { run(&work) };
             }
-        }
+            for (buffer, merge) in buffers.iter_mut().zip(fold.planes).take(if is_first { 0 } else { planes }) {
+                merge.halves(buffer, entries);
+            }
+            is_first = false;
+        });
         for (buffer, merge) in buffers.iter_mut().zip(fold.planes).take(planes) {
             *buffer = merge.windows(std::mem::take(buffer), self.windows.count, partials, inner);
         }
         buffers
     }
 
-    /// The work of one slab, whose `tap_pitch` is 0 if it is for `runs`. Also how many pixels of partial results each
-    /// window then has, and how many lie from its first to the next window's.
-    fn work(&self, flip: Vector, is_seeded: bool) -> (Work<'_>, [usize; 2]) {
+    /// Cuts the windows into parts that a state can take. There is at least one.
+    fn for_each_part(&self, fold: &Fold, is_whole: bool, visit: &mut dyn FnMut(Runs)) {
+        let ([slab_pitch, pitch], source) = (self.cells.pitches[0], &self.cells.source);
+        if is_whole || self.rows * self.widest == 0 {
+            return visit(Runs::default());
+        }
+        // Each column of a wide pixel takes a trip of its own, so the part should stay in the nearest cache.
+        let most_steps = if source.pixel_bytes > VECTOR_BYTES { MOST_STEPS } else { fold.most_steps };
+        let taken = self.widest.min(most_steps * source.pixels_a_step);
+        let most_rows = most_steps / taken.div_ceil(source.pixels_a_step);
+        for slab in 0..self.slabs {
+            let mut row = 0;
+            while row < self.rows {
+                let (rows, mut skipped) = (most_rows.min(self.rows - row), 0);
+                while skipped < self.widest {
+                    visit(Runs { origin: slab * slab_pitch + row * pitch + skipped, rows, pitch, skipped, taken });
+                    skipped += taken;
+                }
+                row += rows;
+            }
+        }
+    }
+
+    /// The work, which has steps if they suit the windows. Also how many pixels of partial results each window then has,
+    /// and how many lie from its first to the next window's.
+    fn work<'s>(&'s self, fold: &Fold, flip: Vector, scratch: &mut Scratch<'s>) -> (Work<'s>, [usize; 2]) {
         let (source, inner, windows) = (&self.cells.source, self.cells.pass.inner, self.windows);
-        let [slab_pitch, row_pitch] = self.pitches(self.cells.region.size);
-        let partials = source.pixels_a_step.min(self.widest).max(1);
-        let work = Work {
+        let pixels = source.pixels_a_step;
+        let partials = pixels.min(self.widest).max(1);
+        let by_runs = Work {
             source,
             flip,
             windows,
-            origin: 0,
-            rows: self.rows,
-            row_pitch,
-            skipped: 0,
-            taken: self.widest,
-            tap_pitch: usize::from(!source.is_narrow()),
+            column: 0,
+            steps: &[],
+            runs: Runs::default(),
             entries: partials * inner,
             seeds: std::ptr::null(),
             planes: [std::ptr::null_mut(); MOST_PLANES],
         };
-        if self.goes_down && !is_seeded && self.rows > 0 {
-            let pixels = (windows.count - 1) * windows.stride + self.widest;
-            let last_row = windows.first.first + (self.slabs - 1) * slab_pitch + (self.rows - 1) * row_pitch;
-            let last_step = last_row + (pixels - 1) / source.pixels_a_step * source.pixels_a_step;
-            if last_step * source.pixel_bytes + VECTOR_BYTES <= source.cells.len() {
-                // All of the batch is then one window, whose taps are its rows.
-                let windows = Windows { count: 1, first: Window { width: self.rows, ..windows.first }, ..windows };
-                let work =
-                    Work { windows, rows: 1, taken: self.rows, tap_pitch: row_pitch, entries: pixels * inner, ..work };
-                return (work, [self.widest, windows.stride]);
-            }
+        let (mut work, mut width, mut shape) = (by_runs, self.widest, [partials; 2]);
+        if self.shares_vectors() && !fold.is_seeded {
+            let count = ((windows.count - 1) * windows.stride + width).div_ceil(pixels);
+            (work.windows, work.entries) = (Windows { count, stride: pixels, ..windows }, pixels * inner);
+            (width, shape) = (pixels, [width, windows.stride]);
         }
-        (work, [partials; 2])
+        let count = self.slabs * self.rows * width.div_ceil(pixels);
+        if !self.is_even || count > MOST_STEPS.min(fold.most_steps) || !Choice::disjoint_steps.is_taken() {
+            return (by_runs, [partials; 2]);
+        }
+        let (steps, mut next) = (scratch.take::<Step>(count), 0);
+        self.for_each_row(|offset, _| {
+            for pixel in (0..width).step_by(pixels) {
+                let (pixels, lanes) = (offset + pixel, beyond((width - pixel) * source.pixel_bytes));
+                (steps[next], next) = (Step { pixels, bytes: pixels * source.pixel_bytes, lanes }, next + 1);
+            }
+            true
+        });
+        match self.has_steps(work.windows.get(work.windows.count - 1).first, steps) {
+            true => (Work { steps, ..work }, shape),
+            false => (by_runs, [partials; 2]),
+        }
+    }
+
+    /// Whether several windows start in one vector, at even distances.
+    pub(super) fn shares_vectors(&self) -> bool {
+        self.windows.listed.is_empty() && self.windows.stride < self.cells.source.pixels_a_step
     }
 }

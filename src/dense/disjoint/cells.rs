@@ -4,16 +4,17 @@ use super::batch::{Batch, ENTRIES};
 use super::lanes::{gathering, of_bytes, splat};
 use super::mask::{Mask, hide};
 use super::source::{Gaps, Source};
-use crate::dense::Choice;
 use crate::dtype::{Dtype, Plain};
-use crate::geometry::{Axis, Pass, Region, Span};
+use crate::geometry::{Pass, Region, Shape, Span, even_part};
 use crate::runtime::memory::Scratch;
 use crate::simd::VECTOR_BYTES;
 use std::ops::Range;
 
 pub struct Cells<'a> {
     pub(super) pass: &'a Pass<'a>,
-    pub(super) region: &'a Region,
+    region: &'a Region,
+    /// The pixels from one slab of a window to the next, and from one row to the next: in the tile, and in the tensor.
+    pub(super) pitches: [[usize; 2]; 2],
     pub(super) dtype: Dtype,
     pub(super) ignore: Option<f64>,
     pub(super) source: Source<'a>,
@@ -102,7 +103,11 @@ impl<'a> Cells<'a> {
             pixel_numbers,
             pixel_places,
         };
-        Self { pass, region, dtype, ignore, source }
+        let [slabs, rows] = [pass.views[0].tap_step(), pass.views[1].tap_step()];
+        let pitches = |[_, _, height, width, _]: Shape| {
+            [slabs.wrapping_mul(height).wrapping_mul(width), rows.wrapping_mul(width)]
+        };
+        Self { pass, region, pitches: [pitches(region.size), pitches(region.shape)], dtype, ignore, source }
     }
 
     /// At least the cells of a channel in any window.
@@ -118,30 +123,22 @@ impl<'a> Cells<'a> {
         let fitting = (BATCH_BYTES as f64 / (self.most_taps() * source.pixel_bytes as f64)) as usize;
         let most = |pixels: usize| (ENTRIES / (pixels * self.pass.inner)).min(fitting).max(1);
         let interior = if interior.len() < LEAST_IN_A_ROW { 0..0 } else { interior };
-        let goes_down = !interior.is_empty() && self.suits_columns(view.axis);
         for (outputs, is_regular) in
             [(0..interior.start, false), (interior.clone(), true), (interior.end..view.dst_len, false)]
         {
             let most = match is_regular {
-                true => most(if goes_down { stride } else { partials }),
+                true => most(if stride < source.pixels_a_step { stride } else { partials }),
                 false => most(partials).min(LISTED),
             };
             let mut start = outputs.start;
             while start < outputs.end {
                 // A last batch of a few windows would cost as much as a full one.
-                let end = start + crate::geometry::even_part(outputs.end - start, most);
+                let end = start + even_part(outputs.end - start, most);
                 let room = if is_regular { 0 } else { most };
-                self.for_each_line(start..end, room, is_regular && goes_down, scratch.lend(), visit);
+                self.for_each_line(start..end, room, scratch.lend(), visit);
                 start = end;
             }
         }
-    }
-
-    /// Whether the windows are so short that their rows are best reduced first, for many windows at once.
-    fn suits_columns(&self, axis: &Axis) -> bool {
-        let (width, stride, pixels) = (axis.windows.kernel, axis.windows.stride, self.source.pixels_a_step);
-        let longest = if self.pass.views[1].most_taps() > 1 { 4 * pixels } else { pixels - 1 };
-        self.source.is_narrow() && stride <= longest && stride <= 2 * width && Choice::rows_first.is_taken()
     }
 
     /// Visits these windows of each line of outputs: in lists of up to `room`, or without any as they lie in the line.
@@ -149,7 +146,6 @@ impl<'a> Cells<'a> {
         &self,
         outputs: Range<usize>,
         room: usize,
-        goes_down: bool,
         mut scratch: Scratch,
         visit: &mut dyn FnMut(&Batch, Scratch),
     ) {
@@ -194,10 +190,7 @@ impl<'a> Cells<'a> {
                 let windows = Windows { count, listed, first: window(spans[0]), stride };
                 let [slabs, rows] = if taps.contains(&0) { [1, 0] } else { taps };
                 let is_even = narrowest == widest;
-                visit(
-                    &Batch { cells: self, windows, first_output, slabs, rows, widest, is_even, goes_down },
-                    scratch.lend(),
-                );
+                visit(&Batch { cells: self, windows, first_output, slabs, rows, widest, is_even }, scratch.lend());
                 count = 0;
             }
         }

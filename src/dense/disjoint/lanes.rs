@@ -150,3 +150,20 @@ pub fn write(bytes: &mut [u8], at: usize, vector: Vector) {
     // SAFETY: the slice is a vector long.
     unsafe { simd::store(bytes[at..at + VECTOR_BYTES].as_mut_ptr(), vector) }
 }
+
+/// Stores the first 2, 4, 8 or 16 bytes of a vector.
+///
+/// # Safety
+/// They are writable.
+#[inline(always)]
+pub unsafe fn store_first(to: *mut u8, vector: Vector, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match bytes {
+            2 => to.cast::<u16>().write_unaligned(u16x8_extract_lane::<0>(vector)),
+            4 => to.cast::<u32>().write_unaligned(u32x4_extract_lane::<0>(vector)),
+            8 => to.cast::<u64>().write_unaligned(u64x2_extract_lane::<0>(vector)),
+            _ => simd::store(to, vector),
+        }
+    }
+}

@@ -2,18 +2,19 @@
 
 use super::batch::Batch;
 use super::source::Gaps;
+use super::sums::are_finite;
 use crate::dense::ops::missing::{mark_empty_windows, step_off};
-use crate::dense::parts::elementwise::{for_each_vector, update, update_with};
+use crate::dense::parts::elementwise::{update, update_with};
 use crate::dtype::Dtype;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Meaning, convert};
-use crate::simd::{self, Float};
+use crate::simd::Float;
 
 #[derive(Clone, Copy)]
 pub struct Mean {
     pub divisor: Option<f64>,
     pub count_padding: bool,
-    /// Whether the cells are integers whose sums and divisors are all exact in float32.
+    /// Whether float32 suits the divisors, and holds the sums of integers exactly.
     pub suits_float32: bool,
     /// The type that is written.
     pub result: Dtype,
@@ -24,11 +25,11 @@ pub struct Mean {
 impl Batch<'_> {
     /// Writes the batch's part of `y` and, unless that is empty, of `counts`. Both are the bytes of the tile's results.
     pub fn means(&self, mean: &Mean, [y, counts]: [&mut [u8]; 2], mut scratch: Scratch) {
-        let sums = self.sums(&mut scratch);
-        if mean.suits_float32 {
-            return self.divide(mean, sums.to_f32(&mut scratch), &[], [y, counts], scratch);
+        let mut lent = scratch.lend();
+        if let Some(sums) = mean.suits_float32.then(|| self.sums_in_float32(&mut lent)).flatten() {
+            return self.divide(mean, sums, &[], [y, counts], lent);
         }
-        let [sums, numbers] = sums.to_f64(&mut scratch);
+        let [sums, numbers] = self.sums(&mut scratch).to_f64(&mut scratch);
         let scaled = if self.cells.dtype == Dtype::Float64 { self.scale_overflows(sums, &mut scratch) } else { &[] };
         self.divide(mean, [sums, numbers], scaled, [y, counts], scratch);
     }
@@ -95,13 +96,11 @@ impl Batch<'_> {
     fn scale_overflows<'s>(&self, sums: &mut [f64], scratch: &mut Scratch<'s>) -> &'s [f64] {
         /// Scaling by a power of two is exact for the values that matter there.
         const SCALE: f64 = (1_u64 << 32) as f64;
-        let mut alarm = simd::zeros();
-        let rest = for_each_vector(sums, |sums| alarm = simd::or(alarm, f64::sub(sums, sums)));
-        if !simd::any(alarm) && rest.iter().all(|sum| sum.is_finite()) {
+        if are_finite(sums) {
             return &[];
         }
         let (source, inner, scales) = (&self.cells.source, self.cells.pass.inner, scratch.take::<f64>(sums.len()));
-        let (cells, pitches) = (source.cells.as_chunks::<8>().0, self.both_pitches());
+        let cells = source.cells.as_chunks::<8>().0;
         for (i, (sum, scale)) in sums.iter_mut().zip(&mut *scales).enumerate() {
             *scale = if sum.is_finite() { 1.0 } else { SCALE };
             if sum.is_finite() {
@@ -109,7 +108,7 @@ impl Batch<'_> {
             }
             // Kahan's sum of the finite cells, and a plain one of the others.
             let (window, mut finite, mut lost, mut others) = (self.windows.get(i / inner), 0.0, 0.0, 0.0_f64);
-            self.for_each_row(&pitches, &mut |offset, _| {
+            self.for_each_row(|offset, _| {
                 for pixel in window.first + offset..window.first + offset + window.width {
                     let cell = f64::from_ne_bytes(cells[pixel * inner + i % inner]);
                     let is_absent = match source.gaps {

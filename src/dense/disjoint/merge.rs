@@ -8,7 +8,7 @@
 
 use super::lanes::{Lanes, gathering};
 use crate::dense::parts::unrolled::unroll;
-use crate::simd::instructions::{f64x2_add, i32x4_add};
+use crate::simd::instructions::{f32x4_add, f64x2_add, i32x4_add};
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,7 @@ pub enum Merge {
     /// Tells whether any lane had a bit set, in entries of this many bytes.
     Any(u8),
     AddI32,
+    AddF32,
     AddF64,
 }
 
@@ -41,7 +42,7 @@ impl Merge {
         match self {
             Self::MaxU8 => 1,
             Self::MaxU16 => 2,
-            Self::MaxU32 | Self::MaxF32 | Self::AddI32 => 4,
+            Self::MaxU32 | Self::MaxF32 | Self::AddI32 | Self::AddF32 => 4,
             Self::MaxF64 | Self::AddF64 => 8,
             Self::Any(bytes) => bytes as usize,
         }
@@ -105,6 +106,7 @@ impl Merge {
                 Self::MaxF32 => join(from, to, columns, <f32 as Lanes>::max),
                 Self::MaxF64 => join(from, to, columns, <f64 as Lanes>::max),
                 Self::AddI32 => join(from, to, columns, |a, b| i32x4_add(a, b)),
+                Self::AddF32 => join(from, to, columns, |a, b| f32x4_add(a, b)),
                 Self::AddF64 => join(from, to, columns, |a, b| f64x2_add(a, b)),
             }
         }

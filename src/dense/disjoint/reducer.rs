@@ -1,10 +1,11 @@
 //! What is done with the cells of a window, and the loops that are compiled for it.
 
 use super::cells::Windows;
-use super::lanes::Lanes;
+use super::lanes::{Lanes, store_first};
 use super::merge::Merge;
 use super::source::{MASK, NAN, NONE, Source, VALUE};
-use super::{columns, runs};
+use super::steps::Step;
+use super::{runs, steps};
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
 pub const MOST_PLANES: usize = 4;
@@ -36,48 +37,42 @@ pub trait Planes {
 }
 
 /// A part of a batch that takes no more than `Reducer::MOST_STEPS`, and where its results go.
+#[derive(Clone, Copy)]
 pub struct Work<'a> {
     pub source: &'a Source<'a>,
     /// The bits to flip in each cell that has been tested for being missing.
     pub flip: Vector,
     pub windows: Windows<'a>,
-    /// From a window's first pixel to that of this part.
-    pub origin: usize,
-    pub rows: usize,
-    /// In pixels, as is `tap_pitch`.
-    pub row_pitch: usize,
-    /// Of each row of a window, it skips so many taps, and takes at most so many.
-    pub skipped: usize,
-    pub taken: usize,
-    pub tap_pitch: usize,
-    /// The entries that a window gives in each plane.
+    /// The byte of a wide pixel at which each vector starts.
+    pub column: usize,
+    /// What the loop of that name reads of each window.
+    pub steps: &'a [Step],
+    pub runs: runs::Runs,
+    /// The entries that a window has in each plane.
     pub entries: usize,
     /// For a seeded reducer, a cell for each output, and 16 bytes more.
     pub seeds: *const u8,
+    /// The first window's entries for this column.
     pub planes: [*mut u8; MOST_PLANES],
 }
 
 impl Work<'_> {
-    /// The first pixel of a window's part, and the taps in each of its rows.
-    #[inline(always)]
-    pub fn part(&self, window: usize) -> (usize, usize) {
-        let window = self.windows.get(window);
-        (window.first + self.origin, window.width.saturating_sub(self.skipped).min(self.taken))
-    }
-
     /// # Safety
-    /// If the reducer is seeded, the seeds have a byte at `at`.
+    /// It has that window.
     #[inline(always)]
-    pub unsafe fn start<R: Reducer>(&self, at: usize) -> R::State {
+    pub unsafe fn start<R: Reducer>(&self, window: usize) -> R::State {
+        if !R::IS_SEEDED {
+            return R::start(simd::zeros());
+        }
         // SAFETY: the caller's promise.
-        let seeds = || simd::swizzle(unsafe { simd::load(self.seeds.add(at)) }, self.source.pixel_places);
-        R::start(if R::IS_SEEDED { seeds() } else { simd::zeros() })
+        let seeds = unsafe { simd::load(self.seeds.add(window * self.source.pixel_bytes + self.column)) };
+        R::start(simd::swizzle(seeds, self.source.pixel_places))
     }
 
     /// # Safety
-    /// Each plane has room for 16 entries from `entry` on.
+    /// Each plane has room for 16 entries from the window's first on.
     #[inline(always)]
-    pub unsafe fn spill<R: Reducer, const GAPS: u8>(&self, state: R::State, entry: usize) {
+    pub unsafe fn spill<R: Reducer, const GAPS: u8>(&self, state: R::State, window: usize) {
         struct To<'a, R>(&'a [*mut u8; MOST_PLANES], usize, std::marker::PhantomData<R>);
         impl<R: Reducer> Planes for To<'_, R> {
             #[inline(always)]
@@ -85,10 +80,13 @@ impl Work<'_> {
                 let bytes = R::PLANES[plane].bytes();
                 assert!(nth < bytes);
                 // SAFETY: `spill` was promised room for as many vectors as an entry has bytes.
-                unsafe { simd::store(self.0[plane].add(self.1 * bytes).add(nth * VECTOR_BYTES), entries) }
+                unsafe {
+                    let to = self.0[plane].add(self.1 * bytes).add(nth * VECTOR_BYTES);
+                    store_first(to, entries, (VECTOR_BYTES / R::Cell::BYTES * bytes).min(VECTOR_BYTES))
+                }
             }
         }
-        R::spill(state, GAPS != NONE, &mut To::<R>(&self.planes, entry, std::marker::PhantomData));
+        R::spill(state, GAPS != NONE, &mut To::<R>(&self.planes, window * self.entries, std::marker::PhantomData));
     }
 }
 
@@ -102,7 +100,7 @@ pub struct Fold {
     pub(super) is_seeded: bool,
     /// For each kind of `Gaps`.
     pub(super) runs: [Loop; 4],
-    pub(super) columns: [Loop; 4],
+    pub(super) steps: [Loop; 4],
 }
 
 impl Fold {
@@ -124,7 +122,7 @@ impl Fold {
             most_steps: R::MOST_STEPS,
             is_seeded: R::IS_SEEDED,
             runs: for_each_kind!(runs),
-            columns: for_each_kind!(columns),
+            steps: for_each_kind!(steps),
         }
     }
 }

@@ -1,23 +1,35 @@
-//! Reduces one window of narrow pixels after another, along its rows. Each leaves a vector of partial results.
+//! Reduces one window of any size after another, along its rows. Each leaves a vector of partial results.
 //!
 //! ```text
 //! a row of a window   r0 g0 b0 … r4 g4 b4 | r5 g5 b5 … r9 g9 b9 | r10 g10 b10 -  -  -      the last step is masked
 //! partial results     r  g  b  … r  g  b                                                   of pixels 0, 5, 10; 1, 6; …
 //! ```
 
-use super::lanes::Lanes;
+use super::cells::Window;
 use super::reducer::{Reducer, Work};
 use super::source::beyond;
 use crate::simd::{self, VECTOR_BYTES};
 
+/// Some rows of each window, and of those a stretch. All is in pixels.
+#[derive(Clone, Copy, Default)]
+pub struct Runs {
+    /// From a window's first pixel to the first that is read.
+    pub origin: usize,
+    pub rows: usize,
+    pub pitch: usize,
+    /// It skips so many of each row, and then takes at most so many.
+    pub skipped: usize,
+    pub taken: usize,
+}
+
 /// # Safety
-/// The pixels are narrow, `GAPS` is their kind, and the windows lie in the tile. The planes have room for the entries of
-/// all windows, and 16 more.
+/// `GAPS` is the kind of the cells, and the windows lie in the tile. The planes have room for the entries of all windows,
+/// and 16 more.
 pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
-    let (source, flip) = (*work.source, work.flip);
+    let (work, source) = (*work, *work.source);
+    let Work { flip, runs, .. } = work;
     let (pixel_bytes, pixels) = (source.pixel_bytes, source.pixels_a_step);
     let step = pixels * pixel_bytes;
-    debug_assert!(step <= VECTOR_BYTES && work.entries <= step / R::Cell::BYTES);
     // SAFETY: the caller's promise. Only the last steps of a row may reach past it.
     unsafe {
         macro_rules! take {
@@ -28,12 +40,13 @@ pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
             }};
         }
         for window in 0..work.windows.count {
-            let (mut row, width) = work.part(window);
+            let Window { first, width, .. } = work.windows.get(window);
+            let (mut row, width) = (first + runs.origin, width.saturating_sub(runs.skipped).min(runs.taken));
             // Two states, so that a step need not wait for the one before it.
-            let mut even = work.start::<R>(window * pixel_bytes);
+            let mut even = work.start::<R>(window);
             let mut odd = even;
-            for _ in 0..work.rows {
-                let (mut pixel, mut at) = (row, row.wrapping_mul(pixel_bytes));
+            for _ in 0..runs.rows {
+                let (mut pixel, mut at) = (row, row.wrapping_mul(pixel_bytes).wrapping_add(work.column));
                 let mut left = width * pixel_bytes;
                 while left >= step + VECTOR_BYTES {
                     take!(even, source.load(at), pixel, simd::zeros());
@@ -44,9 +57,9 @@ pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
                     take!(even, source.load_near_end(at), pixel, beyond(left));
                     (pixel, at, left) = (pixel + pixels, at + step, left.saturating_sub(step));
                 }
-                row = row.wrapping_add(work.row_pitch);
+                row = row.wrapping_add(runs.pitch);
             }
-            work.spill::<R, GAPS>(R::join(even, odd), window * work.entries);
+            work.spill::<R, GAPS>(R::join(even, odd), window);
         }
     }
 }

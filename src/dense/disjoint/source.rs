@@ -14,7 +14,8 @@ pub enum Gaps {
 }
 
 /// Pixels of up to 16 bytes are *narrow*: the loops then step by as many whole pixels as fit a vector, so that each lane
-/// keeps its channel, and drop the lanes that are left over. RGB bytes go 15 at a time.
+/// keeps its channel, and drop the lanes that are left over. RGB bytes go 15 at a time. Wider pixels take a trip for each
+/// *column* of 16 bytes.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub cells: &'a [u8],
@@ -33,9 +34,11 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// The bytes of a pixel at which vectors start. The last of a wide pixel overlaps the one before it.
     #[inline(always)]
-    pub fn is_narrow(&self) -> bool {
-        self.pixel_bytes <= VECTOR_BYTES
+    pub fn columns(&self) -> impl Iterator<Item = usize> + use<> {
+        let last = self.pixel_bytes.saturating_sub(VECTOR_BYTES);
+        (0..self.pixel_bytes.div_ceil(VECTOR_BYTES)).map(move |i| last.min(i * VECTOR_BYTES))
     }
 
     /// # Safety

@@ -7,8 +7,8 @@ kernel_table! {
     // The family in dense/disjoint/ comes before all that go forward, and has two short cuts for small windows.
     choices: [
         disjoint,
-        rows_first,
-        compare_taps,
+        disjoint_steps,
+        disjoint_compare,
     ]
     // A tile of the gradient of max pooling. If none fits, winners are found as for indices.
     max_gradient: [
