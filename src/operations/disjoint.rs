@@ -31,7 +31,8 @@ pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
         let is_long = width.most_taps() > 8 && (task == Task::Means || height.most_taps() == 1);
         x.may_lack_cells() || task == Task::Winners || dtype.bytes() == 4 || is_long
     } else if x.may_lack_cells() {
-        !has_many_channels
+        let skips_pixels = task == Task::Means && dtype == Dtype::Float32 && x.ignore.is_none();
+        !has_many_channels || (skips_pixels && disjoint::suits_pixels(plan.inner))
     } else {
         task == Task::Winners && !has_many_channels && (plan.inner > 1 || plan.product(Axis::most_taps) >= 32.0)
     };

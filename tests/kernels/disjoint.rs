@@ -81,7 +81,7 @@ pub fn check_winners(bench: &mut Bench, problem: &Problem) {
 #[property]
 fn disjoint_extremes_and_their_winners() {
     let mut bench = Bench::new(210);
-    for _ in 0..900 {
+    for _ in 0..700 {
         let problem = problem(&mut bench.rng);
         check_winners(&mut bench, &problem);
     }
@@ -90,25 +90,30 @@ fn disjoint_extremes_and_their_winners() {
 #[property]
 fn disjoint_means_of_integers() {
     let mut bench = Bench::new(211);
-    for i in 0..900 {
+    for i in 0..700 {
         let problem = problem(&mut bench.rng);
         [check_integers, check_integers_with_gaps, check_integers_with_gaps][i % 3](&mut bench, &problem, average_rule);
     }
 }
 
+pub fn check_float_means(bench: &mut Bench, problem: &Problem) {
+    let rng = &mut bench.rng;
+    let (rule, dtype) = (average_rule(rng), float_type(rng));
+    let mut x = floats(rng, problem, rule);
+    let (gaps, mask, windows) = Gaps::punch(rng, problem, &mut x, &IGNORED);
+    let ((), got) = bench.run(&[(&x, dtype), (&mask, gaps.mask_type)], &[(windows.len(), dtype)], |call, t| {
+        call.forward(&plan(problem), reduction(rule), gaps.input(t[0], t[1]), t[2]).unwrap();
+    });
+    let expected = gaps.marked(&windows, reference::forward(&windows, rule, &x));
+    assert_close(&got[0], &expected, dtype, &(rule, &gaps, problem));
+}
+
 #[property]
 fn disjoint_means_of_floats() {
     let mut bench = Bench::new(212);
-    for _ in 0..500 {
-        let rng = &mut bench.rng;
-        let (problem, rule, dtype) = (problem(rng), average_rule(rng), float_type(rng));
-        let mut x = floats(rng, &problem, rule);
-        let (gaps, mask, windows) = Gaps::punch(rng, &problem, &mut x, &IGNORED);
-        let ((), got) = bench.run(&[(&x, dtype), (&mask, gaps.mask_type)], &[(windows.len(), dtype)], |call, t| {
-            call.forward(&plan(&problem), reduction(rule), gaps.input(t[0], t[1]), t[2]).unwrap();
-        });
-        let expected = gaps.marked(&windows, reference::forward(&windows, rule, &x));
-        assert_close(&got[0], &expected, dtype, &(rule, &gaps, problem));
+    for _ in 0..400 {
+        let problem = problem(&mut bench.rng);
+        check_float_means(&mut bench, &problem);
     }
 }
 

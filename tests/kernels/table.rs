@@ -17,6 +17,7 @@ const CHECKS: &[Check] = &[
     |bench, problem| check_integers(bench, problem, average_rule),
     |bench, problem| check_integers_with_gaps(bench, problem, average_rule),
     disjoint::check_winners,
+    disjoint::check_float_means,
     |bench, problem| check_backward(bench, problem, max_rule),
     |bench, problem| check_backward(bench, problem, average_rule),
 ];

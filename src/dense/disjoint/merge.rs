@@ -8,8 +8,7 @@
 
 use super::lanes::{Lanes, gathering};
 use crate::dense::parts::unrolled::unroll;
-use crate::simd::instructions::{f32x4_add, f64x2_add, i32x4_add};
-use crate::simd::{self, VECTOR_BYTES, Vector};
+use crate::simd::{self, Float, VECTOR_BYTES, Vector};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Merge {
@@ -105,12 +104,18 @@ impl Merge {
                 Self::MaxU32 => join(from, to, columns, <u32 as Lanes>::max),
                 Self::MaxF32 => join(from, to, columns, <f32 as Lanes>::max),
                 Self::MaxF64 => join(from, to, columns, <f64 as Lanes>::max),
-                Self::AddI32 => join(from, to, columns, |a, b| i32x4_add(a, b)),
-                Self::AddF32 => join(from, to, columns, |a, b| f32x4_add(a, b)),
-                Self::AddF64 => join(from, to, columns, |a, b| f64x2_add(a, b)),
+                Self::AddI32 => join(from, to, columns, add_words),
+                Self::AddF32 => join(from, to, columns, <f32 as Float>::add),
+                Self::AddF64 => join(from, to, columns, <f64 as Float>::add),
             }
         }
     }
+}
+
+/// An instruction itself cannot be passed as a closure.
+#[inline(always)]
+fn add_words(a: Vector, b: Vector) -> Vector {
+    simd::add_i32(a, b)
 }
 
 const IN_PLACE: Vector = simd::vector(0x0f0e_0d0c_0b0a_0908_0706_0504_0302_0100);

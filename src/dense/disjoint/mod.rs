@@ -21,6 +21,7 @@ mod locate;
 mod mask;
 mod means;
 pub mod merge;
+mod pixels;
 pub mod reducer;
 mod runs;
 mod source;
@@ -34,6 +35,7 @@ pub(crate) use lanes::with_lanes;
 pub use locate::Winners;
 pub use mask::Mask;
 pub use means::Mean;
+pub use pixels::suits_pixels;
 
 use super::Choice;
 use crate::geometry::Plan;

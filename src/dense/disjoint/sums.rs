@@ -52,12 +52,14 @@ impl Batch<'_> {
     /// are too many to be summed in it, or if a sum may have overflowed.
     pub(super) fn sums_in_float32<'s>(&self, scratch: &mut Scratch<'s>) -> Option<[&'s mut [f32]; 2]> {
         let (most_taps, most_slabs) = ShortSum::LIMITS;
-        let sums = match self.cells.dtype.is_integer() {
-            true => self.sums(scratch),
-            false if self.cells.most_taps() > most_taps || self.slabs > most_slabs => return None,
-            false => self.sum_by(&const { Fold::of::<ShortSum>() }, 0.0, scratch),
-        };
-        Some(sums.to_f32(scratch)).filter(|[floats, _]| sums.merge == Merge::AddI32 || are_finite(floats))
+        if self.cells.dtype.is_integer() {
+            return Some(self.sums(scratch).to_f32(scratch));
+        }
+        let is_short = self.cells.most_taps() <= most_taps && self.slabs <= most_slabs;
+        let sums = self
+            .sum_present_pixels(scratch)
+            .or_else(|| is_short.then(|| self.sum_by(&const { Fold::of::<ShortSum>() }, 0.0, scratch).to_f32(scratch)));
+        sums.filter(|[sums, _]| are_finite(sums))
     }
 
     #[inline(never)]

@@ -4,11 +4,12 @@
 use super::table::kernel_table;
 
 kernel_table! {
-    // The family in dense/disjoint/ comes before all that go forward, and has two short cuts for small windows.
+    // The family in dense/disjoint/ comes before all that go forward, and has three short cuts of its own.
     choices: [
         disjoint,
         disjoint_steps,
         disjoint_compare,
+        disjoint_pixels,
     ]
     // A tile of the gradient of max pooling. If none fits, winners are found as for indices.
     max_gradient: [
