@@ -5,9 +5,10 @@
 
 use super::moments::{CENTRE_SCALE, Moments, divide, scale, take_off_mean};
 use crate::dense::disjoint::batch::Batch;
+use crate::dense::disjoint::fold::Fold;
 use crate::dense::disjoint::lanes::Lanes;
 use crate::dense::disjoint::merge::Merge;
-use crate::dense::disjoint::reducer::{Fold, Planes, Reducer};
+use crate::dense::disjoint::reducer::{Planes, Reducer};
 use crate::dense::parts::elementwise::{clear, update_with};
 use crate::dtype::Dtype;
 use crate::runtime::memory::Scratch;

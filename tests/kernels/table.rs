@@ -29,14 +29,14 @@ const REPEATS: usize = 25;
 fn each_kernel_is_reached_and_can_be_switched_off() {
     let mut bench = Bench::new(14);
     let mut problems = cases::all(&mut bench.rng);
-    problems.extend((0..100).map(|_| cases::halving(&mut bench.rng)));
     problems.extend((0..200).map(|_| disjoint::problem(&mut bench.rng)));
     bench.rng.shuffle(&mut problems);
-    // The few problems that are large enough for some kernels meet every check.
-    let large = cases::large(&mut bench.rng);
+    // The few problems that some kernels wait for meet every check.
+    let mut large = cases::large(&mut bench.rng);
+    large.extend((0..40).map(|_| cases::halving(&mut bench.rng)));
     let to_all = large.iter().flat_map(|problem| CHECKS.iter().map(move |check| (problem, check)));
     let mut reached = SWITCHES.each_ref().map(|_| 0);
-    for (problem, check) in to_all.chain(problems.iter().zip(CHECKS.iter().cycle()).take(1500)) {
+    for (problem, check) in to_all.chain(problems.iter().zip(CHECKS.iter().cycle()).take(1000)) {
         let (before, rng) = (SWITCHES.each_ref().map(|switch| switch.runs()), bench.rng.clone());
         check(&mut bench, problem);
         let ran: Vec<_> = (0..SWITCHES.len()).filter(|&i| SWITCHES[i].runs() > before[i]).collect();

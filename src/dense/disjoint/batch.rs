@@ -1,10 +1,10 @@
 //! Some consecutive windows whose cells stay in the cache, and their way through the loops.
 
-use super::cells::{Cells, Windows};
-use super::reducer::{Fold, MOST_PLANES, Work};
-use super::runs::Runs;
+use super::cells::Cells;
+use super::fold::Fold;
+use super::reducer::MOST_PLANES;
 use super::source::beyond;
-use super::steps::Step;
+use super::work::{Runs, Step, Windows, Work};
 use crate::dense::Choice;
 use crate::runtime::memory::Scratch;
 use crate::simd::{VECTOR_BYTES, Vector};
@@ -162,7 +162,8 @@ impl Batch<'_> {
             (width, shape) = (pixels, [width, windows.stride]);
         }
         let count = self.slabs * self.rows * width.div_ceil(pixels);
-        if !self.is_even || count > MOST_STEPS.min(fold.most_steps) || !Choice::disjoint_steps.is_taken() {
+        let is_regular = windows.listed.is_empty() && work.windows.count >= 2;
+        if !is_regular || count > MOST_STEPS.min(fold.most_steps) || !Choice::disjoint_steps.is_taken() {
             return (by_runs, [partials; 2]);
         }
         let (steps, mut next) = (scratch.take::<Step>(count), 0);

@@ -8,12 +8,11 @@
 //! ```
 
 use super::batch::{Batch, room};
-use super::cells::Windows;
 use super::lanes::{Lanes, bytes_of, gathering, of_bytes, store_first, with_lanes};
 use super::locate::hits;
 use super::merge::Merge;
 use super::source::Source;
-use super::steps::Step;
+use super::work::{Step, Windows};
 use crate::dense::Choice;
 use crate::dense::parts::unrolled::unroll;
 use crate::runtime::memory::Scratch;

@@ -1,10 +1,11 @@
 //! Max and min.
 
 use super::batch::Batch;
-use super::lanes::{Lanes, read, sign_bits, splat, with_lanes, write};
+use super::fold::Fold;
+use super::lanes::{Lanes, bytes_of, of_bytes, sign_bits, splat, with_lanes};
 use super::locate::Winners;
 use super::merge::Merge;
-use super::reducer::{Fold, Planes, Reducer};
+use super::reducer::{Planes, Reducer};
 use crate::runtime::memory::Scratch;
 use crate::simd::instructions::{i8x16_eq, v128_not};
 use crate::simd::{self, VECTOR_BYTES, Vector};
@@ -23,7 +24,7 @@ impl<L: Lanes> Reducer for Greatest<L> {
     type Cell = L;
     /// The greatest, and the lanes in which all cells were absent.
     type State = [Vector; 2];
-    const PLANES: &[Merge] = &[L::MAX, Merge::Any(L::BYTES as u8)];
+    const PLANES: &[Merge] = &[Merge::max::<L>(), Merge::Any(L::BYTES as u8)];
     const MOST_STEPS: usize = 1 << 20;
 
     #[inline(always)]
@@ -71,49 +72,44 @@ impl Batch<'_> {
 
         let outputs = self.outputs();
         let bytes = outputs.len() * dtype.bytes();
-        let rectify: fn(&mut [u8], &mut [u8], usize, Vector) = with_lanes!(dtype, L => rectify::<L>);
-        let (ignore, unmarked) = (self.cells.source.ignore, simd::splat_i32(-i32::from(!has_ignore)));
-        // The second plane comes to tell the windows that have no winner, where `locate` could mistake a cell for one.
-        let has_voids = has_ignore || relu;
-        if has_voids {
-            for at in (0..bytes).step_by(VECTOR_BYTES) {
-                write(voids, at, i8x16_eq(simd::or(read(voids, at), unmarked), simd::zeros()));
-            }
-        }
-        let empties = if relu && has_ignore { &*copy(&voids[..bytes + VECTOR_BYTES], &mut scratch) } else { &[] };
-        if relu {
-            rectify(values, voids, bytes, simd::xor(splat(dtype, 0.0), flip));
-        }
-        if has_ignore {
-            let empties = if relu { empties } else { &*voids };
-            for at in (0..bytes).step_by(VECTOR_BYTES) {
-                write(values, at, simd::select(read(empties, at), ignore, simd::xor(read(values, at), flip)));
-            }
-        } else if simd::any(flip) {
-            for at in (0..bytes).step_by(VECTOR_BYTES) {
-                write(values, at, simd::xor(read(values, at), flip));
-            }
+        let ignore = self.cells.source.ignore;
+        let finish = Finish { flip, relu, zero: simd::xor(splat(dtype, 0.0), flip), has_ignore, ignore };
+        if relu || has_ignore || simd::any(flip) {
+            with_lanes!(dtype, L => finish.apply::<L>(&mut values[..bytes + VECTOR_BYTES - 1], voids));
         }
         if !y.is_empty() {
             y[outputs.start * dtype.bytes()..][..bytes].copy_from_slice(&values[..bytes]);
         }
         if let Some(winners) = winners {
-            self.locate(values, if has_voids { voids } else { &[] }, winners, scratch);
+            self.locate(values, if relu || has_ignore { voids } else { &[] }, winners, scratch);
         }
     }
 }
 
-fn copy<'s>(bytes: &[u8], scratch: &mut Scratch<'s>) -> &'s mut [u8] {
-    let copy = scratch.take(bytes.len());
-    copy.copy_from_slice(bytes);
-    copy
+/// Turns the greatest lanes into results.
+#[derive(Clone, Copy)]
+struct Finish {
+    flip: Vector,
+    relu: bool,
+    /// As it is once flipped.
+    zero: Vector,
+    has_ignore: bool,
+    ignore: Vector,
 }
 
-/// Raises values to `zero`, and adds those that are then not above it to `voids`.
-fn rectify<L: Lanes>(values: &mut [u8], voids: &mut [u8], bytes: usize, zero: Vector) {
-    for at in (0..bytes).step_by(VECTOR_BYTES) {
-        let raised = L::max(zero, read(values, at));
-        write(values, at, raised);
-        write(voids, at, simd::or(read(voids, at), L::equal(raised, zero)));
+impl Finish {
+    /// Goes through the whole vectors of `values`. With `ignore`, `marks` tells which windows have a cell. It comes to tell
+    /// those that have no winner, although a cell may equal their result.
+    #[inline(never)]
+    fn apply<L: Lanes>(&self, values: &mut [u8], marks: &mut [u8]) {
+        let Self { flip, relu, zero, has_ignore, ignore } = *self;
+        let (is_raised, is_marked) = (simd::splat_i32(-i32::from(relu)), simd::splat_i32(-i32::from(has_ignore)));
+        let floor = simd::select(is_raised, zero, L::LEAST);
+        for (values, marks) in values.as_chunks_mut().0.iter_mut().zip(marks.as_chunks_mut().0) {
+            let raised = L::max(floor, of_bytes(*values));
+            let is_empty = simd::and(i8x16_eq(of_bytes(*marks), simd::zeros()), is_marked);
+            *values = bytes_of(simd::select(is_empty, ignore, simd::xor(raised, flip)));
+            *marks = bytes_of(simd::or(is_empty, simd::and(L::equal(raised, floor), is_raised)));
+        }
     }
 }

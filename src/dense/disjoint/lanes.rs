@@ -1,6 +1,5 @@
 //! The five types of lane in which cells are compared.
 
-use super::merge::Merge;
 use crate::dtype::Dtype;
 use crate::simd::instructions::*;
 use crate::simd::{self, VECTOR_BYTES, Vector};
@@ -11,7 +10,6 @@ pub trait Lanes {
     /// Lanes of the least value.
     const LEAST: Vector = simd::vector(0);
     const IS_FLOAT: bool = false;
-    const MAX: Merge;
     fn equal(a: Vector, b: Vector) -> Vector;
     /// NaN wins.
     fn max(a: Vector, b: Vector) -> Vector;
@@ -23,10 +21,9 @@ pub trait Lanes {
 }
 
 macro_rules! integer {
-    ($($type:ty: $merge:ident, $equal:ident, $max:ident;)*) => {$(
+    ($($type:ty: $equal:ident, $max:ident;)*) => {$(
         impl Lanes for $type {
             const BYTES: usize = size_of::<Self>();
-            const MAX: Merge = Merge::$merge;
             #[inline(always)]
             fn equal(a: Vector, b: Vector) -> Vector {
                 $equal(a, b)
@@ -39,18 +36,17 @@ macro_rules! integer {
     )*};
 }
 integer! {
-    u8: MaxU8, u8x16_eq, u8x16_max;
-    u16: MaxU16, u16x8_eq, u16x8_max;
-    u32: MaxU32, u32x4_eq, u32x4_max;
+    u8: u8x16_eq, u8x16_max;
+    u16: u16x8_eq, u16x8_max;
+    u32: u32x4_eq, u32x4_max;
 }
 
 macro_rules! float {
-    ($($type:ident: $merge:ident, $equal:ident, $unequal:ident, $max:ident;)*) => {$(
+    ($($type:ident: $equal:ident, $unequal:ident, $max:ident;)*) => {$(
         impl Lanes for $type {
             const BYTES: usize = size_of::<Self>();
             const LEAST: Vector = repeated($type::NEG_INFINITY.to_bits() as u64, Self::BYTES);
             const IS_FLOAT: bool = true;
-            const MAX: Merge = Merge::$merge;
             #[inline(always)]
             fn equal(a: Vector, b: Vector) -> Vector {
                 $equal(a, b)
@@ -68,8 +64,8 @@ macro_rules! float {
     )*};
 }
 float! {
-    f32: MaxF32, f32x4_eq, f32x4_ne, f32x4_pmax;
-    f64: MaxF64, f64x2_eq, f64x2_ne, f64x2_pmax;
+    f32: f32x4_eq, f32x4_ne, f32x4_pmax;
+    f64: f64x2_eq, f64x2_ne, f64x2_pmax;
 }
 
 /// Evaluates `$body` with `$type` as the lanes that hold cells of `$dtype`.

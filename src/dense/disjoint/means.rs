@@ -4,11 +4,11 @@ use super::batch::Batch;
 use super::source::Gaps;
 use super::sums::are_finite;
 use crate::dense::ops::missing::{mark_empty_windows, step_off};
-use crate::dense::parts::elementwise::{update, update_with};
+use crate::dense::parts::elementwise::update_with;
 use crate::dtype::Dtype;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Meaning, convert};
-use crate::simd::Float;
+use crate::simd::{self, Float};
 
 #[derive(Clone, Copy)]
 pub struct Mean {
@@ -39,18 +39,17 @@ impl Batch<'_> {
         &self,
         mean: &Mean,
         [sums, counts]: [&mut [T]; 2],
-        scales: &[T],
+        scales: &[f64],
         [y, kept_counts]: [&mut [u8]; 2],
         mut scratch: Scratch,
     ) {
-        if let Some(divisor) = mean.divisor {
-            update(sums, |sums| T::div(sums, T::constant(divisor)));
-        } else {
-            let divisors = if mean.count_padding { self.with_padding(counts, &mut scratch) } else { &*counts };
-            update_with(sums, divisors, |sums, divisors| T::div(sums, T::max(divisors, T::constant(1.0))));
-        }
-        if T::BYTES == 8 && !scales.is_empty() {
-            update_with(sums, scales, T::mul);
+        let divisors = if mean.count_padding { self.with_padding(counts, &mut scratch) } else { &*counts };
+        // A fixed divisor takes the place of the least count.
+        let (least, counted) =
+            (T::constant(mean.divisor.unwrap_or(1.0)), simd::splat_i32(-i32::from(mean.divisor.is_none())));
+        update_with(sums, divisors, |sums, counts| T::div(sums, simd::select(counted, T::max(counts, least), least)));
+        for (mean, scale) in sums.iter_mut().zip(scales) {
+            *mean = T::nearest((*mean).into() * scale);
         }
         if let Some(ignore) = mean.ignore {
             if mean.divisor.is_none() {
@@ -75,8 +74,10 @@ impl Batch<'_> {
         // Windows that are not listed are all alike.
         let alike = if self.windows.listed.is_empty() { counts.len() } else { inner };
         for (i, divisors) in divisors.chunks_mut(alike).enumerate() {
-            let padding = T::constant(self.padding(i));
-            update(divisors, |counts| T::add(counts, padding));
+            let padding = T::nearest(self.padding(i));
+            if padding != T::default() {
+                divisors.iter_mut().for_each(|count| *count += padding);
+            }
         }
         divisors
     }

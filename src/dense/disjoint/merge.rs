@@ -36,6 +36,16 @@ struct Columns {
 }
 
 impl Merge {
+    pub const fn max<L: Lanes>() -> Self {
+        match (L::BYTES, L::IS_FLOAT) {
+            (1, _) => Self::MaxU8,
+            (2, _) => Self::MaxU16,
+            (4, false) => Self::MaxU32,
+            (4, true) => Self::MaxF32,
+            _ => Self::MaxF64,
+        }
+    }
+
     #[inline(always)]
     pub const fn bytes(self) -> usize {
         match self {

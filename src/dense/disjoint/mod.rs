@@ -13,9 +13,11 @@
 //! theirs, as do max and min, since flipping some bits of each cell turns one into the other.
 
 pub mod batch;
+mod batching;
 mod cells;
 mod compare;
 mod extremes;
+pub mod fold;
 pub mod lanes;
 mod locate;
 mod mask;
@@ -28,6 +30,7 @@ mod source;
 mod steps;
 mod summing;
 pub mod sums;
+mod work;
 
 pub use cells::Cells;
 pub use extremes::Extreme;

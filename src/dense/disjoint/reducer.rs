@@ -1,12 +1,8 @@
-//! What is done with the cells of a window, and the loops that are compiled for it.
+//! What is done with the cells of a window.
 
-use super::cells::Windows;
-use super::lanes::{Lanes, store_first};
+use super::lanes::Lanes;
 use super::merge::Merge;
-use super::source::{MASK, NAN, NONE, Source, VALUE};
-use super::steps::Step;
-use super::{runs, steps};
-use crate::simd::{self, VECTOR_BYTES, Vector};
+use crate::simd::Vector;
 
 pub const MOST_PLANES: usize = 4;
 
@@ -19,6 +15,8 @@ pub trait Reducer {
     const PLANES: &[Merge];
     /// The steps that a state can take, those of states joined to it included.
     const MOST_STEPS: usize;
+    /// Whether bits of its cells are ever flipped.
+    const FLIPS: bool = true;
     /// Whether `start` needs a value of each window, such as its mean.
     const IS_SEEDED: bool = false;
 
@@ -32,97 +30,6 @@ pub trait Reducer {
 }
 
 pub trait Planes {
-    /// Writes the `nth` vector of the entries for one vector of cells. For two cells, half a vector may be all of them.
+    /// Writes the `nth` vector of the entries for one vector of cells. For two cells, they may be half a vector.
     fn put(&mut self, plane: usize, nth: usize, entries: Vector);
-}
-
-/// A part of a batch that takes no more than `Reducer::MOST_STEPS`, and where its results go.
-#[derive(Clone, Copy)]
-pub struct Work<'a> {
-    pub source: &'a Source<'a>,
-    /// The bits to flip in each cell that has been tested for being missing.
-    pub flip: Vector,
-    pub windows: Windows<'a>,
-    /// The byte of a wide pixel at which each vector starts.
-    pub column: usize,
-    /// What the loop of that name reads of each window.
-    pub steps: &'a [Step],
-    pub runs: runs::Runs,
-    /// The entries that a window has in each plane.
-    pub entries: usize,
-    /// For a seeded reducer, a cell for each output, and 16 bytes more.
-    pub seeds: *const u8,
-    /// The first window's entries for this column.
-    pub planes: [*mut u8; MOST_PLANES],
-}
-
-impl Work<'_> {
-    /// # Safety
-    /// It has that window.
-    #[inline(always)]
-    pub unsafe fn start<R: Reducer>(&self, window: usize) -> R::State {
-        if !R::IS_SEEDED {
-            return R::start(simd::zeros());
-        }
-        // SAFETY: the caller's promise.
-        let seeds = unsafe { simd::load(self.seeds.add(window * self.source.pixel_bytes + self.column)) };
-        R::start(simd::swizzle(seeds, self.source.pixel_places))
-    }
-
-    /// # Safety
-    /// Each plane has room for 16 entries from the window's first on.
-    #[inline(always)]
-    pub unsafe fn spill<R: Reducer, const GAPS: u8>(&self, state: R::State, window: usize) {
-        struct To<'a, R>(&'a [*mut u8; MOST_PLANES], usize, std::marker::PhantomData<R>);
-        impl<R: Reducer> Planes for To<'_, R> {
-            #[inline(always)]
-            fn put(&mut self, plane: usize, nth: usize, entries: Vector) {
-                let bytes = R::PLANES[plane].bytes();
-                assert!(nth < bytes);
-                // SAFETY: `spill` was promised room for as many vectors as an entry has bytes.
-                unsafe {
-                    let to = self.0[plane].add(self.1 * bytes).add(nth * VECTOR_BYTES);
-                    store_first(to, entries, (VECTOR_BYTES / R::Cell::BYTES * bytes).min(VECTOR_BYTES))
-                }
-            }
-        }
-        R::spill(state, GAPS != NONE, &mut To::<R>(&self.planes, window * self.entries, std::marker::PhantomData));
-    }
-}
-
-type Loop = unsafe fn(&Work);
-
-/// A reducer as a value, so that the code that plans with it is compiled once.
-pub struct Fold {
-    pub(super) cell_bytes: usize,
-    pub(super) planes: &'static [Merge],
-    pub(super) most_steps: usize,
-    pub(super) is_seeded: bool,
-    /// For each kind of `Gaps`.
-    pub(super) runs: [Loop; 4],
-    pub(super) steps: [Loop; 4],
-}
-
-impl Fold {
-    pub const fn of<R: Reducer>() -> Self {
-        macro_rules! for_each_kind {
-            ($module:ident) => {
-                [
-                    $module::run::<R, NONE>,
-                    $module::run::<R, VALUE>,
-                    if R::Cell::IS_FLOAT { $module::run::<R, NAN> } else { $module::run::<R, VALUE> },
-                    $module::run::<R, MASK>,
-                ]
-            };
-        }
-        assert!(R::PLANES.len() <= MOST_PLANES);
-        Self {
-            cell_bytes: R::Cell::BYTES,
-            planes: R::PLANES,
-            most_steps: R::MOST_STEPS,
-            is_seeded: R::IS_SEEDED,
-            runs: for_each_kind!(runs),
-            steps: for_each_kind!(steps),
-        }
-    }
 }

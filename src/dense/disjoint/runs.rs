@@ -5,29 +5,17 @@
 //! partial results     r  g  b  … r  g  b                                                   of pixels 0, 5, 10; 1, 6; …
 //! ```
 
-use super::cells::Window;
-use super::reducer::{Reducer, Work};
+use super::reducer::Reducer;
 use super::source::beyond;
+use super::work::{Window, Work};
 use crate::simd::{self, VECTOR_BYTES};
-
-/// Some rows of each window, and of those a stretch. All is in pixels.
-#[derive(Clone, Copy, Default)]
-pub struct Runs {
-    /// From a window's first pixel to the first that is read.
-    pub origin: usize,
-    pub rows: usize,
-    pub pitch: usize,
-    /// It skips so many of each row, and then takes at most so many.
-    pub skipped: usize,
-    pub taken: usize,
-}
 
 /// # Safety
 /// `GAPS` is the kind of the cells, and the windows lie in the tile. The planes have room for the entries of all windows,
 /// and 16 more.
 pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
     let (work, source) = (*work, *work.source);
-    let Work { flip, runs, .. } = work;
+    let runs = work.runs;
     let (pixel_bytes, pixels) = (source.pixel_bytes, source.pixels_a_step);
     let step = pixels * pixel_bytes;
     // SAFETY: the caller's promise. Only the last steps of a row may reach past it.
@@ -36,7 +24,7 @@ pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
             ($state:ident, $cells:expr, $pixel:expr, $beyond:expr) => {{
                 let cells = $cells;
                 let absent = simd::or(source.absent::<R::Cell, GAPS>(cells, $pixel), $beyond);
-                $state = R::step($state, simd::xor(cells, flip), absent);
+                $state = work.step::<R>($state, cells, absent);
             }};
         }
         for window in 0..work.windows.count {

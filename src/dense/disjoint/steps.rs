@@ -10,50 +10,41 @@
 //!
 //! If several windows fit a vector, the loop is given whole vectors as its windows, and so reduces only their rows.
 
-use super::reducer::{Reducer, Work};
-use crate::dtype::Plain;
-use crate::simd::{self, Vector};
-
-/// A vector of a window, by its distance from the first.
-#[derive(Clone, Copy)]
-pub struct Step {
-    pub pixels: usize,
-    pub bytes: usize,
-    /// What the loop needs of each lane: here, whether it lies beyond the window.
-    pub lanes: Vector,
-}
-
-// SAFETY: it is made of numbers.
-unsafe impl Plain for Step {}
+use super::reducer::Reducer;
+use super::work::Work;
+use crate::simd;
 
 /// # Safety
-/// `GAPS` is the kind of the cells, and the tile has the whole vector of each step of each window. The planes have room
-/// for the entries of all windows, and 16 more.
+/// `GAPS` is the kind of the cells. There are at least two windows, not listed, and the tile has the whole vector of each
+/// of their steps. The planes have room for the entries of all windows, and 16 more.
 pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
     let (work, source) = (*work, *work.source);
-    let (pixel_bytes, last) = (source.pixel_bytes, work.windows.count - 1);
-    let mut left = 0;
+    let (first, stride, last) = (work.windows.first.first, work.windows.stride, work.windows.count - 2);
+    let (start, apart) = (first * source.pixel_bytes + work.column, stride * source.pixel_bytes);
+    let mut window = 0;
     // SAFETY: the caller's promise.
     unsafe {
-        while left <= last {
-            let right = (left + 1).min(last);
-            let pixels = [work.windows.get(left).first, work.windows.get(right).first];
-            let starts = [pixels[0] * pixel_bytes + work.column, pixels[1] * pixel_bytes + work.column];
-            let (mut a, mut b) = (work.start::<R>(left), work.start::<R>(right));
+        loop {
+            let (pixel, at) = (first + window * stride, start + window * apart);
+            let (mut a, mut b) = (work.start::<R>(window), work.start::<R>(window + 1));
             for step in work.steps {
                 macro_rules! take {
-                    ($state:ident, $which:literal) => {{
-                        let cells = source.load(starts[$which] + step.bytes);
-                        let absent = source.absent::<R::Cell, GAPS>(cells, pixels[$which] + step.pixels);
-                        $state = R::step($state, simd::xor(cells, work.flip), simd::or(absent, step.lanes));
+                    ($state:ident, $at:expr, $pixel:expr) => {{
+                        let cells = source.load($at);
+                        let absent = source.absent::<R::Cell, GAPS>(cells, $pixel);
+                        $state = work.step::<R>($state, cells, simd::or(absent, step.lanes));
                     }};
                 }
-                take!(a, 0);
-                take!(b, 1);
+                take!(a, at + step.bytes, pixel + step.pixels);
+                take!(b, at + step.bytes + apart, pixel + step.pixels + stride);
             }
-            work.spill::<R, GAPS>(a, left);
-            work.spill::<R, GAPS>(b, right);
-            left += 2;
+            work.spill::<R, GAPS>(a, window);
+            work.spill::<R, GAPS>(b, window + 1);
+            if window == last {
+                return;
+            }
+            // Of an odd number, the last pair overlaps the one before it.
+            window = (window + 2).min(last);
         }
     }
 }

@@ -48,6 +48,7 @@ impl<L: Summed, const IS_WIDE: bool> Reducer for Sum<L, IS_WIDE> {
     type State = [Vector; 3];
     const PLANES: &[Merge] = &[if IS_WIDE { Merge::AddF64 } else { Merge::AddI32 }, Merge::AddI32];
     const MOST_STEPS: usize = L::MOST_STEPS;
+    const FLIPS: bool = !L::IS_FLOAT;
 
     #[inline(always)]
     fn start(_: Vector) -> Self::State {
@@ -121,6 +122,7 @@ impl Reducer for ShortSum {
     type State = [Vector; 2];
     const PLANES: &[Merge] = &[Merge::AddF32, Merge::AddI32];
     const MOST_STEPS: usize = 64;
+    const FLIPS: bool = false;
 
     #[inline(always)]
     fn start(_: Vector) -> Self::State {

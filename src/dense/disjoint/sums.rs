@@ -1,9 +1,9 @@
 //! Sums and counts. Those of integers are exact, and those of float32 are taken in float64.
 
 use super::batch::Batch;
+use super::fold::Fold;
 use super::lanes::{sign_bits, write};
 use super::merge::Merge;
-use super::reducer::Fold;
 use super::source::Gaps;
 use super::summing::{ShortSum, Sum};
 use crate::dense::parts::elementwise::for_each_vector;

@@ -12,4 +12,5 @@ pub mod rounds;
 pub mod runs;
 pub mod split_float;
 pub mod transpose;
+pub mod unroll;
 pub mod unrolled;

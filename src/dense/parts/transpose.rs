@@ -2,9 +2,9 @@
 
 use super::lanes::{Lanes, Packed, Single, Spaced};
 use super::nest::parts;
-use super::unrolled::{repeat, unroll};
+use super::unroll::unroll;
 use crate::dtype::Width;
-use crate::simd::{self, Unit, VECTOR_BYTES, Vector};
+use crate::simd::{self, Unit, VECTOR_BYTES, Vector, repeat};
 use std::mem::MaybeUninit;
 
 /// Turns `[rows, columns]` into `[columns, rows]`.

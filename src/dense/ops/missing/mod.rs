@@ -121,23 +121,29 @@ pub fn next_value(value: f64, dtype: Dtype) -> f64 {
     if value >= top { below } else { above }
 }
 
-/// Moves each result that would be stored as `ignore` to the next value of the type `stored`.
+/// The least and the greatest float of type `computed` that are stored as `value`.
 #[inline(never)]
-pub fn step_off<T: Float>(ignore: f64, stored: Dtype, y: &mut [T]) {
-    let (mut low, mut high) = (ignore, ignore);
+fn stored_as(value: f64, stored: Dtype, computed: Dtype) -> (f64, f64) {
+    let (mut low, mut high) = (value, value);
     if stored.is_integer() {
         // Halves go away from zero.
-        let computed = if T::BYTES == 8 { Dtype::Float64 } else { Dtype::Float32 };
-        low = if ignore > 0.0 { ignore - 0.5 } else { next_value(ignore - 0.5, computed) };
-        high = if ignore < 0.0 { ignore + 0.5 } else { -next_value(-ignore - 0.5, computed) };
-    } else if stored == Dtype::Float32 && T::BYTES == 8 && ignore.is_finite() {
-        let rounded = ignore as f32;
+        low = if value > 0.0 { value - 0.5 } else { next_value(value - 0.5, computed) };
+        high = if value < 0.0 { value + 0.5 } else { -next_value(-value - 0.5, computed) };
+    } else if stored == Dtype::Float32 && computed == Dtype::Float64 && value.is_finite() {
+        let rounded = value as f32;
         let halfway = |neighbour: f32| (f64::from(rounded) + f64::from(neighbour)) / 2.0;
         (low, high) = (halfway(rounded.next_down()), halfway(rounded.next_up()));
         low = if low as f32 == rounded { low } else { low.next_up() };
         high = if high as f32 == rounded { high } else { high.next_down() };
     }
-    let [low, high, next] = [low, high, next_value(ignore, stored)].map(T::constant);
+    (low, high)
+}
+
+/// Moves each result that would be stored as `ignore` to the next value of the type `stored`.
+#[inline(never)]
+pub fn step_off<T: Float>(ignore: f64, stored: Dtype, y: &mut [T]) {
+    let (low, high) = stored_as(ignore, stored, if T::BYTES == 8 { Dtype::Float64 } else { Dtype::Float32 });
+    let (low, high, next) = (T::constant(low), T::constant(high), T::constant(next_value(ignore, stored)));
     update(y, |cells| simd::select(simd::and(T::at_most(low, cells), T::at_most(cells, high)), next, cells));
 }
 
