@@ -176,10 +176,18 @@ struct OfIntegers {
     shrinks: bool,
 }
 
+impl OfIntegers {
+    fn gives_bytes(&self) -> bool {
+        let Average { x, y, stage, computed, .. } = &self.average;
+        *stage == Stage::Only && [x.tensor.dtype, *computed, y.dtype] == [Dtype::Uint8, Dtype::Float32, Dtype::Uint8]
+    }
+}
+
 impl Operation for OfIntegers {
     fn operands(&self) -> Vec<Operand> {
         let Average { x, y, stage, .. } = &self.average;
-        x.operands(*stage, x.tensor.dtype, stage.results(&[Operand::new(Name::Y, *y, self.needs().computed)]))
+        let seen = if self.gives_bytes() { y.dtype } else { self.needs().computed };
+        x.operands(*stage, x.tensor.dtype, stage.results(&[Operand::new(Name::Y, *y, seen)]))
     }
 
     fn needs(&self) -> Needs {
@@ -194,11 +202,14 @@ impl Operation for OfIntegers {
 
     fn run(&self, plan: &Plan, tile: &Tile, scratch: Scratch) {
         let (average, pass, x) = (&self.average, &tile.forward(plan), tile.read(Name::X));
-        let (stored, to) = (average.x.tensor.dtype, average.stage.result());
+        let (stored, to, divisor) = (average.x.tensor.dtype, average.stage.result(), &average.divisor_of_sums());
         match self.kernel {
             IntegerKernel::integer_halve => integer_average::halve(pass, stored, x, tile.write(to)),
+            IntegerKernel::integer_rows if self.gives_bytes() => {
+                integer_average::of_image(pass, divisor, x, tile.write(to), scratch)
+            }
             IntegerKernel::integer_rows => with_float!(average.computed, T => {
-                integer_average::rows_first::<T>(pass, &average.divisor_of_sums(), stored, x, tile.write(to), scratch)
+                integer_average::rows_first::<T>(pass, Some(divisor), stored, x, tile.write(to), scratch)
             }),
         }
     }

@@ -26,15 +26,19 @@ pub(super) enum Task {
 pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
     let (dtype, [_, height, width]) = (x.tensor.dtype, &plan.axes);
     let has_many_channels = plan.inner * dtype.bytes() >= 64;
-    let is_quicker = if dtype.is_integer() {
-        // The general kernels compare 8 and 16 bits in their own lanes, and are quick on short rows of taps.
-        let is_long = width.most_taps() > 8 && (task == Task::Means || height.most_taps() == 1);
-        x.may_lack_cells() || task == Task::Winners || dtype.bytes() == 4 || is_long
-    } else if x.may_lack_cells() {
-        let skips_pixels = task == Task::Means && dtype == Dtype::Float32 && x.ignore.is_none();
-        !has_many_channels || (skips_pixels && disjoint::suits_pixels(plan.inner))
-    } else {
-        task == Task::Winners && !has_many_channels && (plan.inner > 1 || plan.product(Axis::most_taps) >= 32.0)
+    let is_small = plan.inner == 1 && plan.product(Axis::most_taps) < 32.0;
+    let is_quicker = match task {
+        // The general kernels take 8 and 16 bits in their own lanes, and are quick on short rows of taps.
+        _ if dtype.is_integer() => {
+            let is_long = width.most_taps() > 8 && (task == Task::Means || height.most_taps() == 1);
+            x.may_lack_cells() || task == Task::Winners || dtype.bytes() == 4 || is_long
+        }
+        Task::Means if has_many_channels => {
+            x.mask.is_some() && x.ignore.is_none() && dtype == Dtype::Float32 && disjoint::suits_pixels(plan.inner)
+        }
+        Task::Means => x.may_lack_cells(),
+        Task::Extremes => !has_many_channels && (x.mask.is_some() || (x.ignore.is_some() && !is_small)),
+        Task::Winners => !has_many_channels && (x.may_lack_cells() || !is_small),
     };
     is_quicker && disjoint::fits(plan)
 }

@@ -2,13 +2,15 @@
 
 use super::average::{self, Divisors};
 use crate::dense::kernels::{integer_halve, integer_rows};
+use crate::dense::parts::unroll::unroll;
 use crate::dense::plan::reducers::Pooled;
 use crate::dtype::Dtype;
 use crate::geometry::{Divisor, Pass};
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::widen;
+use crate::simd::{self, Float, Integer, VECTOR_BYTES};
 
-pub const BUFFERS: usize = average::BUFFERS + 1;
+pub const BUFFERS: usize = average::BUFFERS + 2;
 
 /// `x` and `y` are the bytes of cells of type `stored`.
 pub fn halve(pass: &Pass, stored: Dtype, x: &[u8], y: &mut [u8]) {
@@ -16,27 +18,64 @@ pub fn halve(pass: &Pass, stored: Dtype, x: &[u8], y: &mut [u8]) {
     run(pass, stored, x, y);
 }
 
-/// `x` is the bytes of cells of type `stored`.
+/// `x` is the bytes of cells of type `stored`. Without a divisor it gives the sums.
 pub fn rows_first<T: Pooled>(
     pass: &Pass,
-    divisor: &Divisor,
+    divisor: Option<&Divisor>,
     stored: Dtype,
     x: &[u8],
     y: &mut [T],
     mut scratch: Scratch,
 ) {
-    let (mut rest, mut divisor) = (*pass, *divisor);
+    let (mut rest, mut divisor) = (*pass, divisor.copied());
     let sums = if integer_rows::fits_tile(pass) {
         let rows = rest.split_off(1);
         let run = if stored.bytes() == 1 { integer_rows::run::<u8, T> } else { integer_rows::run::<i16, T> };
         let sums = scratch.take(rows.dst_cells());
         run(&rows, stored, x, sums);
-        divisor.follows_windows &= divisor.is_fixed();
+        if let Some(divisor) = &mut divisor {
+            divisor.follows_windows &= divisor.is_fixed();
+        }
         sums
     } else {
         let cells = scratch.take(pass.src_cells());
         widen(x, stored, cells);
         cells
     };
-    average::forward(&rest, Divisors::OfWindows(&divisor), sums, y, scratch);
+    match &divisor {
+        Some(divisor) => average::forward(&rest, Divisors::OfWindows(divisor), sums, y, scratch),
+        None => average::sum(&rest, sums, y, scratch),
+    }
+}
+
+/// `rows_first` from unsigned bytes to unsigned bytes, for sums and divisors that float32 holds. A blur has as many results
+/// as cells, so it pays to divide and round them in one pass.
+pub fn of_image(pass: &Pass, divisor: &Divisor, x: &[u8], y: &mut [u8], mut scratch: Scratch) {
+    let sums = scratch.take::<f32>(y.len().next_multiple_of(VECTOR_BYTES));
+    rows_first(
+        pass,
+        Some(divisor).filter(|divisor| !divisor.is_fixed()),
+        Dtype::Uint8,
+        x,
+        &mut sums[..y.len()],
+        scratch,
+    );
+    let divisors = f32::constant(if divisor.is_fixed() { divisor.factor } else { 1.0 });
+    // Adding this leaves the nearest whole number in the low bits. A half would go to the even one, so the lowest bit is
+    // set first, which takes it just past a half and no other mean to one.
+    let (shift, lowest_bit) = (f32::constant((3 << 22).into()), simd::splat_i32(1));
+    let (whole, rest) = y.as_chunks_mut::<VECTOR_BYTES>();
+    let mut last = [0; VECTOR_BYTES];
+    for (sums, to) in sums.as_chunks::<VECTOR_BYTES>().0.iter().zip(whole.iter_mut().chain([&mut last])) {
+        let mut words = simd::repeat::<_, 4>(simd::zeros());
+        // SAFETY: the chunks are four vectors of floats, and one of bytes.
+        unsafe {
+            unroll!(i < 4 => {
+                let means = f32::div(simd::load(sums.as_ptr().add(4 * i)), divisors);
+                words[i] = simd::sub_i32(f32::add(simd::or(means, lowest_bit), shift), shift);
+            });
+            simd::store(to.as_mut_ptr(), u8::narrow(i16::narrow(words[0], words[1]), i16::narrow(words[2], words[3])));
+        }
+    }
+    rest.copy_from_slice(&last[..rest.len()]);
 }
