@@ -178,8 +178,10 @@ struct OfIntegers {
 
 impl OfIntegers {
     fn gives_bytes(&self) -> bool {
-        let Average { x, y, stage, computed, .. } = &self.average;
-        *stage == Stage::Only && [x.tensor.dtype, *computed, y.dtype] == [Dtype::Uint8, Dtype::Float32, Dtype::Uint8]
+        let Average { x, y, stage, computed, divisor, .. } = &self.average;
+        *stage == Stage::Only
+            && divisor.is_none()
+            && [x.tensor.dtype, *computed, y.dtype] == [Dtype::Uint8, Dtype::Float32, Dtype::Uint8]
     }
 }
 

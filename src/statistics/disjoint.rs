@@ -48,6 +48,7 @@ impl<L: Lanes> Reducer for Differences<L> {
     const PLANES: &[Merge] = &[Merge::AddF64, Merge::AddF64];
     /// So many round a sum too little to matter.
     const MOST_STEPS: usize = if L::BYTES == 4 { 1 << 14 } else { 1 << 10 };
+    const FLIPS: bool = false;
     const IS_SEEDED: bool = true;
 
     #[inline(always)]

@@ -145,7 +145,7 @@ impl Batch<'_> {
         let pixels = source.pixels_a_step;
         let partials = pixels.min(self.widest).max(1);
         let by_runs = Work {
-            source,
+            source: *source,
             flip,
             windows,
             column: 0,

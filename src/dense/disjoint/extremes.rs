@@ -34,8 +34,7 @@ impl<L: Lanes> Reducer for Greatest<L> {
 
     #[inline(always)]
     fn step([greatest, empty]: Self::State, cells: Vector, absent: Vector) -> Self::State {
-        let filled = simd::xor(simd::and_not(simd::xor(cells, L::LEAST), absent), L::LEAST);
-        [L::max(greatest, filled), simd::and(empty, absent)]
+        [L::max_present(greatest, cells, absent), simd::and(empty, absent)]
     }
 
     #[inline(always)]

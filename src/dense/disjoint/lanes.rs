@@ -14,6 +14,12 @@ pub trait Lanes {
     /// NaN wins.
     fn max(a: Vector, b: Vector) -> Vector;
 
+    /// `max`, but for the lanes of `b` that are `absent`.
+    #[inline(always)]
+    fn max_present(a: Vector, b: Vector, absent: Vector) -> Vector {
+        Self::max(a, simd::and_not(b, absent))
+    }
+
     #[inline(always)]
     fn is_nan(_: Vector) -> Vector {
         simd::zeros()
@@ -55,6 +61,10 @@ macro_rules! float {
             #[inline(always)]
             fn max(a: Vector, b: Vector) -> Vector {
                 simd::or($max(a, b), $unequal(b, b))
+            }
+            #[inline(always)]
+            fn max_present(a: Vector, b: Vector, absent: Vector) -> Vector {
+                simd::or($max(a, simd::or(b, absent)), simd::and_not($unequal(b, b), absent))
             }
             #[inline(always)]
             fn is_nan(a: Vector) -> Vector {

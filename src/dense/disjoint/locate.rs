@@ -5,6 +5,7 @@
 use super::batch::Batch;
 use super::lanes::{Lanes, bytes_of, read, with_lanes};
 use super::source::{Gaps, Source};
+use crate::dense::parts::unroll::unroll;
 use crate::runtime::memory::Scratch;
 use crate::simd::instructions::{i8x16_bitmask, i8x16_eq, u8x16_splat};
 use crate::simd::{self, VECTOR_BYTES, Vector};
@@ -122,13 +123,23 @@ unsafe fn scan<L: Lanes>(
 ) -> (usize, u32) {
     let source = *source;
     let (mut at, step) = (pixel * source.pixel_bytes + column, source.pixels_a_step * source.pixel_bytes);
-    loop {
-        // SAFETY: the caller's promise.
-        let hits =
-            u32::from(i8x16_bitmask(unsafe { hits::<L>(&source, source.load_near_end(at), pixel, wanted) })) & sought;
-        if hits != 0 || pixel + source.pixels_a_step >= end {
-            return (pixel, hits & ((1 << ((end - pixel) * source.pixel_bytes).min(VECTOR_BYTES)) - 1));
+    let (pixels, wants_nan) = (source.pixels_a_step, simd::any(L::is_nan(wanted)));
+    // SAFETY: the caller's promise. Four steps at once are followed by another pixel, so their vectors are whole.
+    unsafe {
+        loop {
+            while pixel + 4 * pixels < end && !wants_nan {
+                let mut equal = simd::zeros();
+                unroll!(i < 4 => equal = simd::or(equal, L::equal(source.load(at + i * step), wanted)));
+                if u32::from(i8x16_bitmask(equal)) & sought != 0 {
+                    break;
+                }
+                (pixel, at) = (pixel + 4 * pixels, at + 4 * step);
+            }
+            let hits = u32::from(i8x16_bitmask(hits::<L>(&source, source.load_near_end(at), pixel, wanted))) & sought;
+            if hits != 0 || pixel + pixels >= end {
+                return (pixel, hits & ((1 << ((end - pixel) * source.pixel_bytes).min(VECTOR_BYTES)) - 1));
+            }
+            (pixel, at) = (pixel + pixels, at + step);
         }
-        (pixel, at) = (pixel + source.pixels_a_step, at + step);
     }
 }

@@ -14,19 +14,12 @@ use crate::simd::{self, VECTOR_BYTES};
 /// `GAPS` is the kind of the cells, and the windows lie in the tile. The planes have room for the entries of all windows,
 /// and 16 more.
 pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
-    let (work, source) = (*work, *work.source);
+    let (work, source) = (*work, work.source);
     let runs = work.runs;
     let (pixel_bytes, pixels) = (source.pixel_bytes, source.pixels_a_step);
     let step = pixels * pixel_bytes;
     // SAFETY: the caller's promise. Only the last steps of a row may reach past it.
     unsafe {
-        macro_rules! take {
-            ($state:ident, $cells:expr, $pixel:expr, $beyond:expr) => {{
-                let cells = $cells;
-                let absent = simd::or(source.absent::<R::Cell, GAPS>(cells, $pixel), $beyond);
-                $state = work.step::<R>($state, cells, absent);
-            }};
-        }
         for window in 0..work.windows.count {
             let Window { first, width, .. } = work.windows.get(window);
             let (mut row, width) = (first + runs.origin, width.saturating_sub(runs.skipped).min(runs.taken));
@@ -37,12 +30,12 @@ pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
                 let (mut pixel, mut at) = (row, row.wrapping_mul(pixel_bytes).wrapping_add(work.column));
                 let mut left = width * pixel_bytes;
                 while left >= step + VECTOR_BYTES {
-                    take!(even, source.load(at), pixel, simd::zeros());
-                    take!(odd, source.load(at + step), pixel + pixels, simd::zeros());
+                    even = work.step::<R, GAPS>(even, source.load(at), pixel, simd::zeros());
+                    odd = work.step::<R, GAPS>(odd, source.load(at + step), pixel + pixels, simd::zeros());
                     (pixel, at, left) = (pixel + 2 * pixels, at + 2 * step, left - 2 * step);
                 }
                 while left > 0 {
-                    take!(even, source.load_near_end(at), pixel, beyond(left));
+                    even = work.step::<R, GAPS>(even, source.load_near_end(at), pixel, beyond(left));
                     (pixel, at, left) = (pixel + pixels, at + step, left.saturating_sub(step));
                 }
                 row = row.wrapping_add(runs.pitch);

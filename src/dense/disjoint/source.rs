@@ -1,6 +1,5 @@
 //! How the loops read a vector of cells, and which of its lanes are missing.
 
-use super::lanes::Lanes;
 use crate::simd::instructions::i8x16_eq;
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
@@ -72,21 +71,6 @@ impl Source<'_> {
         // SAFETY: the caller's promise.
         let flags = unsafe { simd::load(self.flags.as_ptr().add(pixel)) };
         i8x16_eq(simd::swizzle(flags, self.pixel_numbers), simd::zeros())
-    }
-
-    /// The missing lanes of `cells`, which start in this pixel.
-    ///
-    /// # Safety
-    /// `GAPS` is its own kind, and the tile has that pixel.
-    #[inline(always)]
-    pub unsafe fn absent<L: Lanes, const GAPS: u8>(&self, cells: Vector, pixel: usize) -> Vector {
-        match GAPS {
-            NONE => simd::zeros(),
-            VALUE => L::equal(cells, self.ignore),
-            NAN => L::is_nan(cells),
-            // SAFETY: the caller's promise.
-            _ => unsafe { self.masked(pixel) },
-        }
     }
 }
 

@@ -12,13 +12,12 @@
 
 use super::reducer::Reducer;
 use super::work::Work;
-use crate::simd;
 
 /// # Safety
 /// `GAPS` is the kind of the cells. There are at least two windows, not listed, and the tile has the whole vector of each
 /// of their steps. The planes have room for the entries of all windows, and 16 more.
 pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
-    let (work, source) = (*work, *work.source);
+    let (work, source) = (*work, work.source);
     let (first, stride, last) = (work.windows.first.first, work.windows.stride, work.windows.count - 2);
     let (start, apart) = (first * source.pixel_bytes + work.column, stride * source.pixel_bytes);
     let mut window = 0;
@@ -28,15 +27,9 @@ pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
             let (pixel, at) = (first + window * stride, start + window * apart);
             let (mut a, mut b) = (work.start::<R>(window), work.start::<R>(window + 1));
             for step in work.steps {
-                macro_rules! take {
-                    ($state:ident, $at:expr, $pixel:expr) => {{
-                        let cells = source.load($at);
-                        let absent = source.absent::<R::Cell, GAPS>(cells, $pixel);
-                        $state = work.step::<R>($state, cells, simd::or(absent, step.lanes));
-                    }};
-                }
-                take!(a, at + step.bytes, pixel + step.pixels);
-                take!(b, at + step.bytes + apart, pixel + step.pixels + stride);
+                let (at, pixel) = (at + step.bytes, pixel + step.pixels);
+                a = work.step::<R, GAPS>(a, source.load(at), pixel, step.lanes);
+                b = work.step::<R, GAPS>(b, source.load(at + apart), pixel + stride, step.lanes);
             }
             work.spill::<R, GAPS>(a, window);
             work.spill::<R, GAPS>(b, window + 1);

@@ -2,7 +2,7 @@
 
 use super::lanes::{Lanes, store_first};
 use super::reducer::{MOST_PLANES, Planes, Reducer};
-use super::source::{NONE, Source};
+use super::source::{NAN, NONE, Source, VALUE};
 use crate::dtype::Plain;
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
@@ -65,7 +65,7 @@ pub struct Runs {
 /// A part of a batch that takes no more than `Reducer::MOST_STEPS`, and where its results go.
 #[derive(Clone, Copy)]
 pub struct Work<'a> {
-    pub source: &'a Source<'a>,
+    pub source: Source<'a>,
     /// The bits to flip in each cell that has been tested for being missing.
     pub flip: Vector,
     pub windows: Windows<'a>,
@@ -83,9 +83,28 @@ pub struct Work<'a> {
 }
 
 impl Work<'_> {
+    /// Takes a vector of cells that starts in this pixel, but for the lanes `beyond` the window.
+    ///
+    /// # Safety
+    /// `GAPS` is the kind of the cells, and the tile has that pixel.
     #[inline(always)]
-    pub fn step<R: Reducer>(&self, state: R::State, cells: Vector, absent: Vector) -> R::State {
-        R::step(state, if R::FLIPS { simd::xor(cells, self.flip) } else { cells }, absent)
+    pub unsafe fn step<R: Reducer, const GAPS: u8>(
+        &self,
+        state: R::State,
+        cells: Vector,
+        pixel: usize,
+        beyond: Vector,
+    ) -> R::State {
+        let flipped = if R::FLIPS { simd::xor(cells, self.flip) } else { cells };
+        let absent = match GAPS {
+            NONE => simd::zeros(),
+            VALUE => R::Cell::equal(cells, self.source.ignore),
+            // A reducer that looks for NaN too then shares the test.
+            NAN => R::Cell::is_nan(flipped),
+            // SAFETY: the caller's promise.
+            _ => unsafe { self.source.masked(pixel) },
+        };
+        R::step(state, flipped, simd::or(absent, beyond))
     }
 
     /// # Safety

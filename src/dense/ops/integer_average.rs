@@ -8,7 +8,9 @@ use crate::dtype::Dtype;
 use crate::geometry::{Divisor, Pass};
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::widen;
-use crate::simd::{self, Float, Integer, VECTOR_BYTES};
+use crate::simd::instructions::i32x4_shl;
+use crate::simd::{self, Element, Float, VECTOR_BYTES};
+use std::hint::black_box;
 
 pub const BUFFERS: usize = average::BUFFERS + 2;
 
@@ -48,7 +50,7 @@ pub fn rows_first<T: Pooled>(
     }
 }
 
-/// `rows_first` from unsigned bytes to unsigned bytes, for sums and divisors that float32 holds. A blur has as many results
+/// `rows_first` from unsigned bytes to unsigned bytes, for true means whose sums float32 holds. A blur has as many results
 /// as cells, so it pays to divide and round them in one pass.
 pub fn of_image(pass: &Pass, divisor: &Divisor, x: &[u8], y: &mut [u8], mut scratch: Scratch) {
     let sums = scratch.take::<f32>(y.len().next_multiple_of(VECTOR_BYTES));
@@ -60,22 +62,29 @@ pub fn of_image(pass: &Pass, divisor: &Divisor, x: &[u8], y: &mut [u8], mut scra
         &mut sums[..y.len()],
         scratch,
     );
-    let divisors = f32::constant(if divisor.is_fixed() { divisor.factor } else { 1.0 });
-    // Adding this leaves the nearest whole number in the low bits. A half would go to the even one, so the lowest bit is
-    // set first, which takes it just past a half and no other mean to one.
-    let (shift, lowest_bit) = (f32::constant((3 << 22).into()), simd::splat_i32(1));
-    let (whole, rest) = y.as_chunks_mut::<VECTOR_BYTES>();
-    let mut last = [0; VECTOR_BYTES];
-    for (sums, to) in sums.as_chunks::<VECTOR_BYTES>().0.iter().zip(whole.iter_mut().chain([&mut last])) {
-        let mut words = simd::repeat::<_, 4>(simd::zeros());
+    let divisor = if divisor.is_fixed() { divisor.factor as f32 } else { 1.0 };
+    let ((sums, _), (whole, rest), mut last) = (sums.as_chunks(), y.as_chunks_mut(), [[0; VECTOR_BYTES]]);
+    round_means(sums, divisor, whole);
+    round_means(&sums[whole.len()..], divisor, &mut last);
+    rest.copy_from_slice(&last[0][..rest.len()]);
+}
+
+#[inline(never)]
+fn round_means(sums: &[[f32; VECTOR_BYTES]], divisor: f32, means: &mut [[u8; VECTOR_BYTES]]) {
+    // Adding 2^23 leaves the nearest whole number in the low bits. A half would go to the even one, so the lowest bit is
+    // set first, which takes a half just past itself and no other mean to one. V8 would build known constants each round.
+    let in_order = simd::vector(0x0f0b_0703_0e0a_0602_0d09_0501_0c08_0400);
+    let [shift, lowest_bit, in_order] = black_box([f32::constant((1 << 23).into()), simd::splat_i32(1), in_order]);
+    let divisors = divisor.splat();
+    for (sums, to) in sums.iter().zip(means) {
+        let mut bytes = shift;
         // SAFETY: the chunks are four vectors of floats, and one of bytes.
         unsafe {
             unroll!(i < 4 => {
                 let means = f32::div(simd::load(sums.as_ptr().add(4 * i)), divisors);
-                words[i] = simd::sub_i32(f32::add(simd::or(means, lowest_bit), shift), shift);
+                bytes = simd::xor(bytes, i32x4_shl(f32::add(simd::or(means, lowest_bit), shift), 8 * i as u32));
             });
-            simd::store(to.as_mut_ptr(), u8::narrow(i16::narrow(words[0], words[1]), i16::narrow(words[2], words[3])));
+            simd::store(to.as_mut_ptr(), simd::swizzle(bytes, in_order));
         }
     }
-    rest.copy_from_slice(&last[..rest.len()]);
 }
