@@ -1,5 +1,5 @@
 // `npm run bench`: times this package beside plain loops and other libraries, in a headless browser.
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -7,6 +7,7 @@ import { SETS } from '../www/bench/sets.mjs';
 import { hasOwnFailure } from '../www/bench/tables.mjs';
 import { cliffsText } from './bench/cliffs-text.mjs';
 import { writeDocs } from './bench/docs.mjs';
+import { readRuns } from './bench/saved.mjs';
 import { terminalText } from './bench/text.mjs';
 import { earningsText, raceText } from './bench/tools-text.mjs';
 import { installDependencies } from './toolchain/dependencies.mjs';
@@ -28,7 +29,7 @@ const USAGE = `Usage: npm run bench -- [options]
   --browser NAME   chromium (the default) or firefox
   --no-build       Use dist/ as it is
   --json FILE      Save the report
-  --report FILE    Run nothing: print a saved report
+  --report FILES   Run nothing: print saved reports, separated by commas. A later one's sets replace an earlier one's
   --docs           Rewrite the figures and the chart in the docs and the README, from the run or the saved report`;
 
 function readFlags() {
@@ -96,7 +97,7 @@ function failIfWrong(rows) {
 
 /** @param {Flags} flags */
 async function benchmark(flags) {
-  const report = flags.report ? JSON.parse(readFileSync(flags.report, 'utf8')) : await measure('runBenchmark', flags);
+  const report = flags.report ? readRuns(flags.report.split(',')) : await measure('runBenchmark', flags);
   console.log(terminalText(report));
   failIfWrong(report.rows);
   if (flags.docs) writeDocs(report);

@@ -71,7 +71,7 @@ function panel(title, rows) {
 }
 
 /** What most readers come for. The tables have the other sets. */
-const CHARTED = [['jobs', 'matrix'], ['plain'], ['images'], ['cnn']];
+const CHARTED = [['shrink'], ['jobs', 'matrix'], ['statistics'], ['plain'], ['images'], ['cnn']];
 
 /** Panels in two columns. @param {import('./browser.mjs').Report} report */
 export function chartSvg({ rows, browser }) {

@@ -4,15 +4,15 @@ import {
   figuresOf,
   formatKilobytes,
   formatNumber,
-  formatRatio,
   geometricMean,
   headlineOf,
   msOf,
   onDefaultPool,
   quoted,
+  worstFirst,
 } from '../../www/bench/figures.mjs';
 import { LIBRARY_NAMES } from '../../www/bench/sets.mjs';
-import { bySet, rivalName } from '../../www/bench/tables.mjs';
+import { bySet } from '../../www/bench/tables.mjs';
 
 /** @typedef {import('./browser.mjs').Report} Report */
 /** @typedef {import('../../www/bench/run').MeasuredRow} MeasuredRow */
@@ -26,9 +26,13 @@ const table = (head, body, wordColumns) =>
     .join('\n');
 
 /** A third digit would be noise. @param {number} value */
-const rounded = (value) => (value < 10 ? value.toPrecision(2) : Math.round(value).toLocaleString('en'));
+function rounded(value) {
+  if (!Number.isFinite(value)) return '–';
+  return value < 10 ? value.toPrecision(2) : Math.round(value).toLocaleString('en');
+}
+
 /** @param {number} ratio */
-const times = (ratio) => (Number.isFinite(ratio) ? `${rounded(ratio)}×` : formatRatio(ratio));
+const times = (ratio) => (Number.isFinite(ratio) ? `${rounded(ratio)}×` : '–');
 
 /** @param {MeasuredRow[]} rows @param {Figure} figure */
 const meanOf = (rows, figure = headlineOf) => times(geometricMean(rows.map(figure)));
@@ -59,6 +63,10 @@ const SPEED = [
 /** @param {string} head @returns {Column} */
 const peerColumn = (head) => [head, ([{ peers }]) => rounded(fastestMs(peers))];
 
+/** @param {keyof typeof LIBRARY_NAMES} library */
+const libraryColumn = (library) =>
+  timeColumn(LIBRARY_NAMES[library], ({ peers }) => msOf(peers.find((peer) => peer.library === library)));
+
 /** A line a case. @param {MeasuredRow[]} rows @param {Column[]} columns */
 function caseTable(rows, columns, { isDescribed = true } = {}) {
   const names = [...new Set(rows.map(({ name }) => name))];
@@ -77,37 +85,76 @@ const rowsOf =
     rows.filter(({ set }) => sets.includes(set));
 
 /** @param {Report} report */
-const downloadSizes = ({ downloads }) =>
-  downloads.map(({ library, bytes = NaN }) => [LIBRARY_NAMES[library], formatKilobytes(bytes)]);
-
-/** @param {Report} report */
 const machineOf = ({ browser, machine, cores }) => `${browser.replace('/', ' ')} on ${cores} cores (${machine})`;
+
+/** @param {MeasuredRow} row */
+const fastestPeer = ({ peers }) => LIBRARY_NAMES[(peers.find(({ ms }) => ms === fastestMs(peers)) ?? peers[0]).library];
+
+/** The rows that the README shows one by one. */
+const HEADLINE_ROWS = {
+  shrink: ['Thumbnail'],
+  statistics: ['Median 3, RGBA', 'Median 15, grey', 'Waveform with rms', 'Chart', 'Labels, mode 2'],
+  jobs: ['Half a frame', 'Raster overview', 'Raster with holes', 'Sentence embeddings'],
+  matrix: ['Binned SciPy matrix'],
+};
 
 /** @param {Report} report */
 function headline(report) {
   const set = rowsOf(report);
-  const job = (/** @type {MeasuredRow} */ row) => [
-    row.name,
-    rivalName([row]),
+  const line = (/** @type {MeasuredRow} */ row, name = row.name) => [
+    name,
+    fastestPeer(row),
+    String(quoted(row).threadsUsed),
     `${rounded(msOf(quoted(row)))} ms`,
     times(headlineOf(row)),
   ];
+  const meanLine = (/** @type {string} */ name, /** @type {string} */ peer, /** @type {MeasuredRow[]} */ rows) => [
+    name,
+    peer,
+    String(quoted(rows[0]).threadsUsed),
+    '',
+    meanOf(rows),
+  ];
   const layers = 'TensorFlow.js or ONNX Runtime';
+  const [worst] = worstFirst(set('loops'));
   const plain = [
-    ...set('jobs', 'matrix').map(job),
-    ['Network layers', layers, '', meanOf(set('plain'))],
-    ['Network layers, with a reused `out`', layers, '', meanOf(set('out'))],
+    ...Object.entries(HEADLINE_ROWS).flatMap(([name, shown]) =>
+      set(name).flatMap((row) => (shown.includes(row.name) ? [line(row)] : [])),
+    ),
+    meanLine('Network layers', layers, set('plain')),
+    meanLine('Network layers, with a reused `out`', layers, set('out')),
+    meanLine(`A sweep of ${set('loops').length} ordinary calls`, 'a first loop', set('loops')),
+    line(worst, `Its worst: ${worst.name}`).with(1, 'a first loop'),
   ];
   const resident = [
-    ['Shrink, blur and erode', 'OpenCV.js', 'images'],
+    ['Halving, blur and erosion', 'OpenCV.js', 'images'],
     ['Network layers', layers, 'cnn'],
     ['Their gradients', 'TensorFlow.js', 'backward'],
   ].map(([name, peer, rows]) => [name, peer, meanOf(set(rows)), meanOf(set(rows), poolRatio)]);
-  const [[, ours], ...others] = downloadSizes(report);
+  const sizes = downloadSizes(report).filter(([name]) => name.startsWith('`'));
   return [
-    table(['Plain arrays, default pool', 'Against', 'Time', 'Speed'], plain, 2),
+    table(['Plain arrays', 'Against', 'Threads', 'Time', 'Speed'], plain, 2),
     table(['Resident tensors', 'Against', 'One thread', 'Default pool'], resident, 2),
-    `The download is ${ours} gzipped (${others.map((each) => each.join(' ')).join(', ')}).`,
+    `Downloads, gzipped: ${sizes.map((each) => each.join(' ')).join(', ')}.`,
+  ].join('\n\n');
+}
+
+/** @param {Report} report */
+const downloadSizes = ({ downloads }) =>
+  downloads.map(({ name, bytes = NaN }) => [
+    name.startsWith(LIBRARY_NAMES.ours) ? `\`${name}\`` : name,
+    formatKilobytes(bytes),
+  ]);
+
+const WORST_ROWS = 5;
+
+/** @param {MeasuredRow[]} rows */
+function loopsBlock(rows) {
+  const losses = rows.filter((row) => headlineOf(row) < 1).length;
+  const worst = worstFirst(rows).slice(0, WORST_ROWS);
+  return [
+    `The mean speed of ${rows.length} calls is ${meanOf(rows)}, and the loop is faster in ${losses || 'none'}. The worst are:`,
+    caseTable(worst, [ONE_THREAD, peerColumn('Loop'), SPEED], { isDescribed: false }),
   ].join('\n\n');
 }
 
@@ -153,6 +200,17 @@ export function fullRunBlocks(report) {
     headline: headline(report),
     conditions: conditions(report),
     jobs: caseTable(set('jobs', 'matrix'), both('Loop')),
+    loops: loopsBlock(set('loops')),
+    shrink: caseTable(set('shrink'), [
+      ONE_THREAD,
+      DEFAULT_POOL,
+      libraryColumn('opencv'),
+      libraryColumn('pica'),
+      SPEED,
+      timeColumn('Browser', ({ beside }) => msOf(beside)),
+    ]),
+    statistics: caseTable(set('statistics'), both('OpenCV.js or loop')),
+    downloads: table(['What a page fetches, with threads', 'Gzipped'], downloadSizes(report), 1),
     images: caseTable(set('images'), both('OpenCV.js')),
     plain: `${caseTable(set('plain'), both('Peer'))}\n\n${reused}`,
     cnn: caseTable(set('cnn'), both('Peer'), brief),

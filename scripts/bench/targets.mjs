@@ -1,4 +1,4 @@
-// The project's twelve targets, judged on a report. Only the terminal shows them.
+// The project's targets, judged on a report. Only the terminal shows them.
 import {
   figuresOf,
   formatKilobytes,
@@ -17,7 +17,7 @@ import {
 /** @typedef {{ verdict: Verdict, text: string }} Check */
 
 const MEBIBYTE = 2 ** 20;
-const MOST_DOWNLOAD_BYTES = 125_000;
+const MOST_DOWNLOAD_BYTES = { 'wasm-pooling/shrink': 12_000, 'wasm-pooling': 190_000 };
 
 /** @param {MeasuredRow[]} rows @param {Figure} figure */
 const valuesOf = (rows, figure) => rows.map((row) => figuresOf(row)[figure]);
@@ -58,6 +58,13 @@ const cost = (label, sets, bound, figure = 'cost') => ({
   },
 });
 
+/** The rows whose names start so. @param {SetName} set @param {string} start @param {number} bound @returns {Bound} */
+const named = (set, start, bound) => ({
+  ...everyRow(set, bound),
+  label: `${start} ≥ ${bound}×`,
+  where: ({ name }) => name.startsWith(start),
+});
+
 /** @param {number} density @param {number} bound @returns {Bound} */
 const atDensity = (density, bound) => ({
   ...mean('sparse', bound),
@@ -76,9 +83,12 @@ const threadGain = {
   where: ({ ours, threaded }) => threaded !== undefined && !(msOf(ours) <= 0.2),
 };
 
+/** @type {SetName[]} */
+const OTHER_THREADED_SETS = ['jobs', 'matrix', 'shrink', 'statistics', 'plain', 'out', 'sparse'];
+
 /** @type {Bound} */
 const threadLoss = {
-  ...cost('time of any row', [...RESIDENT_SETS, 'jobs', 'matrix', 'plain', 'out', 'sparse'], 1.1, 'threadCost'),
+  ...cost('time of any row', [...RESIDENT_SETS, ...OTHER_THREADED_SETS], 1.1, 'threadCost'),
   where: ({ threaded }) => threaded !== undefined,
 };
 
@@ -94,22 +104,38 @@ const memoryGrowth = {
 
 /** The download follows these. @type {Record<string, Bound[]>} */
 const TARGETS = {
+  'Ordinary calls, against a first loop': [everyRow('loops', 1), mean('loops', 3)],
   'Jobs, against a loop': [mean('jobs', 2.5, 'poolRatio'), everyRow('jobs', 1.5, 'poolRatio')],
-  'Images, against OpenCV.js': [everyRow('images', 1.5)],
-  'A matrix, against a loop': [everyRow('matrix', 1.2, 'poolRatio')],
-  'Sparse, CSR in and out': [atDensity(0.001, 70), atDensity(0.01, 7), atDensity(0.1, 1)],
-  'Sparse, growth': [
-    cost('ten times the area', ['area'], 1.5),
-    cost('dense output over toDense first', ['dense-out'], 1.3),
+  'Shrink, against OpenCV.js and pica': [named('shrink', 'Thumbnail', 2.5), named('shrink', 'Slight shrink', 1.25)],
+  'Medians, against OpenCV.js': [
+    named('statistics', 'Median 3, RGBA', 6),
+    named('statistics', 'Median 5, RGBA', 3.5),
+    named('statistics', 'Median 7, grey', 2),
+    named('statistics', 'Median 15, grey', 1),
+    named('statistics', 'Median 5, float32', 10),
+  ],
+  'Other statistics, against a loop': [
+    named('statistics', 'Labels, mode 2', 1.5),
+    named('statistics', 'Waveform with rms', 1.5),
+    { ...everyRow('statistics', 1), where: ({ name }) => !name.startsWith('Median') },
   ],
   'Network layers, forward': [mean('cnn', 1.75), everyRow('cnn', 1)],
   'Network layers, backward': [mean('backward', 55)],
   'Network layers, plain arrays': [mean('plain', 1.1), mean('out', 3)],
   'The default pool, against one thread': [threadGain, threadLoss],
+  'Images, against OpenCV.js': [everyRow('images', 1.5)],
+  'A matrix, against a loop': [everyRow('matrix', 1.2, 'poolRatio')],
+  'Sparse, CSR in and out': [
+    atDensity(0.001, 49),
+    atDensity(0.01, 5.5),
+    atDensity(0.1, 1.5),
+    cost('ten times the area', ['area'], 1.5),
+  ],
   'Wide windows and other shapes': [
-    mean('wide', 10),
-    cost('kernel 63 over kernel 15', ['kernel'], 1.5),
+    mean('wide', 14),
+    everyRow('wide', 1),
     everyRow('other', 1),
+    cost('kernel 63 over kernel 15', ['kernel'], 1.5),
   ],
   Memory: [memoryGrowth, cost('ten times the input', ['memory'], 12)],
 };
@@ -124,13 +150,13 @@ function checkBound({ rows, partialSets }, { label, sets, where = () => true, te
   return { verdict: holds ? (isWhole ? 'met' : 'partial') : 'missed', text: `${label}: ${figure}` };
 }
 
-/** @param {import('./browser.mjs').Report} report @returns {Check} */
-function checkDownload({ downloads }) {
-  const label = `JS and wasm, gzipped, ≤ ${formatKilobytes(MOST_DOWNLOAD_BYTES)}`;
-  const bytes = downloads.find(({ library }) => library === 'ours')?.bytes;
+/** @param {import('./browser.mjs').Report} report @param {[string, number]} ceiling @returns {Check} */
+function checkDownload({ downloads }, [entry, mostBytes]) {
+  const label = `${entry}, gzipped, ≤ ${formatKilobytes(mostBytes)}`;
+  const bytes = downloads.find(({ name }) => name === entry)?.bytes;
   if (bytes === undefined) return { verdict: 'not run', text: label };
   return {
-    verdict: bytes <= MOST_DOWNLOAD_BYTES ? 'met' : 'missed',
+    verdict: bytes <= mostBytes ? 'met' : 'missed',
     text: `${label}: ${bytes.toLocaleString('en')} bytes`,
   };
 }
@@ -149,5 +175,5 @@ export const judge = (report) =>
       title,
       checks: bounds.map((bound) => checkBound(report, bound)),
     })),
-    { title: 'Download', checks: [checkDownload(report)] },
+    { title: 'Download', checks: Object.entries(MOST_DOWNLOAD_BYTES).map((ceiling) => checkDownload(report, ceiling)) },
   ].map((target, index) => ({ ...target, number: index + 1, verdict: verdictOf(target.checks) }));

@@ -22,8 +22,8 @@ function raceSummary(title, rows) {
 /** @param {Awaited<ReturnType<Tools['raceBuilds']>>} report */
 export function raceText({ rows }) {
   const raced = rows.filter((row) => Number.isFinite(speedUp(row)));
-  const tables = bySet(raced).map(({ name, set, rows }) => {
-    if (name === 'sweep') rows.sort((a, b) => speedUp(a) - speedUp(b));
+  const tables = bySet(raced).map(({ set, rows }) => {
+    if (set.isSweep) rows.sort((a, b) => speedUp(a) - speedUp(b));
     const body = rows.map((row) => [
       row.name,
       `${row.layout ?? ''} ${row.ours.threads}t`.trim(),

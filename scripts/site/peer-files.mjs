@@ -13,6 +13,7 @@ export const PEER_FILES = [
   '@tensorflow/tfjs-backend-wasm/dist/tf-backend-wasm.es2017.min.js',
   '@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm-simd.wasm',
   '@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm-threaded-simd.wasm',
+  'pica/dist/pica.min.mjs',
   'onnxruntime-web/dist/ort.wasm.bundle.min.mjs',
   'onnxruntime-web/dist/ort-wasm-simd-threaded.wasm',
 ].map((path) => `node_modules/${path}`);

@@ -10,11 +10,14 @@ import {
   headlineOf,
   msOf,
   quoted,
+  worstFirst,
 } from './figures.mjs';
 import type { MeasuredRow } from './run';
 import { ratioScale } from './scale.mjs';
-import { LIBRARY_NAMES } from './sets.mjs';
+import { LIBRARY_NAMES, type SetName } from './sets.mjs';
 import { bySet, capitalised, peersOf, rivalName } from './tables.mjs';
+
+const ROWS_OF_A_SWEEP = 8;
 
 type Scale = ReturnType<typeof ratioScale>;
 
@@ -63,7 +66,8 @@ function layoutLegend() {
 }
 
 /** Names whom the figure is against, and whom it should have been against too. */
-function summary(rows: MeasuredRow[]) {
+function summary(rows: MeasuredRow[], isFinished: boolean) {
+  if (!isFinished) return [headline('No average', 'until every row has run')];
   const mean = geometricMean(rows.map(headlineOf));
   const threads = quoted(rows[0]).threadsUsed ?? 1;
   const words = `the speed of ${rivalName(rows)} on average, with ${threads === 1 ? 'one thread' : `${threads} threads`}`;
@@ -75,19 +79,29 @@ function summary(rows: MeasuredRow[]) {
   return [mean ? headline(formatRatio(mean), words) : headline('No average', 'as some rows have no result'), ...gaps];
 }
 
-function panel({ set, rows }: ReturnType<typeof bySet>[number]) {
+function panel({ set, rows: all }: ReturnType<typeof bySet>[number], isFinished: boolean) {
+  const rows = set.isSweep ? worstFirst(all).slice(0, ROWS_OF_A_SWEEP) : all;
+  const omission =
+    rows.length < all.length ? [element('p', 'muted', `The ${rows.length} worst of ${all.length} rows.`)] : [];
   const scale = ratioScale(rows.map(headlineOf));
   const axis = labelledLine(plot(scale, true));
   axis.ariaHidden = 'true';
 
   const card = element('figure', 'card');
-  card.append(element('h3', '', set.title), ...summary(rows), ...(rows[0].layout ? [layoutLegend()] : []), axis);
+  card.append(
+    element('h3', '', set.title),
+    ...summary(all, isFinished),
+    ...omission,
+    ...(rows[0].layout ? [layoutLegend()] : []),
+    axis,
+  );
   for (const name of new Set(rows.map((row) => row.name))) {
     const own = rows.filter((row) => row.name === name);
     const bars = plot(scale, false);
     bars.append(...own.map((row) => ratioBar(row, scale)));
     const times = own.map((row) => formatNumber(msOf(quoted(row)))).join(' and ');
-    card.append(labelledLine(bars, name, `${times} ms, against ${formatNumber(fastestMs(own[0].peers))}`));
+    const beside = own[0].beside ? `; the browser takes ${formatNumber(msOf(own[0].beside))}` : '';
+    card.append(labelledLine(bars, name, `${times} ms, against ${formatNumber(fastestMs(own[0].peers))}${beside}`));
   }
   return card;
 }
@@ -95,17 +109,19 @@ function panel({ set, rows }: ReturnType<typeof bySet>[number]) {
 function downloadPanel(downloads: Download[]) {
   const most = Math.max(1, ...downloads.map(({ bytes = 0 }) => bytes));
   const card = Object.assign(element('figure', 'card'), { id: 'downloads' });
-  const ours = downloads.find(({ library }) => library === 'ours')?.bytes ?? NaN;
+  const ours = downloads.find(({ name }) => name === LIBRARY_NAMES.ours)?.bytes ?? NaN;
   card.append(element('h3', '', 'Download size'), headline(formatKilobytes(ours), 'of JavaScript and wasm, gzipped'));
-  for (const { library, bytes } of downloads) {
+  for (const { name, bytes } of downloads) {
     const box = element('div', 'plot');
     box.append(bar(0, (bytes ?? 0) / most, bytes ? formatKilobytes(bytes) : 'failed'));
-    card.append(labelledLine(box, LIBRARY_NAMES[library]));
+    card.append(labelledLine(box, name));
   }
   return card;
 }
 
-export const chartPanels = (rows: MeasuredRow[], downloads: Download[] = []) => [
-  ...bySet(rows.filter(({ peers }) => peers.length > 0)).map(panel),
+export const chartPanels = (rows: MeasuredRow[], downloads: Download[] = [], unfinished: SetName[] = []) => [
+  ...bySet(rows.filter(({ peers }) => peers.length > 0)).map((each) =>
+    panel(each, !unfinished.includes(each.name as SetName)),
+  ),
   ...(downloads.length > 0 ? [downloadPanel(downloads)] : []),
 ];

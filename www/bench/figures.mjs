@@ -36,6 +36,9 @@ export const quoted = (row) => (SETS[row.set].isOnDefaultPool ? onDefaultPool(ro
 /** The ratio by which a row is quoted. @param {MeasuredRow} row */
 export const headlineOf = (row) => fastestMs(row.peers) / msOf(quoted(row));
 
+/** A row that failed comes first. @param {MeasuredRow[]} rows */
+export const worstFirst = (rows) => rows.toSorted((a, b) => (headlineOf(a) || 0) - (headlineOf(b) || 0));
+
 /** @param {number[]} values */
 export const geometricMean = (values) =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);

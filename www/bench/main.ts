@@ -1,24 +1,22 @@
 // The benchmark page: starts and stops a run, and shows its rows as they come.
 import { byId, element, setText } from '../demo/shared/dom';
 import { chartPanels } from './chart';
-import type { Download } from './download';
 import { type Report, runBenchmark } from './report';
 import { everyFigure } from './report-view';
-import type { MeasuredRow } from './run';
-import { LIBRARY_NAMES, SETS } from './sets.mjs';
+import { SETS } from './sets.mjs';
 import { capitalised, hasOwnFailure, peersOf } from './tables.mjs';
 
 const form = byId<HTMLFormElement>('setup');
 const progress = byId<HTMLProgressElement>('progress');
 let running: AbortController | undefined;
 
-function showPanels(rows: MeasuredRow[], downloads?: Download[]) {
-  byId('panels').replaceChildren(...chartPanels(rows, downloads));
+function showPanels(...figures: Parameters<typeof chartPanels>) {
+  byId('panels').replaceChildren(...chartPanels(...figures));
   byId('results').hidden = byId('panels').childElementCount === 0;
 }
 
 function warningOf({ rows, downloads }: Report) {
-  const unweighed = downloads.filter(({ error }) => error).map(({ library }) => LIBRARY_NAMES[library]);
+  const unweighed = downloads.filter(({ error }) => error).map(({ name }) => name);
   const absent = [...new Set([...peersOf(rows).failed, ...unweighed])];
   const faults = [
     ...(hasOwnFailure(rows) ? ['Some rows failed on this device.'] : []),
@@ -60,11 +58,16 @@ async function run(only: string[]) {
       only,
       quick: byId<HTMLInputElement>('quick').checked,
       signal: controller.signal,
-      onProgress({ done, total, next, rows }) {
+      onProgress({ done, total, next, rows, unfinished }) {
         progress.value = done / total;
         setText('status', `${done + 1} of ${total}. ${SETS[next.set].title}: ${next.name}`);
-        showPanels(rows);
+        showPanels(rows, [], unfinished);
       },
+      onWaiting: (name) =>
+        setText(
+          'waiting',
+          name ? `Still waiting for ${name} to download or start. If this lasts, stop and check the connection.` : '',
+        ),
       onDownloads(rows) {
         progress.removeAttribute('value');
         setText('status', 'Measuring the downloads…');

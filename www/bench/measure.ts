@@ -1,6 +1,7 @@
 // Times a group of tasks against each other: compare, warm up, then batches in turn.
 import { median } from './batch';
 import type { Contender, Contenders } from './contenders';
+import { jobOf } from './jobs';
 import { wrongShare } from './sample';
 import { isOurs } from './sets.mjs';
 import type { Task } from './task';
@@ -87,10 +88,9 @@ const isOutrun = (entrant: Entrant, entrants: Entrant[]) =>
 function expectations(contenders: Contenders, used: Set<Contender>) {
   const known = new Map<string, Float32Array>();
   return async (task: Task) => {
-    // A job's loop shares no code with this package, so the two check each other.
     const [library, key] =
       task.mode === 'job'
-        ? (['loop', task.job] as const)
+        ? (['loop' in jobOf(task) ? 'loop' : 'reference', String(task.job)] as const)
         : (['reference', JSON.stringify([task.problem, task.mode === 'backward'])] as const);
     let expected = known.get(key);
     if (!expected) {

@@ -16,7 +16,7 @@ import {
   TRAINING,
   VOLUME,
 } from './cases';
-import { JOBS, type JobName } from './jobs';
+import { JOBS, type JobSet } from './jobs';
 import type { SetName } from './sets.mjs';
 import type { LayerTask, Layout, Mode, Problem, Task } from './task';
 
@@ -35,6 +35,8 @@ export interface Row<T = Task> {
   threaded?: T | undefined;
   peers: T[];
   limit?: T | undefined;
+  /** Timed and shown, but no peer, because it does not do quite the same job. */
+  beside?: T | undefined;
   /** Another task, for rows that bound what one costs in terms of another. */
   baseline?: T | undefined;
 }
@@ -81,20 +83,23 @@ function againstPeers(set: SetName, { name, problem }: Case, cores: number, mode
   });
 }
 
-function againstLoop(job: JobName, cores: number): Row {
-  const { name, about } = JOBS[job];
-  const ours: Task = { library: 'ours', threads: 1, mode: 'job', job };
-  const set = job === 'binnedMatrix' ? 'matrix' : 'jobs';
-  return {
-    set,
-    name,
-    about,
-    group: name,
-    ours,
-    threaded: onDefaultPool(ours, cores),
-    peers: [{ ...ours, library: 'loop' }],
-  };
-}
+const FILTER_PEERS = { median: ['opencv'], resize: ['opencv', 'pica'] } as const;
+
+const jobRows = (set: JobSet, cores: number) =>
+  JOBS[set].map((job, at): Row => {
+    const ours: Task = { library: 'ours', threads: 1, mode: 'job', job: [set, at] };
+    const kind = 'filter' in job ? job.filter.kind : undefined;
+    return {
+      set,
+      name: job.name,
+      about: job.about,
+      group: job.name,
+      ours,
+      threaded: onDefaultPool(ours, cores),
+      peers: (kind ? FILTER_PEERS[kind] : (['loop'] as const)).map((library) => ({ ...ours, library })),
+      beside: kind === 'resize' ? { ...ours, library: 'browser' } : undefined,
+    };
+  });
 
 function againstOpenCv({ name, problem }: Case, cores: number): Row {
   const ours = taskFor(problem, 'resident', 'NHWC');
@@ -149,7 +154,8 @@ export function benchmarkRows(cores: number): Row[] {
   const [narrow, broad] = [imageFilters(15), imageFilters(63)];
   const tenth = { ...GIBIBYTE, problem: stretched(GIBIBYTE.problem, 0.1) };
   return [
-    (Object.keys(JOBS) as JobName[]).map((job) => againstLoop(job, cores)),
+    (['jobs', 'matrix', 'shrink', 'statistics'] as const).map((set) => jobRows(set, cores)),
+    jobRows('loops', 1),
     IMAGES.map((each) => againstOpenCv(each, cores)),
     CNN.map((each) => againstPeers('plain', each, cores, 'plain')),
     CNN.map((each) => againstPeers('out', each, cores, 'reused-out', 'plain')),

@@ -7,7 +7,7 @@ export type Report = Awaited<ReturnType<typeof runBenchmark>>;
 
 /** `onDownloads` is called when the rows are done, if download sizes come next. */
 export async function runBenchmark(options: RunOptions & { onDownloads?: (rows: MeasuredRow[]) => void } = {}) {
-  const { only, sweep, signal, onDownloads } = options;
+  const { only, sweep, signal, onDownloads, onWaiting } = options;
   const started = performance.now();
   const planned = plannedRows(options);
   const chosen = chosenRows(planned, options);
@@ -19,7 +19,7 @@ export async function runBenchmark(options: RunOptions & { onDownloads?: (rows: 
     pace: paceOf(options),
     /** The sets of which some row was left out. */
     partialSets: [...new Set(planned.filter((row) => !chosen.includes(row)).map(({ set }) => set))],
-    downloads: hasDownloads ? await measureDownloads(signal) : [],
+    downloads: hasDownloads ? await measureDownloads(signal, onWaiting) : [],
     seconds: (performance.now() - started) / 1000,
   };
 }

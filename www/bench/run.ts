@@ -1,8 +1,9 @@
 // Chooses rows and measures them, a group at a time.
 import { Contenders } from './contenders';
 import { type Method, measure, type Timing } from './measure';
+import type { OnWaiting } from './patience';
 import { benchmarkRows, matches, type Row, sweepRows } from './plan';
-import { SETS } from './sets.mjs';
+import { SETS, type SetName } from './sets.mjs';
 import type { Task } from './task';
 
 export type MeasuredRow = Row<Task & Timing>;
@@ -13,8 +14,15 @@ export interface RunOptions {
   quick?: boolean | undefined;
   sweep?: boolean | undefined;
   signal?: AbortSignal;
-  /** Called before each group of rows, with the rows that are done. */
-  onProgress?: (progress: { done: number; total: number; next: Row; rows: MeasuredRow[] }) => void;
+  /** Called before each group of rows, with the rows that are done and the sets that still lack some. */
+  onProgress?: (progress: {
+    done: number;
+    total: number;
+    next: Row;
+    rows: MeasuredRow[];
+    unfinished?: SetName[];
+  }) => void;
+  onWaiting?: OnWaiting;
 }
 
 /** TensorFlow.js starts eight workers and cannot use more, and this package's default stops there too. */
@@ -22,8 +30,8 @@ const MOST_THREADS = 8;
 
 export const usableThreads = () => (crossOriginIsolated ? Math.min(navigator.hardwareConcurrency, MOST_THREADS) : 1);
 
-const tasksOf = ({ ours, threaded, baseline, peers, limit }: Row) =>
-  [ours, baseline, threaded, ...peers, limit].filter((task) => task !== undefined);
+const tasksOf = ({ ours, threaded, baseline, peers, beside, limit }: Row) =>
+  [ours, baseline, threaded, ...peers, beside, limit].filter((task) => task !== undefined);
 
 async function measureGroup(rows: Row[], contenders: Contenders, method: Method): Promise<MeasuredRow[]> {
   const tasks = new Map(rows.flatMap(tasksOf).map((task) => [JSON.stringify(task), task]));
@@ -36,6 +44,7 @@ async function measureGroup(rows: Row[], contenders: Contenders, method: Method)
     threaded: row.threaded && timed(row.threaded),
     baseline: row.baseline && timed(row.baseline),
     peers: row.peers.map(timed),
+    beside: row.beside && timed(row.beside),
     limit: row.limit && timed(row.limit),
   }));
 }
@@ -48,15 +57,16 @@ export const chosenRows = (planned: Row[], { only }: RunOptions) =>
   planned.filter((row) => !only || matches(row, only, Object.keys(SETS)));
 
 /** The rows come back in the order given. */
-export async function measureRows(chosen: Row[], method: Method, { signal, onProgress }: RunOptions) {
+export async function measureRows(chosen: Row[], method: Method, { signal, onProgress, onWaiting }: RunOptions) {
   const groups = [...new Set(chosen.map(({ group }) => group))];
-  const contenders = new Contenders(signal);
+  const contenders = new Contenders(signal, onWaiting);
   try {
     const measured = new Map<Row, MeasuredRow>();
     const rowsSoFar = () => chosen.flatMap((row) => measured.get(row) ?? []);
     for (const [done, group] of groups.entries()) {
       const members = chosen.filter((row) => row.group === group);
-      onProgress?.({ done, total: groups.length, next: members[0], rows: rowsSoFar() });
+      const unfinished = chosen.filter((row) => !measured.has(row)).map(({ set }) => set);
+      onProgress?.({ done, total: groups.length, next: members[0], rows: rowsSoFar(), unfinished });
       for (const [at, row] of (await measureGroup(members, contenders, method)).entries())
         measured.set(members[at], row);
       signal?.throwIfAborted();

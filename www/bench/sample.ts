@@ -1,6 +1,7 @@
 // The cells of a result that are compared before it is timed.
-import { JOBS } from './jobs';
-import { cellCount, type LayerTask, resultShape, type Task } from './task';
+import { jobOf } from './jobs';
+import { GRAIN } from './jobs/thumbnails';
+import { cellCount, type JobTask, type LayerTask, resultShape, type Task } from './task';
 
 /** What the naive reference visits in a fraction of a second. */
 const TAP_BUDGET = 4e7;
@@ -28,9 +29,18 @@ export function sampleOf(task: LayerTask, result: ArrayLike<number>) {
   return sample;
 }
 
+function jobTolerance(task: JobTask) {
+  const job = jobOf(task);
+  // Their filters weight whole pixels, or have another shape.
+  if (task.library === 'pica' || task.library === 'browser') return GRAIN / 2;
+  // It rounds to bytes before and after it weights colours by alpha.
+  if (task.library === 'opencv' && 'filter' in job && job.filter.kind === 'resize') return job.filter.isOpaque ? 1 : 3;
+  return job.tolerance;
+}
+
 /** Inputs lie between −1 and 1 or are whole numbers, so the tolerance is absolute. */
 function toleranceOf(task: Task) {
-  if (task.mode === 'job') return JOBS[task.job].tolerance;
+  if (task.mode === 'job') return jobTolerance(task);
   // OpenCV rounds its averages in another way.
   if (task.problem.op === 'avg') return task.library === 'opencv' ? 1 : 1e-5;
   return task.mode === 'backward' ? 1e-5 : 0;

@@ -3,7 +3,8 @@
 /**
  * @typedef {object} RowSet
  * @property {string} title
- * @property {boolean} [isOnDefaultPool] Plain arrays are quoted as a new user meets them; all else on one thread.
+ * @property {boolean} [isOnDefaultPool] The set is quoted on the default pool, and not on one thread.
+ * @property {boolean} [isSweep] Its rows are many, so the worst are shown first.
  * @property {{ subject: string, baseline: string }} [costs] The set gives one call's time over another's, with no peers.
  */
 
@@ -11,6 +12,9 @@
 const TABLE = {
   jobs: { title: 'Everyday jobs, plain arrays', isOnDefaultPool: true },
   matrix: { title: 'A sparse matrix, plain arrays', isOnDefaultPool: true },
+  shrink: { title: 'Thumbnails, plain arrays' },
+  statistics: { title: 'Statistics, plain arrays' },
+  loops: { title: 'Ordinary calls, plain arrays', isSweep: true },
   images: { title: 'Image filters, resident' },
   plain: { title: 'Network layers, plain arrays', isOnDefaultPool: true },
   out: { title: 'Network layers, plain arrays and a reused out', isOnDefaultPool: true },
@@ -24,7 +28,7 @@ const TABLE = {
   'dense-out': { title: 'CSR in and dense out', costs: { subject: 'from CSR', baseline: 'toDense first' } },
   memory: { title: 'A plain array of 1 GiB against a tenth of it', costs: { subject: '1 GiB', baseline: 'a tenth' } },
   plugin: { title: 'TensorFlow.js with the plug-in' },
-  sweep: { title: 'Small windows on odd shapes' },
+  sweep: { title: 'Small windows on odd shapes', isSweep: true },
 };
 
 /** @typedef {keyof typeof TABLE} SetName */
@@ -41,6 +45,8 @@ export const LIBRARY_NAMES = {
   plugin: 'the plug-in',
   loop: 'a plain loop',
   opencv: 'OpenCV.js',
+  pica: 'pica',
+  browser: 'the browser’s own resize',
   tfjs: 'TensorFlow.js',
   onnx: 'ONNX Runtime',
   limit: 'the limit',

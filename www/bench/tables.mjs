@@ -8,6 +8,7 @@ import {
   formatShare,
   geometricMean,
   msOf,
+  worstFirst,
 } from './figures.mjs';
 import { isOurs, LIBRARY_NAMES, SETS } from './sets.mjs';
 
@@ -25,19 +26,25 @@ const figure = (head, name, format = formatRatio) => ({ head, value: (row) => fi
 /** @param {MeasuredRow[]} rows @returns {Column[]} */
 function peerColumns(rows) {
   const threadCounts = [...new Set(rows.flatMap(({ peers }) => peers.map(({ threads }) => threads)))];
-  const peerTimes = Object.entries({ loop: 'Loop', opencv: 'OpenCV', tfjs: 'TF.js', onnx: 'ORT' }).flatMap(
-    ([library, name]) =>
-      threadCounts.map((asked) => {
-        const own = (/** @type {MeasuredRow} */ row) =>
-          row.peers.filter((peer) => peer.library === library && peer.threads === asked);
-        const used = rows.flatMap(own)[0]?.threadsUsed ?? asked;
-        return time(`${name} ${used}t`, (row) => fastestMs(own(row)));
-      }),
+  const peerTimes = Object.entries({
+    loop: 'Loop',
+    opencv: 'OpenCV',
+    pica: 'pica',
+    tfjs: 'TF.js',
+    onnx: 'ORT',
+  }).flatMap(([library, name]) =>
+    threadCounts.map((asked) => {
+      const own = (/** @type {MeasuredRow} */ row) =>
+        row.peers.filter((peer) => peer.library === library && peer.threads === asked);
+      const used = rows.flatMap(own)[0]?.threadsUsed ?? asked;
+      return time(`${name} ${used}t`, (row) => fastestMs(own(row)));
+    }),
   );
   return [
     time('Ours 1t', ({ ours }) => msOf(ours)),
     time(`Ours ${rows[0].threaded?.threadsUsed}t`, ({ threaded }) => msOf(threaded)),
     ...peerTimes,
+    time('Browser', ({ beside }) => msOf(beside)),
     figure('Ratio', 'ratio'),
     ...(rows.some(({ threaded }) => threaded)
       ? [figure('Pool ratio', 'poolRatio'), figure('Pool gain', 'threadGain')]
@@ -62,12 +69,11 @@ export const bySet = (rows) =>
 
 /** One table a set. A sweep has its worst rows first. @param {MeasuredRow[]} measured @returns {Table[]} */
 export function tablesOf(measured) {
-  return bySet(measured).map(({ name, set, rows }) => {
-    if (name === 'sweep') rows.sort((a, b) => (figuresOf(a).ratio || 0) - (figuresOf(b).ratio || 0));
+  return bySet(measured).map(({ set, rows }) => {
     const columns = (set.costs ? baselineColumns(set.costs) : peerColumns(rows)).filter(({ value }) =>
       rows.some((row) => Number.isFinite(value(row))),
     );
-    const cells = rows.map((row) => [
+    const cells = (set.isSweep ? worstFirst(rows) : rows).map((row) => [
       row.name,
       row.layout ?? '',
       ...columns.map(({ value, format }) => format(value(row))),
@@ -87,19 +93,22 @@ export const LEGEND = [
   'Times are milliseconds a call, and means are geometric. 1t and 2t are the threads that were really used.',
   'Ratio: the fastest peer at its best thread count, over ours on one thread.',
   'Pool ratio: the same, over ours on the default pool. Pool gain: ours on one thread, over ours on that pool.',
+  'Browser: its own resize, which does not average by area, and so counts in no ratio.',
   'Of limit: the time to read the input and write the output once, over ours on one thread.',
 ];
 
 /** @param {MeasuredRow} row */
-const timingsOf = ({ ours, threaded, baseline, peers, limit }) =>
-  [ours, threaded, baseline, ...peers, limit].filter((timing) => timing !== undefined);
+const timingsOf = ({ ours, threaded, baseline, peers, beside, limit }) =>
+  [ours, threaded, baseline, ...peers, beside, limit].filter((timing) => timing !== undefined);
 
 /** @param {MeasuredRow[]} rows */
 export const hasOwnFailure = (rows) => rows.flatMap(timingsOf).some(({ library, error }) => isOurs(library) && error);
 
-/** The package's name keeps its small letter. @param {string} text */
+/** The names of packages keep their small letter. @param {string} text */
 export const capitalised = (text) =>
-  text.startsWith(LIBRARY_NAMES.ours) ? text : text[0].toUpperCase() + text.slice(1);
+  [LIBRARY_NAMES.ours, LIBRARY_NAMES.pica].some((name) => text.startsWith(name))
+    ? text
+    : text[0].toUpperCase() + text.slice(1);
 
 /** The names of the peers that were timed on some row, and of those that failed on some. @param {MeasuredRow[]} rows */
 export function peersOf(rows) {
@@ -111,7 +120,8 @@ export function peersOf(rows) {
 /** Whom the ratios of these rows are against. @param {MeasuredRow[]} rows */
 export function rivalName(rows) {
   const { timed } = peersOf(rows);
-  return timed.length > 1 ? `the faster of ${timed.join(' and ')}` : timed[0];
+  const isRace = rows.some((row) => peersOf([row]).timed.length > 1);
+  return isRace ? `the faster of ${timed.join(' and ')}` : timed.join(' or ');
 }
 
 const MOST_DETAILS = 12;
@@ -132,7 +142,7 @@ export function notesOf({ rows, method, downloads }) {
       if (batches < method.batches && !isOutrun)
         note(`${who} was too slow for ${method.batches} batches`, `${where} ${threads}t (${batches})`);
     }
-  for (const { library, error } of downloads) if (error) note(`${LIBRARY_NAMES[library]} was not weighed`, error);
+  for (const { name, error } of downloads) if (error) note(`${name} was not weighed`, error);
   return [...notes].map(([subject, details]) => {
     const shown = [...details].slice(0, MOST_DETAILS);
     return `${capitalised(subject)}: ${shown.join('; ')}${details.size > shown.length ? `; and ${details.size - shown.length} more` : ''}.`;
@@ -149,7 +159,7 @@ export function conditionsOf({ method, contenders, downloads, seconds }) {
       ? [`Threads of ${[LIBRARY_NAMES[library], own[0].version].join(' ').trim()}: ${counts}.`]
       : [];
   });
-  const sizes = downloads.map(({ library, bytes = NaN }) => `${LIBRARY_NAMES[library]} ${formatKilobytes(bytes)}`);
+  const sizes = downloads.map(({ name, bytes = NaN }) => `${name} ${formatKilobytes(bytes)}`);
   return [
     `Medians of ${method.batches} batches of at least ${method.batchMs} ms. The run took ${Math.round(seconds)} s.`,
     ...threadLines,

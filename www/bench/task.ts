@@ -1,5 +1,5 @@
 // What the page asks a contender to do, and what it gets back.
-import type { JobName } from './jobs';
+import type { JobSet } from './jobs';
 
 export type Layout = 'NCHW' | 'NHWC';
 
@@ -39,13 +39,15 @@ export type Mode =
   | 'train';
 
 /** `plugin` is TensorFlow.js with this package's kernels, and `other` is another build of this package. */
-export type Library = 'ours' | 'other' | 'plugin' | 'loop' | 'opencv' | 'tfjs' | 'onnx' | 'limit' | 'reference';
+export type Library =
+  'ours' | 'other' | 'plugin' | 'loop' | 'opencv' | 'pica' | 'browser' | 'tfjs' | 'onnx' | 'limit' | 'reference';
 
 export interface JobTask {
   library: Library;
   threads: number;
   mode: 'job';
-  job: JobName;
+  /** Its set, and its place there. */
+  job: [JobSet, number];
 }
 
 export interface LayerTask {

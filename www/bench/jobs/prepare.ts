@@ -1,21 +1,21 @@
-// Makes a job's input, for either way of doing it.
+// Makes a job's input, for any way of doing it.
 import type { Prepared } from '../task';
 import type { Job } from './job';
 
-/** Every cell of the results is compared. */
-export function prepareJob(job: Job, run: (input: unknown) => ArrayLike<number>[]): Prepared {
-  const input = job.input();
-  return {
-    call: () => run(input),
-    sample() {
-      const results = run(input);
-      const cells = new Float32Array(results.reduce((sum, { length }) => sum + length, 0));
-      let at = 0;
-      for (const result of results) {
-        cells.set(result, at);
-        at += result.length;
-      }
-      return cells;
-    },
-  };
+type Results = ArrayLike<number>[];
+
+function comparedCells(job: Job, results: Results) {
+  if ('filter' in job) return Float32Array.from(job.comparedCells(), (cell) => results[0][cell]);
+  const cells = new Float32Array(results.reduce((sum, { length }) => sum + length, 0));
+  let at = 0;
+  for (const result of results) {
+    cells.set(result, at);
+    at += result.length;
+  }
+  return cells;
+}
+
+export function prepareJob<Input>(job: Job, run: (input: Input) => Results | Promise<Results>): Prepared {
+  const input = job.input() as Input;
+  return { call: () => run(input), sample: async () => comparedCells(job, await run(input)) };
 }

@@ -2,7 +2,7 @@
 import type { Pooling } from 'wasm-pooling';
 import * as ourBuild from 'wasm-pooling';
 import { csrInput, denseInput, outputGradient } from '../inputs';
-import { JOBS } from '../jobs';
+import { jobOf } from '../jobs';
 import { prepareJob } from '../jobs/prepare';
 import { sampleOf } from '../sample';
 import { cellCount, inLayout, type LayerTask, type Prepared, type Runtime, resultShape, type Task } from '../task';
@@ -63,8 +63,8 @@ function prepareResident(pool: Pooling, task: LayerTask): Prepared {
 async function prepare({ Pooling, toDense }: Build, pool: Pooling, task: Task): Promise<Prepared> {
   switch (task.mode) {
     case 'job': {
-      const job = JOBS[task.job];
-      return prepareJob(job, (input) => job.ours(pool, input));
+      const job = jobOf(task);
+      return prepareJob(job, (input: never) => job.ours(pool, input));
     }
     case 'resident':
     case 'backward':

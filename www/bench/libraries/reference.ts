@@ -1,5 +1,7 @@
 // Pooling by its definition. It is never timed: it says who is right when two libraries disagree.
 import { gradientValue, inputValue } from '../inputs';
+import { jobOf } from '../jobs';
+import type { FilterJob } from '../jobs/job';
 import { sampleStep } from '../sample';
 import { cellCount, type LayerTask, type Problem, pooledShape, type Runtime } from '../task';
 
@@ -59,11 +61,16 @@ function expectedSample(task: LayerTask) {
   return sample;
 }
 
+function expectedCells(job: FilterJob) {
+  const image = job.input();
+  return Float32Array.from(job.comparedCells(), (cell) => job.expectedAt(image, cell));
+}
+
 export async function start(): Promise<Runtime> {
   return {
     threads: 1,
-    prepare(task: LayerTask) {
-      const sample = () => expectedSample(task);
+    prepare(task) {
+      const sample = () => (task.mode === 'job' ? expectedCells(jobOf(task) as FilterJob) : expectedSample(task));
       return { call: sample, sample };
     },
   };

@@ -5,13 +5,13 @@ import { defineJob } from './job';
 const EVEN_BYTES = 0x00ff00ff;
 const HALVES = 0x00020002;
 
-export const thumbnail = defineJob({
-  name: 'Thumbnail',
-  about: '1920×1080 RGBA; average 2, to bytes',
+export const halfFrame = defineJob({
+  name: 'Half a frame',
+  about: '1920×1080 RGBA, opaque; average 2, to bytes',
   tolerance: 0,
 
   input: () => ({
-    data: filled(new Uint8ClampedArray(1920 * 1080 * 4), (at) => randomBits(at, 1) >>> 16),
+    data: filled(new Uint8ClampedArray(1920 * 1080 * 4), (at) => (at % 4 === 3 ? 255 : randomBits(at, 1) >>> 16)),
     width: 1920,
     height: 1080,
   }),
