@@ -1,10 +1,10 @@
 // The worker. One job runs at a time on one pool, so that no timing competes with another.
-import { Pooling } from 'wasm-pooling';
+import type { Pooling } from 'wasm-pooling';
 import { loadPicture, poolPicture, timePicture } from './picture/job';
 import type { Task } from './settings/operation';
 import type { Point } from './shared/dom';
-import { explain } from './shared/failures';
-import { poolSketch, type Sketch } from './sparse/job';
+import { explain, startPool } from './shared/failures';
+import { poolSketch } from './sparse/job';
 
 const PULSE_MS = 200;
 const REMEDY_FOR_MEMORY = 'Use a smaller picture or a greater Stride, or close other tabs.';
@@ -12,16 +12,14 @@ const REMEDY_FOR_MEMORY = 'Use a smaller picture or a greater Stride, or close o
 let current: { threads: number; pool: Pooling } | undefined;
 
 /** Gives signs of life meanwhile, so that the page can tell a slow download from a deadlock. */
-async function createPool(threads: number) {
+function createPool(threads: number) {
   const report = (starting: boolean) => postMessage({ starting });
   report(true);
   const pulse = setInterval(report, PULSE_MS, true);
-  try {
-    return await Pooling.create({ threads });
-  } finally {
+  return startPool(threads).finally(() => {
     clearInterval(pulse);
     report(false);
-  }
+  });
 }
 
 async function poolFor({ threads }: Task) {
@@ -36,8 +34,9 @@ async function poolFor({ threads }: Task) {
 const jobs = {
   loadPicture,
   timePicture,
-  poolPicture: async (task: Task, aim: Point) => poolPicture(await poolFor(task), task.call, aim),
-  poolSketch: async (task: Task, sketch: Sketch) => poolSketch(await poolFor(task), task.call, sketch),
+  poolPicture: async (task: Task, aim: Point) => poolPicture(await poolFor(task), task, aim),
+  poolSketch: async (task: Task, shape: number[], inked: Int32Array) =>
+    poolSketch(await poolFor(task), task, shape, inked),
 };
 export type Jobs = typeof jobs;
 

@@ -39,10 +39,8 @@ function setDownloading(downloading: boolean) {
 
 function spawn() {
   setDownloading(true);
-  return Object.assign(new Worker(new URL('./engine.entry.js', import.meta.url), { type: 'module' }), {
-    onmessage: receive,
-    onerror: giveUp,
-  });
+  const started = new Worker(new URL('./engine.entry.js', import.meta.url), { type: 'module' });
+  return Object.assign(started, { onmessage: receive, onerror: giveUp });
 }
 
 function receive({ data }: MessageEvent) {
@@ -77,9 +75,7 @@ function restart() {
 
 function giveUp() {
   setDownloading(false);
-  crash = new Error(
-    'The worker that does the heavy work did not download or could not run. Check the connection, choose one thread, and reload the page.',
-  );
+  crash = new Error('A part of this page did not download or could not run. Check the connection, and reload.');
   for (const { reject } of waiting.splice(0)) reject?.(crash);
 }
 

@@ -1,10 +1,11 @@
 // The demo page. The small grid and the sound are pooled here; pictures and sketches go to a worker.
-import { Pooling } from 'wasm-pooling';
+
 import { startLesson } from './lesson';
 import { startPicture } from './picture';
 import { startControls } from './settings/controls';
 import { startDrawer } from './settings/drawer';
 import { byId, setText } from './shared/dom';
+import { startPool } from './shared/failures';
 import { startDropping } from './shared/files';
 import { startSound } from './sound';
 import { startSketch } from './sparse';
@@ -12,7 +13,7 @@ import { startTakeaway } from './takeaway';
 
 startControls();
 startDrawer();
-const started = Pooling.create({ threads: 1 });
+const started = startPool(1);
 startDropping();
 startPicture();
 startSound(started);
@@ -23,7 +24,7 @@ try {
   startTakeaway(pool);
   document.body.classList.add('started');
 } catch (error) {
-  setText('start-error', `The library could not start. Reload the page to try again. ${(error as Error).message}.`);
+  setText('start-error', (error as Error).message);
 }
 byId('loading').hidden = true;
 // The lesson has just grown, and pushed away the part that the address names.

@@ -2,13 +2,14 @@
 import { byId, element, setText } from '../shared/dom';
 import type { Words } from './result-words';
 
-/** A term that is left out, or a magnitude, within whose bars a line would otherwise break. */
-const SPECIAL_TERM = /(\{.*?\}|\|.*?\|\S*)/;
+/** A term that is left out or picked, or a magnitude, within whose bars a line would otherwise break. */
+const SPECIAL_TERM = /(\{.*?\}|\[.*?\]|\|.*?\|\S*)/;
 
 let shown = '';
 
 function special(term: string) {
   if (term.startsWith('|')) return element('span', 'unbroken', term);
+  if (term.startsWith('[')) return element('mark', 'unbroken', term.slice(1, -1));
   const struck = element('s', 'unbroken', term.slice(1, -1));
   struck.prepend(element('span', 'visually-hidden', 'missing '));
   return struck;

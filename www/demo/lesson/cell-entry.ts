@@ -24,6 +24,7 @@ export function acceptTyping(field: HTMLInputElement, at: number) {
     field.ariaInvalid = String(Boolean(message));
     setVariables(byId('cell-error'), { 'cell-top': `${field.parentElement?.offsetTop}px` });
     setText('cell-error', message);
+    if (message) byId('cell-error').scrollIntoView({ block: 'nearest' });
   }
 
   function refusal() {
@@ -55,7 +56,10 @@ export function acceptTyping(field: HTMLInputElement, at: number) {
     complain(value !== undefined || UNFINISHED.test(field.value) ? '' : refusal());
   });
   field.addEventListener('blur', finish);
-  field.addEventListener('keydown', ({ key }) => {
+  field.addEventListener('keydown', (event) => {
+    const { key } = event;
+    // In mid-entry, these move the caret and not the focus.
+    if (typedIn === field && (key === 'ArrowLeft' || key === 'ArrowRight')) event.stopImmediatePropagation();
     if (field.readOnly || (key !== 'Enter' && key !== 'Escape')) return;
     if (key === 'Escape' && typedIn === field) {
       store(undefined);

@@ -1,17 +1,19 @@
 // Works out the backward pass: how an output shares its gradient out, and how an input adds up what it gets.
 
 import type { Settings } from '../settings/values';
-import { addend, outcome, rounded, superscript, total } from './arithmetic';
+import { formatValue } from '../shared/numbers';
+import { addend, cut, decimalsFor, outcome, superscript, total } from './arithmetic';
 import type { PoolWindow, Share } from './model';
-import { countedPadding, type Words } from './result-words';
+import { countedPadding, tieWords, type Words } from './result-words';
 
 const MOST_EXAMPLES = 3;
 const MOST_ADDENDS = 16;
 
-function winnerWords({ gradient, winner }: PoolWindow, { grid }: Settings): Words {
+function winnerWords(window: PoolWindow, settings: Settings): Words {
+  const { gradient, winner } = window;
   return [
-    `${gradient} × 1 = ${gradient} for the winner (${grid[winner]}), ${gradient} × 0 = 0 for the rest`,
-    'Only the winner moves this output, so it takes the whole gradient.',
+    `${gradient} × 1 = ${gradient} for the winner (${settings.grid[winner]}), ${gradient} × 0 = 0 for the rest`,
+    `Only the winner moves this output, so it takes the whole gradient.${tieWords(window, settings)}`,
   ];
 }
 
@@ -31,8 +33,11 @@ function normWords({ gradient, cells, shares, value }: PoolWindow, { grid, p }: 
   const power = p > 2 ? superscript(p - 1) : '';
   const examples = largestFirst.slice(0, MOST_EXAMPLES).map(([x, share]) => {
     const signed = Math.sign(x) * gradient;
-    const steps = p === 1 ? `${gradient} × sign(${x})` : `${signed} × (${Math.abs(x)} / ${rounded(value)})${power}`;
-    return `${steps} ${outcome(share, signed * (Math.abs(x) / rounded(value)) ** (p - 1))}`;
+    const stepsGive = (decimals: number) => signed * (Math.abs(x) / cut(value, decimals)) ** (p - 1);
+    const decimals = decimalsFor(share, stepsGive);
+    const steps =
+      p === 1 ? `${gradient} × sign(${x})` : `${signed} × (${Math.abs(x)} / ${cut(value, decimals)})${power}`;
+    return `${steps} ${outcome(share, stepsGive(decimals))}`;
   });
   return [
     [...examples, ...(shareOf.size > MOST_EXAMPLES ? ['…'] : [])].join(';  '),
@@ -45,18 +50,16 @@ function normWords({ gradient, cells, shares, value }: PoolWindow, { grid, p }: 
 export function sharingWords(window: PoolWindow, settings: Settings): Words {
   if (window.shares.every((share) => share === 0))
     return [`${window.gradient} × 0 = 0 for every cell`, 'No cell of the input moves this output.'];
-  const words = { max: winnerWords, min: winnerWords, avg: averageWords, lp: normWords }[settings.operation];
-  const [formula, explanation] = words(window, settings);
-  return [
-    formula,
-    window.cells.length < window.covered.length ? `${explanation} A missing cell gets none.` : explanation,
-  ];
+  const words = settings.operation === 'avg' ? averageWords : settings.operation === 'lp' ? normWords : winnerWords;
+  const [formula, rule] = words(window, settings);
+  return [formula, window.cells.length < window.covered.length ? `${rule} A missing cell gets none.` : rule];
 }
 
 export function gatheringWords(shares: Share[], sum: number): Words {
   if (shares.length === 0) return ['0', 'This cell moves no output, so it gets no gradient.'];
-  const amounts = shares.map(({ amount }) => rounded(amount));
-  if (shares.length === 1) return [String(amounts[0]), 'This cell gets a share from the one output that is lit.'];
+  if (shares.length === 1) return [formatValue(sum), 'This cell gets a share from the one output that is lit.'];
+  const amountsTo = (decimals: number) => shares.map(({ amount }) => cut(amount, decimals));
+  const amounts = amountsTo(decimalsFor(sum, (decimals) => total(amountsTo(decimals))));
   const terms = [...amounts.slice(0, MOST_ADDENDS).map(addend), ...(shares.length > MOST_ADDENDS ? ['…'] : [])];
   return [
     `${terms.join(' + ')} ${outcome(sum, total(amounts))}`,

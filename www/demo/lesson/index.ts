@@ -2,21 +2,22 @@
 import type { Pooling } from 'wasm-pooling';
 import { reportMisfit } from '../settings/drawer';
 import { settings, watch } from '../settings/store';
-import { byId, setText } from '../shared/dom';
+import { byId, setText, setVariables } from '../shared/dom';
 import { say } from './caption';
 import { drawCsrArrays } from './csr-arrays';
 import { gatheringWords, sharingWords } from './gradient-words';
 import { drawInputBoard, lightInputBoard, lightInputCell, setUpInputBoard } from './input-board';
 import { isMarking, onMarkingChange } from './missing-cells';
 import { gridMisfit, type Solution, solve } from './model';
-import { drawOutputBoard, lightOutputBoard, lightOutputs } from './output-board';
+import { drawOutputBoard, lightOutputs } from './output-board';
 import { operationName, resultWords } from './result-words';
 
 const STEP_MS = 900;
 const HINTS = {
   forward: 'Point at an output to see its window. Type over any input.',
   marking: 'Click a cell, or press Space on it, to leave it out or bring it back.',
-  backward: 'Training sends gradients back. Point at any cell to follow them.',
+  backward:
+    'In training, the next layer sends back a gradient for each output. Here they are just 1, 2, 3… Point at any cell to follow them.',
 };
 
 let solution: Solution | undefined;
@@ -27,14 +28,14 @@ function pickOutput(output: number) {
   picked = output;
   const window = solution?.windowOf(picked);
   lightInputBoard(window);
-  lightOutputBoard(picked);
+  lightOutputs([picked], picked);
   drawCsrArrays(window);
   say(window ? (settings.backward ? sharingWords : resultWords)(window, settings) : ['', '']);
 }
 
 /** Moves the window onto a cell, unless it is there, so that the formula shows what marking the cell does. */
 function coverInput(at: number) {
-  const outputs = [picked, ...(solution?.y.data.keys() ?? [])];
+  const outputs = [picked, ...(solution?.y.keys() ?? [])];
   pickOutput(outputs.find((output) => solution?.windowOf(output).covered.includes(at)) ?? picked);
 }
 
@@ -46,12 +47,12 @@ function pickInput(at: number) {
   lightInputCell(at);
   lightOutputs(shares.map(({ output }) => output));
   drawCsrArrays(undefined);
-  say(gatheringWords(shares, solution.dx.data[at]));
+  say(gatheringWords(shares, solution.dx[at]));
 }
 
 function setPlaying(playing: boolean) {
   clearInterval(player);
-  const step = () => pickOutput((picked + 1) % (solution?.y.data.length ?? 1));
+  const step = () => pickOutput((picked + 1) % (solution?.y.length ?? 1));
   player = playing ? window.setInterval(step, STEP_MS) : undefined;
   setText('play', playing ? 'Pause' : 'Play');
   byId('play').classList.toggle('playing', playing);
@@ -85,6 +86,11 @@ function draw(pool: Pooling) {
 export function startLesson(pool: Pooling) {
   setUpInputBoard(pickInput);
   byId('play').addEventListener('click', () => setPlaying(player === undefined));
+  // The caption can lie over the boards, and its height has just changed with the focus.
+  byId('stage').addEventListener('focusin', ({ target }) => {
+    setVariables(byId('stage'), { caption: `${byId('caption').offsetHeight}px` });
+    (target as Element).scrollIntoView({ block: 'nearest' });
+  });
   onMarkingChange(() => draw(pool));
   watch(() => draw(pool));
 }

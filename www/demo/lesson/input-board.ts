@@ -66,26 +66,24 @@ function layOut(side: number) {
 
 export function drawInputBoard(solution: Solution | undefined) {
   layOut(Math.max(GRID_SIDE + 2 * settings.padding, solution?.reach ?? 0));
-  const gradients = settings.backward && solution ? [...solution.dx.data] : undefined;
+  const gradients = settings.backward ? solution?.dx : undefined;
   const values = gradients ?? settings.grid;
   const name = gradients ? 'Input gradient' : 'Input';
   setText('input-title', gradients ? name : `${name} · ${GRID_SIDE} × ${GRID_SIDE}`);
   byId('reset-grid').ariaDisabled = String(String(settings.grid) === String(DEFAULTS.grid) && !settings.missing.length);
   byId('missing-key').hidden = !settings.missing.length;
   byId('input-board').classList.toggle('marking', isMarking());
+  byId('input-board').classList.toggle('gradients', Boolean(gradients));
   byId('corner-key').hidden = !gradients;
-  tint(
-    valueCells,
-    values.map((value, at) => (settings.missing.includes(at) ? 0 : value)),
-  );
+  const counted = values.map((value, at) => (settings.missing.includes(at) ? 0 : value));
+  tint(valueCells, counted);
   for (const [at, field] of fields.entries()) {
     if (!isBeingTypedIn(field)) field.value = formatValue(values[at]);
     field.readOnly = Boolean(gradients) || isMarking();
     const missing = settings.missing.includes(at);
     valueCells[at].classList.toggle('missing', missing);
     field.ariaLabel = `${cellName(name, at, GRID_SIDE)}${missing ? ', missing' : ''}`;
-    if (gradients) valueCells[at].dataset.corner = String(settings.grid[at]);
-    else delete valueCells[at].dataset.corner;
+    valueCells[at].dataset.corner = String(settings.grid[at]);
   }
 }
 

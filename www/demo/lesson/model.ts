@@ -1,52 +1,28 @@
-// Asks the library for everything that the small grid shows, the place of each window included.
-import { outputShape, type Pooling, toCsr } from 'wasm-pooling';
+// Asks the library for every number that the small grid shows.
+import { type Pooling, toCsr } from 'wasm-pooling';
 import { misfit } from '../settings/fit';
 import { backward, callOf, forward } from '../settings/operation';
 import { GRID_SIDE, type Settings } from '../settings/values';
 
-export interface Tap {
-  /** Counted from the corner of the padding. */
-  row: number;
-  column: number;
-}
+/** Counted from the corner of the padding. */
+type Tap = { row: number; column: number };
 
 /** What an input cell gets of one output's gradient. */
-export interface Share {
-  output: number;
-  amount: number;
-}
+export type Share = { output: number; amount: number };
 
-const zeros = (shape: number[]) => ({ data: new Float32Array(shape[2] * shape[3]), shape });
-
-function oneHot(shape: number[], row: number, column: number, value: number) {
-  const tensor = zeros(shape);
-  tensor.data[row * shape[3] + column] = value;
-  return tensor;
-}
-
+/** In float64, so that the last digit of a result is the one that its formula gives. */
 export const gridTensor = ({ grid }: Settings) => ({
-  data: Float32Array.from(grid),
+  data: Float64Array.from(grid),
   shape: [1, 1, GRID_SIDE, GRID_SIDE],
 });
 
-const maskOf = ({ grid, missing }: Settings) => ({
-  data: Uint8Array.from(grid, (_, at) => Number(!missing.includes(at))),
-  shape: [GRID_SIDE, GRID_SIDE],
-});
+export const maskOf = ({ grid, missing }: Settings) => grid.map((_, at) => Number(!missing.includes(at)));
 
-/**
- * The gradient of one output of a sum is 1 on just the cells of its window. Here padding, and what ceil mode may
- * overhang, are real cells, so that taps show there too.
- */
-function tapsOf(pool: Pooling, settings: Settings, row: number, column: number): Tap[] {
-  const { kernel, stride, dilation, padding, ceilMode } = settings;
-  const side = GRID_SIDE + 2 * padding + (ceilMode ? stride - 1 : 0);
-  const padded = { shape: [1, 1, side, side] };
-  const window = { kernel, stride, dilation };
-  const dy = oneHot(outputShape(padded, window), row, column, 1);
-  const { data } = pool.avgPoolBackward(padded, dy, { ...window, divisor: 1 });
-  return [...data].flatMap((value, at) => (value ? [{ row: Math.floor(at / side), column: at % side }] : []));
-}
+const tapsOf = ({ kernel, stride, dilation }: Settings, output: number, outputSide: number): Tap[] =>
+  Array.from({ length: kernel * kernel }, (_, tap) => ({
+    row: Math.floor(output / outputSide) * stride + Math.floor(tap / kernel) * dilation,
+    column: (output % outputSide) * stride + (tap % kernel) * dilation,
+  }));
 
 export const gridMisfit = (settings: Settings) => misfit(callOf(settings).window, 'grid', GRID_SIDE, GRID_SIDE);
 
@@ -54,29 +30,28 @@ export const gridMisfit = (settings: Settings) => misfit(callOf(settings).window
 export function solve(pool: Pooling, settings: Settings) {
   const call = callOf(settings);
   const x = settings.csr ? toCsr(gridTensor(settings)) : gridTensor(settings);
-  const masking = settings.missing.length ? { mask: maskOf(settings) } : {};
+  const masking = settings.missing.length ? { mask: { data: maskOf(settings), shape: [GRID_SIDE, GRID_SIDE] } } : {};
   const y = forward(pool, call, x, masking);
   const outputSide = y.shape[3];
   // Numbering the gradients lets the eye follow each one.
-  const dy = { data: Float32Array.from(y.data, (_, at) => at + 1), shape: y.shape };
+  const dy = y.data.map((_, at) => at + 1);
+  const sendBack = (data: typeof dy) =>
+    settings.backward ? [...backward(pool, call, x, { ...y, data }, masking).data] : [];
+  const sharesFrom = (output: number) => sendBack(dy.map((gradient, at) => (at === output ? gradient : 0)));
   const winners =
-    call.method === 'maxPool' || call.method === 'minPool'
-      ? pool[`${call.method}WithIndices`](x, { ...call.window, ...masking, ...(call.extra as object) })
+    call.operation === 'max' || call.operation === 'min'
+      ? pool[`${call.operation}PoolWithIndices`](x, { ...call.window, ...masking, ...(call.extra as object) })
       : undefined;
-  const lastTaps = tapsOf(pool, settings, outputSide - 1, outputSide - 1);
-  const placeOfOutput = (output: number) => [Math.floor(output / outputSide), output % outputSide] as const;
-  const sharesFrom = (output: number) =>
-    backward(pool, call, x, oneHot(y.shape, ...placeOfOutput(output), dy.data[output]), masking).data;
 
   return {
-    y,
-    dy,
-    dx: backward(pool, call, x, dy, masking),
+    y: [...y.data],
+    dy: [...dy],
+    dx: sendBack(dy),
     outputSide,
     /** How many rows and columns the windows reach over. */
-    reach: lastTaps[lastTaps.length - 1].row + 1,
+    reach: (outputSide - 1) * settings.stride + (settings.kernel - 1) * settings.dilation + 1,
     windowOf(output: number) {
-      const taps = tapsOf(pool, settings, ...placeOfOutput(output));
+      const taps = tapsOf(settings, output, outputSide);
       const places = taps.map((tap) => placeOf(tap, settings));
       const covered = places.filter((place) => typeof place === 'number');
       return {
@@ -88,13 +63,13 @@ export function solve(pool: Pooling, settings: Settings) {
         paddingTaps: places.filter((place) => place === 'padding').length,
         winner: winners?.indices.data[output] ?? -1,
         value: y.data[output],
-        gradient: dy.data[output],
+        gradient: dy[output],
         /** What each input cell gets of this output's gradient. */
         shares: sharesFrom(output),
       };
     },
     sharesOf: (input: number): Share[] =>
-      Array.from(y.data, (_, output) => ({ output, amount: sharesFrom(output)[input] })).filter(({ amount }) => amount),
+      Array.from(dy, (_, output) => ({ output, amount: sharesFrom(output)[input] })).filter(({ amount }) => amount),
   };
 }
 

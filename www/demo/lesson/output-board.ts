@@ -11,7 +11,7 @@ let cells: HTMLElement[] = [];
 export function drawOutputBoard(solution: Solution | undefined, pick: (output: number) => void) {
   const name = settings.backward ? 'Output gradient' : 'Output';
   const side = solution?.outputSide ?? 0;
-  const values = solution ? [...(settings.backward ? solution.dy : solution.y).data] : [];
+  const values = solution?.[settings.backward ? 'dy' : 'y'] ?? [];
   cells = values.map((value, at) => {
     const cell = element('button', 'cell', formatValue(value));
     cell.ariaLabel = `${cellName(name, at, side)}: ${formatValue(value)}`;
@@ -26,11 +26,8 @@ export function drawOutputBoard(solution: Solution | undefined, pick: (output: n
   byId('output-board').hidden = !solution;
 }
 
-export function lightOutputs(lit: number[]) {
-  for (const [at, cell] of cells.entries()) mark(cell, lit.includes(at), false);
-}
-
-export function lightOutputBoard(picked: number) {
-  for (const [at, cell] of cells.entries()) mark(cell, at === picked, at === picked);
-  setTabStop(cells, picked);
+/** `picked` is the output whose window is shown, if there is one. */
+export function lightOutputs(lit: number[], picked?: number) {
+  for (const [at, cell] of cells.entries()) mark(cell, lit.includes(at), at === picked);
+  if (picked !== undefined) setTabStop(cells, picked);
 }

@@ -3,7 +3,7 @@
 import { ask } from '../engine';
 import { reportMisfit } from '../settings/drawer';
 import { taskOf } from '../settings/operation';
-import { isCurrent, settings, watch } from '../settings/store';
+import { settings, watch } from '../settings/store';
 import { ARROW_KEYS, byId, contextOf, type Point, pointIn, setText, setVariables } from '../shared/dom';
 import { clamp, formatMeasure } from '../shared/numbers';
 import { showRace } from '../shared/race-bars';
@@ -15,28 +15,25 @@ import { startSources } from './sources';
 const KEY_STEP = 0.02;
 /** So few pixels are shown as squares, not as a blur. */
 const COARSE_SIDE = 64;
+const NO_THREADS = crossOriginIsolated
+  ? 'The others did not download or could not start. Reload the page to try again.'
+  : 'Browsers allow threads only on a site that sends the Cross-Origin-Opener-Policy and -Embedder-Policy headers.';
 let aim: Point = { x: 0.5, y: 0.5 };
 
 function paint(kind: 'whole' | 'detail', views: Record<string, ImageData> = {}) {
   for (const [name, image] of Object.entries(views)) {
-    const canvas = Object.assign(byId<HTMLCanvasElement>(`${name}-${kind}`), {
-      width: image.width,
-      height: image.height,
-    });
-    canvas.classList.toggle('coarse', Math.max(image.width, image.height) <= COARSE_SIDE);
+    const { width, height } = image;
+    const canvas = Object.assign(byId<HTMLCanvasElement>(`${name}-${kind}`), { width, height });
+    canvas.classList.toggle('coarse', Math.max(width, height) <= COARSE_SIDE);
     contextOf(canvas).putImageData(image, 0, 0);
   }
 }
 
-function showTimes({ ms, loopMs, share, agrees }: Race) {
-  const lead = showRace(
-    { id: 'picture-time', name: 'The library', ms },
-    { id: 'loop-time', name: 'The loop', ms: loopMs },
-  );
-  const likeness = settings.operation === 'lp' ? 'agree to five digits' : 'are equal, byte for byte';
+function showTimes({ ms, loopMs, share, likeness }: Race) {
+  const lead = showRace(['picture-time', 'The library', ms], ['loop-time', 'The loop', loopMs]);
   const estimate =
     share < 1 ? ` The loop ran on ${formatMeasure(100 * share)}% of the rows, and its time is scaled up.` : '';
-  const check = agrees ? `The results ${likeness}.` : 'But their results differ, which is a fault.';
+  const check = likeness ? `The results ${likeness}.` : 'But their results differ, which is a fault.';
   setText('picture-verdict', `${lead}, with plain arrays in and out. ${check}${estimate}`);
 }
 
@@ -47,7 +44,7 @@ const refresh = refresher('picture', async (isOutdated) => {
   const result = await ask('poolPicture', task, aim).finally(() => classList.remove('pooling'));
   reportMisfit('picture', result.problem ?? '');
   if (result.problem !== undefined) throw new Error(result.problem);
-  const { region, inputSize, outputSize, fallbackReason } = result;
+  const { region, inputSize, outputSize, threads } = result;
   paint('whole', result.whole);
   paint('detail', result.detail);
   setVariables(byId('views'), { ratio: inputSize[0] / inputSize[1] });
@@ -55,13 +52,13 @@ const refresh = refresher('picture', async (isOutdated) => {
     setVariables(byId('views'), { [`aim-${name}`]: `${share * 100}%` });
   setText('input-size', inputSize.join(' × '));
   setText('pooled-size', outputSize.join(' × '));
-  setText('picture-threads', String(result.threads));
-  setText('fallback', fallbackReason ? `Running on fewer threads than asked for. ${fallbackReason}` : '');
+  setText('picture-threads', String(threads));
+  setText('fallback', threads < task.threads ? `Running on fewer threads than asked for. ${NO_THREADS}` : '');
 
   // Timing takes far longer than pooling, so it waits until the visitor does.
   if (isOutdated()) return;
   const times = await ask('timePicture');
-  if (times && isCurrent(task)) showTimes(times);
+  if (times && !isOutdated()) showTimes(times);
 });
 
 function aimAt({ x, y }: Point = aim) {

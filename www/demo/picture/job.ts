@@ -1,11 +1,12 @@
 // In the worker: holds the picture, pools it at full size, and makes the small views that the page shows.
-import type { Pooling } from 'wasm-pooling';
+import { crop, type Pooling } from 'wasm-pooling';
 import { misfit } from '../settings/fit';
-import { backward, type Call, forward, poolImage } from '../settings/operation';
+import { backward, type Call, forward, type Task } from '../settings/operation';
+import { sorts } from '../settings/values';
 import type { Point } from '../shared/dom';
 import { clamp } from '../shared/numbers';
-import { brightnessOf, crop, flatten, type Pixels, type Rgba, readPixels, toHeatMap, toImage } from './pixels';
-import { type Race, race } from './race';
+import { brightnessOf, type Pixels, type Rgba, readPixels, speckled, toHeatMap, toImage } from './pixels';
+import { poolImage, type Race, race } from './race';
 
 const PREVIEW_SIDE = 600;
 /** Coarser, since single winners look like noise from afar. */
@@ -16,25 +17,14 @@ const DETAIL = { width: 48, height: 32 };
 
 let picture: Rgba | undefined;
 /** Kept, so that moving the magnifier does not pool again. */
-let last: { pool: Pooling; call: Call; x: Rgba; y: Pixels; dx: Pixels } | undefined;
+let last: { pool: Pooling; task: Task; source: Rgba; x: Rgba; y: Pixels; dx?: Pixels } | undefined;
 /** Kept, so that a camera's frames are not timed one by one. */
 let lastRace: Race | undefined;
 
 /** A picture that cannot be read leaves the earlier one in place. */
 export function loadPicture(bitmap: ImageBitmap, isNextFrame: boolean) {
-  const rgba = readPixels(bitmap);
-  const backdrop = flatten(rgba);
-  picture = rgba;
+  picture = readPixels(bitmap);
   if (!isNextFrame) last = undefined;
-  return { backdrop };
-}
-
-/** Shrinking for the screen is pooling too. */
-function preview(pool: Pooling, image: Pixels): Pixels {
-  const size = [image.height, image.width];
-  const scale = PREVIEW_SIDE / Math.max(...size);
-  if (scale >= 1) return image;
-  return pool.avgPool(image, { outputSize: size.map((side) => Math.ceil(side * scale)), keepType: true });
 }
 
 /** A gradient has a pattern that repeats with the stride. Blocks that hold whole repeats make no moiré of it. */
@@ -49,54 +39,55 @@ function gradientPreview(pool: Pooling, dx: Pixels, stride: number): Pixels {
 const dimmingOf = ({ window, extra }: Call) => (extra.p ? window.kernel ** (2 / extra.p) : 1);
 
 /** Bytes have no gradient, so this is that of the brightness. */
-function gradientOf(pool: Pooling, call: Call, rgba: Rgba): Pixels {
+function gradientOf(pool: Pooling, call: Call, rgba: Rgba) {
+  if (sorts(call.operation)) return undefined;
   const brightness = brightnessOf(rgba);
   return { ...brightness, data: backward(pool, call, brightness, forward(pool, call, brightness)).data };
 }
 
-export function poolPicture(pool: Pooling, call: Call, aim: Point) {
+/** The pixels that `share` of an axis covers, around `centre`. */
+function span(centre: number, share: number, size: number): [number, number] {
+  const length = clamp(Math.round(share * size), 1, size);
+  const begin = clamp(Math.round(centre * size - length / 2), 0, size - length);
+  return [begin, begin + length];
+}
+
+export function poolPicture(pool: Pooling, task: Task, aim: Point) {
   if (!picture) throw new Error('There is no picture yet.');
-  const problem = misfit(call.window, 'picture', picture.width, picture.height);
-  if (problem) {
-    last = undefined;
-    return { problem };
-  }
-  const isSameJob = last?.pool === pool && JSON.stringify(last.call) === JSON.stringify(call);
-  const fresh = !isSameJob || last?.x !== picture;
+  const problem = misfit(task.window, 'picture', picture.width, picture.height);
+  const isSameJob = JSON.stringify(last?.task) === JSON.stringify(task);
+  const fresh = !isSameJob || last?.source !== picture;
   if (!isSameJob) lastRace = undefined;
-  if (!last || fresh) {
-    // Lets go of the earlier results first, which can be large.
-    last = undefined;
-    last = { pool, call, x: picture, y: poolImage(pool, call, picture), dx: gradientOf(pool, call, picture) };
-  }
-  const { x, y, dx } = last;
+  // Lets go of the earlier results first, which can be large.
+  if (fresh) last = undefined;
+  if (problem) return { problem };
+  const x = last?.x ?? (task.noise ? speckled(picture) : picture);
+  last ??= { pool, task, source: picture, x, y: poolImage(pool, task, x), dx: gradientOf(pool, task, x) };
+  const { y, dx } = last;
 
   const [width, height] = [Math.min(1, DETAIL.width / x.width), Math.min(1, DETAIL.height / x.height)];
-  const region = {
-    x: clamp(aim.x, width / 2, 1 - width / 2),
-    y: clamp(aim.y, height / 2, 1 - height / 2),
-    width,
-    height,
-  };
-  const views = (input: Pixels, pooled: Pixels, gradient: Pixels) => ({
-    input: toImage(input),
-    pooled: toImage(pooled, dimmingOf(call)),
-    gradient: toHeatMap(gradient),
+  const centre = { x: clamp(aim.x, width / 2, 1 - width / 2), y: clamp(aim.y, height / 2, 1 - height / 2) };
+  // Shrinking for the screen is pooling too. It gives a crop, which is only a view, its own pixels.
+  const whole = (image: Pixels) => pool.shrink(image, { fit: PREVIEW_SIDE }) as Pixels;
+  const detail = (image: Pixels) =>
+    whole(crop(image, [span(centre.y, height, image.height), span(centre.x, width, image.width)]));
+  const views = (view: typeof whole, gradient?: Pixels) => ({
+    input: toImage(view(x)),
+    pooled: toImage(view(y), dimmingOf(task)),
+    ...(gradient && { gradient: toHeatMap(gradient) }),
   });
   return {
     inputSize: [x.width, x.height],
     outputSize: [y.width, y.height],
     threads: pool.threads,
-    fallbackReason: pool.fallbackReason,
-    region,
-    whole: fresh ? views(preview(pool, x), preview(pool, y), gradientPreview(pool, dx, call.window.stride)) : undefined,
-    detail: views(crop(x, region), crop(y, region), crop(dx, region)),
+    region: { ...centre, width, height },
+    whole: fresh ? views(whole, dx && gradientPreview(pool, dx, task.window.stride)) : undefined,
+    detail: views(detail, dx && detail(dx)),
   };
 }
 
 /** Times the job that was last pooled, if it still stands. */
 export function timePicture() {
-  if (!last) return undefined;
-  lastRace ??= race(last.pool, last.call, last.x, last.y);
+  if (last) lastRace ??= race(last.pool, last.task, last.x, last.y);
   return lastRace;
 }

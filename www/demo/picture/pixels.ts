@@ -1,11 +1,9 @@
 // Moves pixels between bitmaps and images that the library takes.
 
-import type { Point } from '../shared/dom';
-import { clamp } from '../shared/numbers';
 import { colourOf } from './colour-scale';
 
 /** Like an ImageData, with as many channels as its length says. */
-export interface Pixels<Data = Uint8ClampedArray | Float32Array> {
+export interface Pixels<Data = Uint8ClampedArray | Float32Array | Float64Array> {
   data: Data;
   width: number;
   height: number;
@@ -34,62 +32,26 @@ export function readPixels(bitmap: ImageBitmap): Rgba {
   return { data, width, height };
 }
 
-const brightnessAt = (rgba: Pixels['data'], at: number) =>
-  (0.299 * rgba[at] + 0.587 * rgba[at + 1] + 0.114 * rgba[at + 2]) / 255;
-
-/** Lays a picture with transparent parts on whichever of white and black shows it better, and says which. */
-export function flatten({ data }: Rgba) {
-  let [light, ink] = [0, 0];
-  for (let at = 0; at < data.length; at += 4) {
-    light += brightnessAt(data, at) * data[at + 3];
-    ink += data[at + 3];
+/** A copy in which one pixel in twelve is black or white, as a failing sensor would leave it. Alpha stays. */
+export function speckled(picture: Rgba): Rgba {
+  const data = picture.data.slice();
+  for (let at = 0, seed = 7; at < data.length; at += 4) {
+    seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0;
+    if (seed < 2 ** 32 / 12) data.fill(seed & 0x10000 ? 255 : 0, at, at + 3);
   }
-  if (ink === (255 * data.length) / 4) return undefined;
-  const backdrop = light > 0.6 * ink ? 0 : 255;
-  for (let at = 0; at < data.length; at += 4) {
-    const cover = data[at + 3] / 255;
-    for (let each = at; each < at + 3; each++) data[each] = data[each] * cover + backdrop * (1 - cover);
-    data[at + 3] = 255;
-  }
-  return backdrop ? 'white' : 'black';
+  return { ...picture, data };
 }
 
 /** One channel, from 0 to 1. */
 export function brightnessOf({ data: rgba, width, height }: Rgba): Pixels<Float32Array> {
   const data = new Float32Array(height * width);
-  for (let at = 0; at < data.length; at++) data[at] = brightnessAt(rgba, 4 * at);
+  for (let at = 0; at < data.length; at++)
+    data[at] = (0.299 * rgba[4 * at] + 0.587 * rgba[4 * at + 1] + 0.114 * rgba[4 * at + 2]) / 255;
   return { data, width, height };
 }
 
-/** A part of a picture. Its centre and size are fractions, so that one region fits pictures of any resolution. */
-export interface Region extends Point {
-  width: number;
-  height: number;
-}
-
-export function crop({ data, width, height }: Pixels, region: Region): Pixels {
-  const channels = data.length / (width * height);
-  const span = (centre: number, share: number, size: number) => {
-    const length = clamp(Math.round(share * size), 1, size);
-    return [clamp(Math.round(centre * size - length / 2), 0, size - length), length];
-  };
-  const [left, columns] = span(region.x, region.width, width);
-  const [top, rows] = span(region.y, region.height, height);
-  const part = new Float32Array(rows * columns * channels);
-  for (let row = 0; row < rows; row++) {
-    const start = ((top + row) * width + left) * channels;
-    part.set(data.subarray(start, start + columns * channels), row * columns * channels);
-  }
-  return { data: part, width: columns, height: rows };
-}
-
-/** RGBA values as they are, but opaque: pooling lowers alpha where padding counts, and the page would shine through. */
-export function toImage({ data, width, height }: Pixels, dimming = 1) {
-  const image = new ImageData(width, height);
-  image.data.set(dimming === 1 ? data : data.map((level) => level / dimming));
-  for (let alpha = 3; alpha < data.length; alpha += 4) image.data[alpha] = 255;
-  return image;
-}
+export const toImage = ({ data, width, height }: Pixels, dimming = 1) =>
+  new ImageData(new Uint8ClampedArray(dimming === 1 ? data : data.map((level) => level / dimming)), width, height);
 
 /** One channel on the colour scale, from 0 to its greatest value. The root keeps small values visible. */
 export function toHeatMap({ data, width, height }: Pixels) {

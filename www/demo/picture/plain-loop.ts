@@ -1,6 +1,7 @@
 // Pools an RGBA picture without the library, as a careful programmer would: a loop for each operation, a pixel
 // read and written as one word, and the windows clipped beforehand, so that no tap is tested.
 import type { Call } from '../settings/operation';
+import { RANGES, sorts } from '../settings/values';
 import type { Rgba } from './pixels';
 
 /** A word a pixel, or for a norm four floats. */
@@ -32,7 +33,8 @@ function axisOf({ window, extra }: Call, size: number, pitch: number): Axis {
   return { first, end, step: dilation * pitch, taps };
 }
 
-function maxRow(x: Int32Array, y: Result, rows: Axis, row: number, { first, end, step }: Axis) {
+/** With all bits of `flip` set, it finds the least: that is the greatest of the complements. */
+function maxRow(x: Int32Array, y: Result, rows: Axis, row: number, { first, end, step }: Axis, flip: number) {
   const [top, bottom, down] = [rows.first[row], rows.end[row], rows.step];
   for (let column = 0, to = row * first.length; column < first.length; column++, to++) {
     let r = 0;
@@ -41,56 +43,67 @@ function maxRow(x: Int32Array, y: Result, rows: Axis, row: number, { first, end,
     let a = 0;
     for (let line = top; line < bottom; line += down)
       for (let at = line + first[column], stop = line + end[column]; at < stop; at += step) {
-        const pixel = x[at];
+        const pixel = x[at] ^ flip;
         r = Math.max(r, pixel & 255);
         g = Math.max(g, (pixel >> 8) & 255);
         b = Math.max(b, (pixel >> 16) & 255);
         a = Math.max(a, pixel >>> 24);
       }
-    y[to] = r | (g << 8) | (b << 16) | (a << 24);
-  }
-}
-
-function minRow(x: Int32Array, y: Result, rows: Axis, row: number, { first, end, step }: Axis) {
-  const [top, bottom, down] = [rows.first[row], rows.end[row], rows.step];
-  for (let column = 0, to = row * first.length; column < first.length; column++, to++) {
-    let r = 255;
-    let g = 255;
-    let b = 255;
-    let a = 255;
-    for (let line = top; line < bottom; line += down)
-      for (let at = line + first[column], stop = line + end[column]; at < stop; at += step) {
-        const pixel = x[at];
-        r = Math.min(r, pixel & 255);
-        g = Math.min(g, (pixel >> 8) & 255);
-        b = Math.min(b, (pixel >> 16) & 255);
-        a = Math.min(a, pixel >>> 24);
-      }
-    y[to] = r | (g << 8) | (b << 16) | (a << 24);
+    y[to] = (r | (g << 8) | (b << 16) | (a << 24)) ^ flip;
   }
 }
 
 /** The excess rounds an exact half up although `share` is inexact, and is too small to move any other mean. */
 const HALF = 0.500001;
 
+/** Colours are weighted by alpha. */
 function averageRow(x: Int32Array, y: Result, rows: Axis, row: number, { first, end, step, taps }: Axis) {
   const [top, bottom, down, height] = [rows.first[row], rows.end[row], rows.step, rows.taps[row]];
   for (let column = 0, to = row * first.length; column < first.length; column++, to++) {
-    // Two channels share a sum: the largest window leaves each within its 16 bits.
-    let rb = 0;
-    let ga = 0;
+    let r = 0;
+    let g = 0;
+    let b = 0;
+    let a = 0;
     for (let line = top; line < bottom; line += down)
       for (let at = line + first[column], stop = line + end[column]; at < stop; at += step) {
-        rb = (rb + (x[at] & 0xff00ff)) | 0;
-        ga = (ga + ((x[at] >> 8) & 0xff00ff)) | 0;
+        const pixel = x[at];
+        r += (pixel & 255) * (pixel >>> 24);
+        g += ((pixel >> 8) & 255) * (pixel >>> 24);
+        b += ((pixel >> 16) & 255) * (pixel >>> 24);
+        a += pixel >>> 24;
       }
-    const share = 1 / (height * taps[column] || 1);
-    const r = (rb & 0xffff) * share + HALF;
-    const g = (ga & 0xffff) * share + HALF;
-    const b = (rb >>> 16) * share + HALF;
-    const a = (ga >>> 16) * share + HALF;
-    y[to] = r | (g << 8) | (b << 16) | (a << 24);
+    const share = 1 / (a || 1);
+    const alpha = a / (height * taps[column] || 1) + HALF;
+    y[to] = (r * share + HALF) | ((g * share + HALF) << 8) | ((b * share + HALF) << 16) | (alpha << 24);
   }
+}
+
+/** The first of the longest runs. */
+function modeOf(sorted: Uint8Array, count: number) {
+  let mode = 0;
+  for (let at = 0, most = 0; at + most < count; at++)
+    for (; at + most < count && sorted[at + most] === sorted[at]; most++) mode = sorted[at];
+  return mode;
+}
+
+const medianOf = (sorted: Uint8Array, count: number) =>
+  count && (sorted[(count - 1) >> 1] + sorted[count >> 1] + 1) >> 1;
+
+/** Sorts each channel of a window by insertion, as it reads it. */
+function sortingRow(x: Int32Array, y: Result, rows: Axis, row: number, columns: Axis, pick: typeof modeOf) {
+  const [{ first, end, step }, sorted] = [columns, new Uint8Array(RANGES.kernel[1] ** 2)];
+  const [top, bottom, down] = [rows.first[row], rows.end[row], rows.step];
+  for (let column = 0, to = row * first.length; column < first.length; column++, to++)
+    for (let shift = 0, count = 0; shift < 32; shift += 8, count = 0) {
+      for (let line = top; line < bottom; line += down)
+        for (let at = line + first[column], stop = line + end[column]; at < stop; at += step) {
+          const level = (x[at] >> shift) & 255;
+          let place = count++;
+          for (; place > 0 && sorted[place - 1] > level; place--) sorted[place] = sorted[place - 1];
+          sorted[place] = level;
+        }
+      y[to] |= pick(sorted, count) << shift;
+    }
 }
 
 const root = (sum: number, p: number) => (p === 1 ? sum : p === 2 ? Math.sqrt(sum) : sum ** (1 / p));
@@ -126,7 +139,10 @@ export function poolByLoop({ data, width, height }: Rgba, call: Call, share = 1)
   const x = new Int32Array(data.buffer, data.byteOffset, width * height);
   const y = p ? new Float32Array(4 * count * columns.first.length) : new Int32Array(count * columns.first.length);
   const powers = Float64Array.from({ length: p ? 256 : 0 }, (_, level) => level ** (p ?? 1));
-  const poolRow = { maxPool: maxRow, minPool: minRow, avgPool: averageRow, lpPool: normRow }[call.method];
-  for (let row = 0; row < count; row++) poolRow(x, y, rows, row, columns, p ?? 1, powers);
+  for (let row = 0; row < count; row++)
+    if (p) normRow(x, y, rows, row, columns, p, powers);
+    else if (call.operation === 'avg') averageRow(x, y, rows, row, columns);
+    else if (sorts(call.operation)) sortingRow(x, y, rows, row, columns, call.operation === 'mode' ? modeOf : medianOf);
+    else maxRow(x, y, rows, row, columns, call.operation === 'min' ? -1 : 0);
   return { data: y instanceof Int32Array ? new Uint8ClampedArray(y.buffer) : y, share: count / rows.first.length };
 }

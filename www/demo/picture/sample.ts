@@ -32,11 +32,7 @@ export function drawSample() {
   pen.arc(910, 190, 62, 0, 2 * Math.PI);
   pen.fill();
 
-  for (const [wall, tallest] of [
-    ['#3a3670', 300],
-    ['#1f2350', 220],
-    ['#0d1230', 130],
-  ] as const)
+  for (const [wall, tallest] of Object.entries({ '#3a3670': 300, '#1f2350': 220, '#0d1230': 130 }))
     for (let left = -10, width = 0; left < WIDTH; left += width + random(14)) {
       width = 40 + 9 * random(6);
       const top = SHORE - 40 - random(tallest);

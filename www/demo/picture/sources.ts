@@ -14,9 +14,9 @@ export function startSources(show: (aim?: Point) => Promise<void>) {
   let filming = false;
 
   async function load(bitmap: ImageBitmap, name: string, aim?: Point, isNextFrame = false) {
-    const { backdrop } = await ask('loadPicture', bitmap, isNextFrame);
+    await ask('loadPicture', bitmap, isNextFrame);
     if (!isNextFrame) clearFigures('picture');
-    setText('picture-name', backdrop ? `${name}, laid on ${backdrop}` : name);
+    setText('picture-name', name);
     await show(aim);
   }
 

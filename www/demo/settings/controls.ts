@@ -1,7 +1,7 @@
 // Keeps each named control and its setting in step.
 import { byId, setText } from '../shared/dom';
 import { settings, update, watch } from './store';
-import { DEFAULTS, parseSetting, RANGES, type Settings, summaryOf } from './values';
+import { DEFAULTS, parseSetting, RANGES, type Settings, sorts, summaryOf } from './values';
 
 type Control = (HTMLInputElement | HTMLSelectElement) & { name: keyof Settings };
 
@@ -24,6 +24,7 @@ function show(control: Control) {
   if (control.type === 'checkbox') control.checked = value === 'true';
   else if (control.type === 'radio') control.checked = value === control.value;
   else control.value = value;
+  control.disabled = control.name === 'backward' && sorts(settings.operation);
   if (control.type === 'range') control.previousElementSibling?.replaceChildren(value);
 }
 

@@ -1,8 +1,9 @@
 // The current settings, which every part of the page follows.
-import { type Task, taskOf } from './operation';
-import { fromQuery, type Settings, toQuery } from './values';
+import { fromQuery, type Settings, sorts, toQuery } from './values';
 
-export let settings = fromQuery(location.search);
+const feasible = (wanted: Settings) => ({ ...wanted, backward: wanted.backward && !sorts(wanted.operation) });
+
+export let settings = feasible(fromQuery(location.search));
 const listeners: (() => void)[] = [];
 let pendingAddress: number | undefined;
 
@@ -23,15 +24,12 @@ addEventListener('popstate', writeAddress);
 addEventListener('click', ({ target }) => (target as Element).closest?.('a') && writeAddress());
 
 export function update(changes: Partial<Settings>) {
-  settings = { ...settings, ...changes };
+  settings = feasible({ ...settings, ...changes });
   for (const listener of listeners) listener();
   // Safari throws if the address changes as often as a dragged slider does.
   clearTimeout(pendingAddress);
   pendingAddress = window.setTimeout(writeAddress, 200);
 }
-
-/** Whether the settings still ask for a task that the worker has done. */
-export const isCurrent = (task: Task) => JSON.stringify(task) === JSON.stringify(taskOf(settings));
 
 /** Calls `listener` now, and whenever what `select` picks from the settings has changed. */
 export function watch(listener: () => void, select: (settings: Settings) => unknown = (all) => all) {

@@ -1,7 +1,7 @@
 // What a visitor can set, and how it is written in the URL.
 
 export const GRID_SIDE = 6;
-const OPERATIONS = ['max', 'min', 'avg', 'lp'] as const;
+const OPERATIONS = ['max', 'min', 'avg', 'lp', 'median', 'mode'] as const;
 const cores = navigator.hardwareConcurrency || 1;
 
 /** The least and greatest value of each numeric setting. */
@@ -26,6 +26,7 @@ export const DEFAULTS = {
   p: 2,
   backward: false,
   csr: false,
+  noise: false,
   threads: Math.min(cores, 8),
   grid: [
     [-3, -1, 0, 2, 0, 6],
@@ -40,6 +41,9 @@ export const DEFAULTS = {
 };
 
 export type Settings = typeof DEFAULTS;
+
+/** Median and mode sort their windows. They go forward only, and give no CSR result. */
+export const sorts = (operation: Settings['operation']) => operation === 'median' || operation === 'mode';
 
 export const summaryOf = ({ operation, kernel, stride, padding, dilation }: Settings) =>
   `${operation}, kernel ${kernel}, stride ${stride}, padding ${padding}${dilation > 1 ? `, dilation ${dilation}` : ''}`;

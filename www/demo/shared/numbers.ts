@@ -2,9 +2,11 @@
 
 export const clamp = (value: number, least: number, most: number) => Math.min(most, Math.max(least, value));
 
-/** Two decimals, as many as a cell takes, but none where they would not fit in one. */
-export const formatValue = (value: number) =>
-  String(Number(value.toFixed(Math.abs(value) >= 100 ? 0 : 2))).replace('Infinity', '∞');
+/** As many decimals as fit in a cell, up to the two that can be typed. Cells and formulas both show this. */
+export const rounded = (value: number) =>
+  Number(value.toFixed(Math.abs(value) < 100 ? 2 : Math.abs(value) < 1000 ? 1 : 0));
+
+export const formatValue = (value: number) => String(rounded(value)).replace('Infinity', '∞');
 
 export const formatCount = (count: number) => count.toLocaleString('en');
 

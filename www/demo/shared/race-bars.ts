@@ -2,17 +2,13 @@
 import { byId, setText, setVariables } from './dom';
 import { formatMeasure, formatTime } from './numbers';
 
-export interface Runner {
-  id: string;
-  name: string;
-  ms: number;
-}
+type Runner = [id: string, name: string, ms: number];
 
 export function showRace(...runners: [Runner, Runner]) {
-  const [quicker, slower] = runners.toSorted((a, b) => a.ms - b.ms);
-  for (const { id, ms } of runners) {
+  const [[, quicker, leastMs], [, , mostMs]] = runners.toSorted((a, b) => a[2] - b[2]);
+  for (const [id, , ms] of runners) {
     setText(id, formatTime(ms));
-    setVariables(byId(id), { share: (ms / slower.ms).toFixed(4) });
+    setVariables(byId(id), { share: (ms / mostMs).toFixed(4) });
   }
-  return `${quicker.name} is ${formatMeasure(slower.ms / quicker.ms)}× as fast`;
+  return `${quicker} is ${formatMeasure(mostMs / leastMs)}× as fast`;
 }

@@ -1,6 +1,4 @@
-// Times calls of the library.
-import { type DenseTensor, outputShape, type Pooling } from 'wasm-pooling';
-import { type Call, forward } from '../settings/operation';
+// Times a call.
 
 const BATCH_MS = 5;
 const BATCHES = 5;
@@ -22,11 +20,3 @@ export function timeCall(call: () => unknown) {
   } while (times.length < BATCHES && performance.now() < deadline);
   return Math.min(...times);
 }
-
-/** Pools between tensors in wasm memory, so that no copy or allocation is timed. */
-export const timeResident = (pool: Pooling, call: Call, input: DenseTensor<Float32Array>) =>
-  pool.scope(() => {
-    const x = pool.tensor(input);
-    const out = pool.tensor({ shape: outputShape(input, call.window) });
-    return timeCall(() => forward(pool, call, x, { out }));
-  });

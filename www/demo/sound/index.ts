@@ -1,75 +1,71 @@
-// "On a sound": a waveform is the least and the greatest sample under each column of pixels.
+// "On a sound": a waveform is the least and the greatest sample under each column of pixels, and their rms.
 import type { Pooling } from 'wasm-pooling';
 import { byId, contextOf, setText } from '../shared/dom';
+import { explain } from '../shared/failures';
 import { acceptFiles } from '../shared/files';
 import { formatCount, formatMeasure } from '../shared/numbers';
-import { decodeSound } from './file';
-import { makeSampleSound, SAMPLE_RATE } from './sample';
+import { decodeSound, SHORTEN } from './file';
+import { makeSampleSound, type Sound } from './sample';
 
-const COLOURS = { max: '#ffb648', min: '#6ea2ff', average: '#ffffff' };
+const COLOURS = { extremes: '#6ea2ff', rms: '#ffb648' };
 /** The part of its lane that the loudest sample reaches. */
 const HEADROOM = 0.9;
 
 const canvas = byId<HTMLCanvasElement>('waveform');
 
-function draw(pool: Pooling, channels: Float32Array[]) {
+function draw(pool: Pooling, { channels, rate, isResampled }: Sound) {
   const samples = channels[0].length;
-  const outputSize = Math.min(samples, Math.round(canvas.clientWidth * devicePixelRatio)) || 1;
-  const lanes = channels.map((channel) => ({
-    max: pool.maxPool(channel, { outputSize }).data,
-    min: pool.minPool(channel, { outputSize }).data,
-    average: pool.avgPool(channel, { outputSize }).data,
-  }));
-  const extremes = lanes.flatMap(({ max, min }) => [...max, ...min]).filter(Number.isFinite);
+  const bins = Math.min(samples, Math.round(canvas.clientWidth * devicePixelRatio)) || 1;
+  const lanes = channels.map((channel) => pool.statsPool(channel, { bins, stats: ['min', 'max', 'rms'] }));
+  const extremes = lanes.flatMap(({ max, min }) => [...max.data, ...min.data]).filter(Number.isFinite);
   const peak = extremes.reduce((greatest, level) => Math.max(greatest, Math.abs(level)), 0);
 
-  Object.assign(canvas, { width: outputSize, height: Math.round(canvas.clientHeight * devicePixelRatio) });
+  Object.assign(canvas, { width: bins, height: Math.round(canvas.clientHeight * devicePixelRatio) });
   const pen = contextOf(canvas);
-  const half = canvas.height / lanes.length / 2;
-  for (const [lane, { max, min, average }] of lanes.entries()) {
-    const rowOf = (level: number) => Math.round(half * (2 * lane + 1 - (HEADROOM * level) / (peak || 1)));
-    for (let column = 0; column < outputSize; column++) {
-      const [top, middle, bottom] = [max, average, min].map((levels) => rowOf(levels[column]));
-      for (const [colour, from, to] of [
-        [COLOURS.max, top, middle],
-        [COLOURS.min, middle, bottom],
-        [COLOURS.average, middle - devicePixelRatio / 2, middle + devicePixelRatio / 2],
-      ] as const) {
-        pen.fillStyle = colour;
-        pen.fillRect(column, from, 1, to - from);
-      }
+  for (const [lane, { min, max, rms }] of lanes.entries()) {
+    const rowOf = (level: number) =>
+      Math.round((canvas.height / lanes.length) * (lane + 0.5 - (HEADROOM * level) / 2 / (peak || 1)));
+    const bar = (colour: string, column: number, low: number, high: number) =>
+      Object.assign(pen, { fillStyle: colour }).fillRect(column, rowOf(high), 1, rowOf(low) - rowOf(high) + 1);
+    for (const [column, level] of rms.data.entries()) {
+      const [low, high] = [min.data[column], max.data[column]];
+      bar(COLOURS.extremes, column, low, high);
+      bar(COLOURS.rms, column, Math.max(low, -level), Math.min(high, level));
     }
   }
 
   const each = channels.length > 1 ? ` in each of ${channels.length} channels` : '';
+  const count = `${formatCount(samples)} sample${samples > 1 ? 's' : ''}${each}`;
+  const size = `${count}${isResampled ? ', resampled to' : ' at'} ${rate / 1000} kHz`;
   setText(
     'sound-size',
-    `${formatMeasure(samples / SAMPLE_RATE)} s · ${formatCount(samples)} samples at ${SAMPLE_RATE / 1000} kHz${each} · ${peak ? `peak ${formatMeasure(peak)}` : 'silent'}`,
+    `${formatMeasure(samples / rate)} s · ${size} · ${peak ? `peak ${formatMeasure(peak)}` : 'silent'}`,
   );
-  setText('sound-columns', String(outputSize));
+  setText('sound-columns', String(bins));
 }
 
 /** Files are taken at once, and drawn when the library has started. */
 export function startSound(started: Promise<Pooling>) {
-  let channels: Float32Array[] = [];
+  let shown: Sound | undefined;
   let latest = 0;
 
-  async function show(name: string, source: Float32Array[] | Promise<Float32Array[]>) {
+  async function show(name: string, source: Sound | Promise<Sound>) {
     const turn = ++latest;
     setText('sound-file-error', '');
-    const [decoded, pool] = await Promise.all([source, started]);
-    if (turn !== latest) return;
-    draw(pool, decoded);
-    channels = decoded;
-    setText('sound-name', name);
+    try {
+      const [sound, pool] = await Promise.all([source, started]);
+      if (turn !== latest) return;
+      draw(pool, sound);
+      shown = sound;
+      setText('sound-name', name);
+    } catch (failure) {
+      if (turn === latest) setText('sound-file-error', explain(failure, SHORTEN));
+    }
   }
 
-  const useSample = () =>
-    show('A sample, made by this page.', makeSampleSound()).catch((error: Error) =>
-      setText('sound-file-error', error.message),
-    );
+  const useSample = () => show('A sample, made by this page.', makeSampleSound());
   byId('use-sample-sound').addEventListener('click', useSample);
   acceptFiles('sound', (known) => show(known.file.name, decodeSound(known)));
-  new ResizeObserver(async () => channels.length && draw(await started, channels)).observe(canvas);
+  new ResizeObserver(async () => shown && draw(await started, shown)).observe(canvas);
   useSample();
 }

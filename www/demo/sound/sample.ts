@@ -18,17 +18,16 @@ const CLICKS = [
   [5.6, 0.6],
 ];
 
+export type Sound = ReturnType<typeof makeSampleSound>;
+
 export function makeSampleSound() {
   const samples = new Float32Array(SECONDS * SAMPLE_RATE);
   for (const [start, pitch, loudness] of NOTES)
-    for (
-      let age = 0, at = Math.round(start * SAMPLE_RATE);
-      at < samples.length && age < 2;
-      at++, age += 1 / SAMPLE_RATE
-    ) {
+    for (let at = Math.round(start * SAMPLE_RATE); at < Math.min(SECONDS, start + 2) * SAMPLE_RATE; at++) {
+      const age = at / SAMPLE_RATE - start;
       const swell = Math.min(1, age * 60) * Math.exp(-3.5 * age) * (0.9 + 0.1 * Math.cos(50 * age));
       samples[at] += loudness * swell * Math.sin(2 * Math.PI * pitch * age);
     }
   for (const [time, level] of CLICKS) samples[Math.round(time * SAMPLE_RATE)] = level;
-  return [samples];
+  return { channels: [samples], rate: SAMPLE_RATE, isResampled: false };
 }

@@ -2,8 +2,8 @@
 
 import { ask } from '../engine';
 import { taskOf } from '../settings/operation';
-import { isCurrent, settings, watch } from '../settings/store';
-import { summaryOf } from '../settings/values';
+import { settings, watch } from '../settings/store';
+import { sorts, summaryOf } from '../settings/values';
 import { byId, contextOf, type Point, pointIn, setText } from '../shared/dom';
 import { formatCount, formatMeasure } from '../shared/numbers';
 import { showRace } from '../shared/race-bars';
@@ -22,18 +22,22 @@ const pen = Object.assign(contextOf(canvas), {
   lineJoin: 'round',
 });
 
-const refresh = refresher('sparse', async () => {
-  const task = taskOf(settings);
-  const sketch = { width: WIDTH, height: HEIGHT, inked: Int32Array.from(inked) };
-  const { nonZeros, csrMs, denseMs } = await ask('poolSketch', task, sketch);
-  if (!isCurrent(task)) return;
+const refreshFigures = refresher('sparse', async (isOutdated) => {
+  if (sorts(settings.operation))
+    return setText('verdict', `The ${settings.operation} gives no CSR result. Choose another operation to race.`);
+  const shape = [1, 1, HEIGHT, WIDTH];
+  const { nonZeros, csrMs, denseMs } = await ask('poolSketch', taskOf(settings), shape, Int32Array.from(inked));
+  if (isOutdated()) return;
   setText('density', `${formatMeasure((100 * nonZeros) / CELLS)}%`);
-  const lead = showRace({ id: 'csr-time', name: 'CSR', ms: csrMs }, { id: 'dense-time', name: 'Dense', ms: denseMs });
-  setText(
-    'verdict',
-    `${formatCount(nonZeros)} of ${formatCount(CELLS)} cells hold ink. ${lead} for ${summaryOf(settings)}.`,
-  );
+  const ink = `${formatCount(nonZeros)} of ${formatCount(CELLS)} cells hold ink.`;
+  const lead = showRace(['csr-time', 'CSR', csrMs], ['dense-time', 'Dense', denseMs]);
+  setText('verdict', `${ink} ${lead} for ${summaryOf(settings)}.`);
 });
+
+function refresh() {
+  clearFigures('sparse');
+  refreshFigures();
+}
 
 /** Inks a line of single cells, as far as it lies on the tensor. */
 function ink(from: Point, to: Point) {
@@ -50,6 +54,7 @@ function stroke(points: Point[]) {
   pen.beginPath();
   for (const { x, y } of points) pen.lineTo(x * canvas.width, y * canvas.height);
   pen.stroke();
+  refresh();
 }
 
 /** A looping line that differs with `variant`, for a start and for those who have no pointer. */
@@ -69,7 +74,6 @@ export function startSketch() {
     // A line of no length leaves no dot.
     stroke([tip, { x: next.x + 1e-4, y: next.y }]);
     tip = next;
-    refresh();
   };
   canvas.addEventListener('pointerdown', (event) => {
     if (event.button !== 0 || !event.isPrimary) return;
@@ -83,18 +87,12 @@ export function startSketch() {
   });
 
   let flourishes = 0;
-  byId('add-stroke').addEventListener('click', () => {
-    stroke(flourish(++flourishes));
-    refresh();
-  });
+  byId('add-stroke').addEventListener('click', () => stroke(flourish(++flourishes)));
   byId('clear').addEventListener('click', () => {
     inked.clear();
     pen.clearRect(0, 0, canvas.width, canvas.height);
     refresh();
   });
   stroke(flourish(flourishes));
-  watch(() => {
-    clearFigures('sparse');
-    refresh();
-  }, taskOf);
+  watch(refresh, taskOf);
 }
