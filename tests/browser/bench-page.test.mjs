@@ -139,15 +139,18 @@ test('a run loads the peers, checks and times every contender, and shows what it
     assert.equal(await isShown(page, '#downloads'), true);
     assert.deepEqual(
       await textsOf(page, '#downloads .value'),
-      report.downloads.map(({ bytes }) => `${Math.round(bytes / 1000).toLocaleString('en')} KB`),
+      report.downloads.map(
+        ({ bytes }) =>
+          `${bytes < 99_950 ? (bytes / 1000).toPrecision(3) : Math.round(bytes / 1000).toLocaleString('en')} KB`,
+      ),
     );
-    assert.equal(report.downloads.length, 4);
+    assert.equal(report.downloads.length, 9);
   });
 
   await t.test('the page shows no targets, and the command meets none on a part of its rows', async () => {
     assert.doesNotMatch(await textOf(page, 'main'), /\b(targets?|met|missed)\b/i);
     const verdicts = judge(report).map(({ verdict }) => verdict);
-    assert.equal(verdicts.length, 12);
+    assert.equal(verdicts.length, 15);
     assert.equal(verdicts[0], 'not run');
     assert.ok(['partial', 'missed'].includes(verdicts[5]));
   });
@@ -185,6 +188,17 @@ test('jobs agree with their loops, and image filters with OpenCV.js and the defi
       assert.ok(timing.ms > 0 && timing.wrong === 0, JSON.stringify(timing));
 });
 
+test('each kind of thumbnail, statistic and ordinary call agrees with its peers', async (t) => {
+  const { page } = await open(t);
+  const { rows } = await run(page, 'shrink slight,statistics median 3,statistics contrast,loops int16 rgb');
+  assert.deepEqual([...new Set(rows.map(({ set }) => set))], ['shrink', 'statistics', 'loops']);
+  const libraries = rows.flatMap(({ peers, beside }) => [...peers, beside]).map((timing) => timing?.library);
+  assert.deepEqual(new Set(libraries), new Set(['opencv', 'pica', 'browser', 'loop', undefined]));
+  for (const { ours, threaded, peers, beside } of rows)
+    for (const timing of [ours, threaded, beside, ...peers].filter(wasTimed))
+      assert.ok(timing.ms > 0 && timing.wrong === 0, JSON.stringify(timing));
+});
+
 test('without the isolation headers everyone has one thread, and the page says why', async (t) => {
   const { page } = await open(t, { headers: {} });
   assert.equal(await isShown(page, '#isolation'), true);
@@ -199,26 +213,34 @@ test('without the isolation headers everyone has one thread, and the page says w
   );
 });
 
-test('a run shows its progress, stops when asked, and can start again', async (t) => {
+test('a run shows its progress, stops when asked with no average of half a set, and can start again', async (t) => {
   const { page } = await open(t);
   await start(page, 'cnn');
   await untilStatus(page, '2 of 8');
   assert.equal(await page.$eval('#progress', (bar) => bar.checkVisibility() && bar.position), 1 / 8);
   await stop(page);
   assert.deepEqual([await textOf(page, '#error'), await isShown(page, '#results')], ['', true]);
+  assert.match(await textOf(page, '.headline'), /^No average/);
   assert.equal((await run(page, 'tiny other')).rows.length, 2);
 });
 
-for (const [what, only, stalled] of [
-  ['download sizes are measured', 'download', 'peers/ort-wasm-simd-threaded.wasm'],
-  ['a peer is downloading', 'tiny other', 'peers/tf-core.es2017.min.js'],
+for (const [what, only, stalled, name] of [
+  ['download sizes are measured', 'download', 'peers/pica.min.mjs', 'pica'],
+  ['a peer is downloading', 'tiny other', 'peers/tf-core.es2017.min.js', 'TensorFlow.js'],
+  ['a peer’s wasm is downloading', 'tiny other', 'peers/ort-wasm-simd-threaded.wasm', 'ONNX Runtime'],
 ])
-  test(`Stop works while ${what}`, async (t) => {
+  test(`a hang is named, and Stop works, while ${what}`, async (t) => {
     const { page, paths } = await open(t, { stalled });
+    await page.evaluate(() => {
+      const wait = setTimeout;
+      window.setTimeout = (then, ms) => wait(then, ms / 10);
+    });
     await start(page, only);
     await until(() => paths.some((path) => path.endsWith(stalled)));
+    await page.waitForFunction((name) => document.querySelector('#waiting').innerText.includes(name), {}, name);
     await stop(page);
-    assert.deepEqual([await textOf(page, '#error'), await isShown(page, '#record')], ['', false]);
+    const after = [await textOf(page, '#error'), await isShown(page, '#record'), await isShown(page, '#waiting')];
+    assert.deepEqual(after, ['', false, false]);
   });
 
 test('a second click or Enter undoes neither Run nor Stop', async (t) => {
@@ -267,7 +289,7 @@ test('without its only peer a set claims no lead, and the other downloads are st
   await run(page, 'images shrink 8,download');
   assert.match(await textOf(page, '.headline'), /^No average/);
   assert.match(await textOf(page, '#error'), /OpenCV.js did not load/);
-  assert.match((await textsOf(page, '#downloads .value')).join(' '), /^(\S+ KB ){3}failed$/);
+  assert.match((await textsOf(page, '#downloads .value')).join(' '), /^(\S+ KB ){8}failed$/);
 });
 
 test('with nothing chosen, the page asks for a choice', async (t) => {

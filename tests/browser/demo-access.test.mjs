@@ -10,6 +10,7 @@ import {
   isShown,
   LOW,
   NARROW,
+  NO_WORKER,
   outputCell,
   outputs,
   press,
@@ -19,7 +20,8 @@ import {
   WIDE,
 } from '../support/demo-page.mjs';
 
-const open = demoOpener();
+const open = demoOpener('chromium', NO_WORKER);
+const WHOLE_PAGE = { prepare: undefined, ready: settled };
 
 async function faultsOf(page) {
   await settled(page);
@@ -35,9 +37,16 @@ async function faultsOf(page) {
 for (const viewport of [WIDE, NARROW])
   for (const theme of ['light', 'dark'])
     test(`axe finds nothing and the page fits, at ${viewport.width} px in the ${theme} theme`, async (t) => {
-      const page = await open(t, { query: 'missing=8', viewport, media: { 'prefers-color-scheme': theme } });
+      const page = await open(t, {
+        ...WHOLE_PAGE,
+        query: 'missing=8',
+        viewport,
+        media: { 'prefers-color-scheme': theme },
+      });
       await page.evaluate(axe.source);
       assert.deepEqual(await faultsOf(page), []);
+      await choose(page, { operation: 'median' });
+      if (viewport === WIDE) assert.deepEqual(await faultsOf(page), []);
       await choose(page, { operation: 'avg', backward: true, csr: true, ceilMode: true });
       assert.deepEqual(await faultsOf(page), []);
       await choose(page, { kernel: 12 });
@@ -84,7 +93,7 @@ test('the drawer shows an impossible window, closes on Escape, and never hides t
   await press(page, 'Escape');
   assert.equal(await isOpen(), false);
   assert.equal(await page.evaluate(() => document.activeElement.tagName), 'SUMMARY');
-  assert.equal(await isInSight(page, '#lesson-error'), true);
+  assert.equal(await isInSight(page, '#drawer-error'), true);
 
   await choose(page, { kernel: 3 });
   await press(page, 'Enter');
@@ -127,6 +136,22 @@ for (const viewport of [LOW, NARROW])
       if (viewport === LOW) assert.equal(await page.evaluate(() => scrollY), 0);
     }
   });
+
+test('at 390 px a refusal is scrolled into sight, and a long formula leaves the focused output clear', async (t) => {
+  const page = await open(t, { viewport: { ...NARROW, height: 664 }, media: STILL });
+  await page.focus(inputCell(0));
+  await page.$eval(inputCell(0), (cell) => cell.scrollIntoView());
+  await page.keyboard.type('x');
+  assert.deepEqual([await isInSight(page, '#cell-error'), await isInSight(page, inputCell(0))], [true, true]);
+  await press(page, 'Escape');
+
+  await choose(page, { operation: 'lp', p: 3, kernel: 6, stride: 1, padding: 2 });
+  await press(page, 'Tab');
+  for (const key of ['ArrowUp', 'ArrowUp', 'ArrowDown', 'ArrowDown', 'ArrowDown', 'ArrowDown']) {
+    await press(page, key);
+    assert.deepEqual([await isInSight(page, '#output-board :focus'), await isInSight(page, '#formula')], [true, true]);
+  }
+});
 
 test('with reduced motion the window jumps, and nothing plays by itself', async (t) => {
   const motion = (page) =>

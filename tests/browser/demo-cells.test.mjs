@@ -7,6 +7,7 @@ import {
   inputCell,
   inputs,
   isShown,
+  NO_WORKER,
   numbersIn,
   outputCell,
   outputs,
@@ -14,7 +15,7 @@ import {
   textOf,
 } from '../support/demo-page.mjs';
 
-const open = demoOpener();
+const open = demoOpener('chromium', NO_WORKER);
 
 /** Types over the first cell, which holds -3. */
 async function enter(page, text) {
@@ -58,6 +59,13 @@ test('a refused entry leaves the old value, and says so also after the cell is l
     await press(page, 'ArrowRight');
     assert.equal(await isShown(page, '#cell-error'), false);
   }
+});
+
+test('Left and Right move the caret in mid-entry, and the focus otherwise', async (t) => {
+  const page = await open(t);
+  await enter(page, '15');
+  await press(page, 'ArrowLeft', '.', 'ArrowRight', '2', 'Enter', 'ArrowRight', '7');
+  assert.deepEqual((await inputs(page)).slice(0, 2), [1.52, 7]);
 });
 
 test('Escape takes an entry back', async (t) => {

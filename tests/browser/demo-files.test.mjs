@@ -1,11 +1,8 @@
 // Files as visitors have them: each works, or gets its true cause and a remedy.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { serve } from '../../scripts/site/server.mjs';
-import { dropFile, encodeImage, pixelsOf, primaryAt, redsOf } from '../support/demo-images.mjs';
-import { demoOpener, isShown, site, textOf } from '../support/demo-page.mjs';
+import { dropFile, encodeImage, pixelsOf, primaryAt } from '../support/demo-images.mjs';
+import { choose, demoOpener, isShown, serveWithPrelude, settled, textOf } from '../support/demo-page.mjs';
 
 const bytes = (text) => Buffer.from(text.padEnd(64, '\0'), 'latin1');
 const svg = (attributes, more = '') =>
@@ -24,20 +21,21 @@ for (const browser of ['chromium', 'firefox'])
   describe(browser, () => {
     const open = demoOpener(browser);
 
-    test('a logo on a transparent ground shows, whether it is dark or light', async (t) => {
-      const page = await open(t, { query: 'kernel=1&stride=1&padding=0' });
-      for (const [ink, ground, reds] of [
-        ['black', 'white', [0, 255]],
-        ['white', 'black', [255, 0]],
-      ]) {
-        await dropFile(
-          page,
-          'logo.png',
-          await encodeImage(page, 'image/png', 2, 1, [[ink, 0, 0, 1, 1]], 'transparent'),
-        );
-        assert.deepEqual(await redsOf(page, '#pooled-whole'), reds);
-        assert.equal(await textOf(page, '#picture-name'), `logo.png, laid on ${ground}`);
+    test('a transparent picture stays so, on a chequerboard, and its clear pixels darken no average', async (t) => {
+      const page = await open(t, { query: 'operation=avg&kernel=1&stride=1&padding=0' });
+      const mark = [
+        ['yellow', 0, 0, 1, 2],
+        ['black', 2, 0, 1, 2],
+      ];
+      await dropFile(page, 'logo.png', await encodeImage(page, 'image/png', 4, 2, mark, 'transparent'));
+      const row = [255, 255, 0, 255, 0, 0, 0, 0, 0, 0, 0, 255, 0, 0, 0, 0];
+      for (const view of ['#input-whole', '#input-detail', '#pooled-whole', '#pooled-detail']) {
+        assert.deepEqual((await pixelsOf(page, view)).data, [...row, ...row], view);
+        assert.match(await page.$eval(view, (canvas) => getComputedStyle(canvas).backgroundImage), /conic-gradient/);
       }
+      await choose(page, { kernel: 2, stride: 2 });
+      await settled(page);
+      assert.deepEqual((await pixelsOf(page, '#pooled-whole')).data, [255, 255, 0, 128, 0, 0, 0, 128]);
     });
 
     test('an SVG is drawn, with or without a size or a name that tells', async (t) => {
@@ -95,18 +93,13 @@ describe('refusals', () => {
   });
 
   test('a lack of memory is not blamed on the file', async (t) => {
-    const script = readFileSync(join(site, 'demo', 'engine.entry.js'), 'utf8');
     const scarce = `{
       const { getImageData } = OffscreenCanvasRenderingContext2D.prototype;
       OffscreenCanvasRenderingContext2D.prototype.getImageData = function (...box) {
         return box[2] === 13 ? new ArrayBuffer(2 ** 50) : getImageData.apply(this, box);
       };
     }`;
-    const server = await serve(site, {
-      intercept: (path, response) =>
-        path.endsWith('/engine.entry.js') &&
-        Boolean(response.writeHead(200, { 'Content-Type': 'text/javascript' }).end(scarce + script)),
-    });
+    const server = await serveWithPrelude(scarce);
     t.after(server.close);
     const page = await open(t, { url: server.url });
     await dropFile(page, 'fine.png', await encodeImage(page, 'image/png', 13, 13, []));

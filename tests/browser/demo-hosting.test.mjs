@@ -4,7 +4,16 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { serve } from '../../scripts/site/server.mjs';
-import { demoOpener, isShown, outputs, settled, site, textOf, untilText } from '../support/demo-page.mjs';
+import {
+  demoOpener,
+  isShown,
+  outputs,
+  serveWithPrelude,
+  settled,
+  site,
+  textOf,
+  untilText,
+} from '../support/demo-page.mjs';
 
 async function assertWorks(page, threads) {
   assert.deepEqual(await outputs(page), [-1, 2, 6, 5, 8, 4, 7, 7, 9]);
@@ -63,15 +72,9 @@ for (const browser of ['chromium', 'firefox'])
     });
 
     test('a worker that deadlocks while it starts threads is replaced, and keeps its picture', async (t) => {
-      const script = readFileSync(join(site, 'demo', 'engine.entry.js'), 'utf8');
       const deadlock = 'self.Worker = function () { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); };';
       let served = 0;
-      const server = await serve(site, {
-        intercept: (path, response) =>
-          path.endsWith('/engine.entry.js') &&
-          ++served === 1 &&
-          Boolean(response.writeHead(200, { 'Content-Type': 'text/javascript' }).end(deadlock + script)),
-      });
+      const server = await serveWithPrelude(() => (++served === 1 ? deadlock : ''));
       t.after(server.close);
       const page = await open(t, { url: server.url, query: 'threads=1' });
       await page.select('[name="threads"]', '2');
@@ -80,3 +83,24 @@ for (const browser of ['chromium', 'firefox'])
       assert.ok(served >= 2);
     });
   });
+
+describe('a failed download', () => {
+  const open = demoOpener();
+
+  for (const [file, notices] of [
+    ['single.wasm', ['#start-error', '#sound-file-error', '#picture-error', '#sparse-error']],
+    ['threads.wasm', ['#fallback']],
+  ])
+    test(`of ${file} gets advice that a visitor can follow`, async (t) => {
+      const server = await serve(site, {
+        intercept: (path, response) => path.endsWith(file) && Boolean(response.end('cut short')),
+      });
+      t.after(server.close);
+      const ready = (page) => Promise.all(notices.map((notice) => page.waitForSelector(`${notice}:not(:empty)`)));
+      const page = await open(t, { url: server.url, query: `threads=${file === 'single.wasm' ? 1 : 2}`, ready });
+      for (const notice of notices) {
+        assert.match(await textOf(page, notice), /did not download.*reload the page/i);
+        assert.doesNotMatch(await textOf(page, notice), /wasm|Url|CSP/);
+      }
+    });
+});

@@ -7,6 +7,7 @@ import {
   inputCell,
   inputs,
   isShown,
+  NO_WORKER,
   numbersIn,
   outputCell,
   outputs,
@@ -14,7 +15,7 @@ import {
   untilText,
 } from '../support/demo-page.mjs';
 
-const open = demoOpener();
+const open = demoOpener('chromium', NO_WORKER);
 /** Each cell holds its own position, less 10, so that a value tells where it came from. */
 const RAMP = Array.from({ length: 36 }, (_, at) => at - 10);
 const ramp = `grid=${RAMP.join('_')}`;
@@ -44,6 +45,8 @@ test('every control changes the values as it should', async (t) => {
     [{ operation: 'avg' }, [-3, 0, 15, 18]],
     [{ operation: 'avg', padding: 1 }, [-6.5, -4, 8.5, 11]],
     [{ operation: 'avg', padding: 1, countIncludePad: true }, [-2.89, -2.67, 5.67, 11]],
+    [{ operation: 'median', padding: 1 }, [-6.5, -4, 8.5, 11]],
+    [{ operation: 'mode' }, [-10, -7, 8, 11]],
     [{ operation: 'lp', kernel: 2, stride: 8, p: 1 }, [26]],
     [{ operation: 'lp', kernel: 2, stride: 8, p: 2 }, [14.35]],
   ]) {
@@ -109,6 +112,84 @@ test('the CSR switch shows the three arrays, lit in step with the window', async
   assert.deepEqual(await numbersIn(page, '#csr-data .lit'), [2, 6, 1]);
   assert.deepEqual(await numbersIn(page, '#csr-indices .lit'), [3, 5, 10]);
   assert.deepEqual(await numbersIn(page, '#csr .winner'), [6, 5]);
+});
+
+test('the CSR panel marks a missing cell, stored or not, and names the mask', async (t) => {
+  const page = await open(t, { query: 'csr=true&missing=14_8' });
+  const words = () => page.$eval('#csr p', ({ innerText }) => innerText);
+  assert.deepEqual(await numbersIn(page, '#csr-data .missing'), [8]);
+  assert.deepEqual(await numbersIn(page, '#csr-indices .missing'), [14]);
+  assert.deepEqual(await numbersIn(page, '#csr-mask .missing'), [8, 14]);
+  assert.match(await words(), /three arrays and a mask/);
+  await page.click('#reset-grid');
+  assert.match(await words(), /three arrays\.$/);
+  assert.equal(await isShown(page, '#csr-mask'), false);
+});
+
+test('median and mode show the sorted window, and say that they have no backward', async (t) => {
+  const page = await open(t, { query: 'operation=median&backward=true' });
+  const shown = async () => [await textOf(page, '#formula'), await numbersIn(page, '#formula mark')];
+  assert.deepEqual(await shown(), ['sorted: -4, 0, 0, 0, 0, 1, 2, 3, 8 → median = 0', [0]]);
+  await page.focus(outputCell(0));
+  assert.deepEqual(await shown(), ['sorted: -4, -3, -2, -1 → median = (-3 + (-2)) / 2 = -2.5', [-3, -2]]);
+  await choose(page, { operation: 'mode' });
+  await page.focus(outputCell(2));
+  assert.deepEqual(await shown(), ['sorted: 0, 0, 0, 1, 2, 6 → mode = 0', [0, 0, 0]]);
+  assert.match(await page.$eval('#how', ({ innerText }) => innerText), /have no backward/);
+  assert.deepEqual(await page.$eval('[name="backward"]', (box) => [box.checked, box.disabled]), [false, true]);
+});
+
+test('a tie is explained, and so is where the output gradients come from', async (t) => {
+  const page = await open(t);
+  assert.doesNotMatch(await textOf(page, '#explanation'), /equal values/);
+  for (const backward of [false, true]) {
+    await choose(page, { operation: 'min', backward });
+    await page.focus(outputCell(2));
+    assert.match(await textOf(page, '#explanation'), /Of equal values, the first wins/);
+  }
+  assert.match(await textOf(page, '#how-hint'), /the next layer sends back/);
+});
+
+/** Works a side of a formula out as a reader would. */
+function evaluate(text) {
+  const digits = (raised) => [...raised].map((each) => '0123456789-'['⁰¹²³⁴⁵⁶⁷⁸⁹⁻'.indexOf(each)]).join('');
+  const script = text
+    .replace(/^([⁰¹²³⁴-⁹]*)√(.*)/, (_, root, rest) => `(${rest}) ** (1 / ${digits(root) || 2})`)
+    .replace(/[⁰¹²³⁴-⁹⁻]+/g, (power) => ` ** ${digits(power)}`)
+    .replace(/\|(.*?)\|/g, 'Math.abs($1)')
+    .replaceAll('×', '*');
+  return new Function(`return ${script}`)();
+}
+
+test('written steps give their own figure, and a cell shows the figure of its formula', async (t) => {
+  const large = RAMP.map((_, at) => (at % 5 ? 99 - 0.37 * at : -at).toFixed(2)).join('_');
+  for (const query of ['', `grid=${large}`]) {
+    const page = await open(t, { query });
+    for (const settings of [
+      { operation: 'lp', p: 8, backward: true },
+      { operation: 'lp', p: 8 },
+      { operation: 'lp', p: 3, backward: true, stride: 1, padding: 2 },
+      { operation: 'lp', p: 2 },
+      { operation: 'avg', backward: true, stride: 1 },
+    ]) {
+      await choose(page, { backward: false, stride: 2, padding: 1, ...settings });
+      const seen = await page.$$eval(`#output-board .cell${settings.backward ? ', #input-cells input' : ''}`, (cells) =>
+        cells.map((cell) => {
+          cell.dispatchEvent(new Event('pointerenter'));
+          return [cell.localName, cell.value || cell.textContent, document.querySelector('#formula').textContent];
+        }),
+      );
+      for (const [kind, shown, formula] of seen) {
+        if (kind === 'input' || !settings.backward) assert.equal(formula.split(' ').at(-1), shown, formula);
+        for (const equation of formula.replace(/ for .*|; +…/, '').split(/; +/)) {
+          const sides = equation.split(/ [=≈] /);
+          const figure = Number(sides.at(-1));
+          const halfDigit = Math.abs(figure) < 100 ? 0.005 : 0.05;
+          for (const side of sides) assert.ok(Math.abs(evaluate(side) - figure) <= halfDigit + 1e-9, equation);
+        }
+      }
+    }
+  }
 });
 
 test('play slides the window, and pointing takes over', async (t) => {

@@ -16,15 +16,20 @@ import {
   demoOpener,
   isShown,
   millisecondsIn,
+  serveWithPrelude,
   settled,
   textOf,
   untilText,
 } from '../support/demo-page.mjs';
 
-const open = demoOpener('chromium', ['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream']);
+const open = demoOpener('chromium', {
+  flags: ['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream'],
+});
 
 test('the sample is pooled, and the figures follow the controls', async (t) => {
-  const page = await open(t);
+  const server = await serveWithPrelude('');
+  t.after(server.close);
+  const page = await open(t, { url: server.url });
   assert.equal(await textOf(page, '#input-size'), '1200 × 800');
   assert.equal(await textOf(page, '#pooled-size'), '600 × 400');
   const times = [await millisecondsIn(page, '#picture-time'), await millisecondsIn(page, '#loop-time')];
@@ -84,10 +89,29 @@ test('min erodes a picture, and an average is drawn as the bytes that it rounds 
   assert.deepEqual(await redsOf(page, '#pooled-whole'), [101, 134, 201, 201, 134, 101]);
 });
 
-test('an average that counts padding is as dark as its numbers', async (t) => {
+test('an average that counts padding is as clear as its padding', async (t) => {
   const page = await open(t, { query: 'operation=avg&countIncludePad=true&kernel=4' });
-  await dropFile(page, 'grey.png', await encodeImage(page, 'image/png', 2, 2, [], 'rgb(200 200 200)'));
-  assert.deepEqual((await pixelsOf(page, '#pooled-whole')).data, [50, 50, 50, 255]);
+  await dropFile(page, 'grey.png', await encodeImage(page, 'image/png', 2, 2, [], 'white'));
+  assert.deepEqual((await pixelsOf(page, '#pooled-whole')).data, [255, 255, 255, 64]);
+});
+
+test('a median takes added noise out where an average smears it, and has no gradient', async (t) => {
+  const page = await open(t, { query: 'operation=median&stride=1&kernel=5&padding=0&noise=true' });
+  await dropFile(page, 'grey.png', await encodeImage(page, 'image/png', 40, 30, [], 'rgb(100 100 100)'));
+  const levels = async (view) => new Set(await redsOf(page, view));
+  assert.deepEqual(
+    [await levels('#input-whole'), await levels('#pooled-whole')],
+    [new Set([0, 100, 255]), new Set([100])],
+  );
+  assert.match(await textOf(page, '#picture-verdict'), /equal, byte for byte/);
+  assert.equal(await isShown(page, '#gradient-whole'), false);
+  assert.match(await textOf(page, '#verdict'), /median gives no CSR result/);
+  await choose(page, { operation: 'avg' });
+  await settled(page);
+  assert.ok((await levels('#pooled-whole')).size > 5);
+  await choose(page, { noise: false });
+  await settled(page);
+  assert.deepEqual(await levels('#input-whole'), new Set([100]));
 });
 
 test("the gradient's overview of a flat picture is flat, at every stride", async (t) => {

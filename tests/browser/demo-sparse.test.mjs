@@ -36,13 +36,23 @@ test('strokes set the density, and both times are shown with their ratio', async
   assertNear(Number(ratio.replaceAll(',', '')), Math.max(...times) / Math.min(...times));
 });
 
-test('figures go as soon as the settings change, and return for a window that only the small grid refuses', async (t) => {
+test('figures go as soon as the sketch or the settings change, and return for a window that only the small grid refuses', async (t) => {
   const page = await open(t);
-  const atOnce = await page.evaluate(() => {
-    Object.assign(document.querySelector('[name="kernel"]'), { value: 12 }).dispatchEvent(new Event('input'));
-    return [...document.querySelectorAll('#sparse .result')].map(({ textContent }) => textContent);
-  });
-  assert.deepEqual(atOnce, ['–', '–', '–', '–']);
+  for (const [control, event] of [
+    ['#add-stroke', 'click'],
+    ['[name="kernel"]', 'input'],
+  ]) {
+    await settled(page);
+    const atOnce = await page.$eval(
+      control,
+      (found, event) => {
+        Object.assign(found, { value: 12 }).dispatchEvent(new Event(event));
+        return [...document.querySelectorAll('#sparse .result')].map(({ textContent }) => textContent);
+      },
+      event,
+    );
+    assert.deepEqual(atOnce, ['–', '–', '–', '–'], control);
+  }
   await choose(page, { dilation: 2 });
   await settled(page);
   assert.match(await textOf(page, '#verdict'), /as fast for max, kernel 12, stride 2, padding 1, dilation 2\.$/);

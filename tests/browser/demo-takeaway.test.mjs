@@ -1,6 +1,8 @@
 // The demo's code and links.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { root } from '../../scripts/toolchain/shell.mjs';
 import {
@@ -9,13 +11,17 @@ import {
   inputCell,
   inputs,
   NARROW,
+  NO_WORKER,
   outputs,
   STILL,
+  settled,
   textOf,
   untilText,
 } from '../support/demo-page.mjs';
 
-const open = demoOpener();
+const open = demoOpener('chromium', NO_WORKER);
+
+const { name, version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 async function copied(page, what) {
   await page
@@ -36,6 +42,8 @@ for (const query of [
   'operation=avg&countIncludePad=true&ceilMode=true&csr=true',
   'operation=lp&p=3&padding=0&stride=1&backward=true&csr=true',
   'kernel=1&stride=4',
+  'operation=median&missing=14&csr=true',
+  'operation=mode&padding=0',
   'operation=min&missing=7_8_23&backward=true',
   'operation=avg&missing=14&csr=true',
   `operation=avg&grid=2.5_-0.25${'_1'.repeat(34)}`,
@@ -44,7 +52,7 @@ for (const query of [
     const page = await open(t, { query });
     const program = await copied(page, 'Code');
     assert.equal(program, await textOf(page, '#snippet'));
-    assert.match(program, /^\/\/ Install: npm install (.*\n\/\/ )+.*\.mjs/);
+    assert.match(program, new RegExp(`npm pack\n.*\n// npm install path/to/${name}-${version}\\.tgz\n.*\\.mjs`));
     const { stdout, stderr } = spawnSync(process.execPath, ['--input-type=module'], {
       cwd: root,
       input: program,
@@ -100,7 +108,13 @@ test('the address and the page agree after Back and Forward', async (t) => {
 });
 
 test('an address that names a part opens at that part', async (t) => {
-  const page = await open(t, { query: 'csr=true#sparse', viewport: NARROW, media: STILL });
+  const page = await open(t, {
+    query: 'csr=true#sparse',
+    viewport: NARROW,
+    media: STILL,
+    prepare: undefined,
+    ready: settled,
+  });
   const top = await page.$eval('#sparse', (part) => part.getBoundingClientRect().top);
   assert.ok(top >= 0 && top < 100, `${top} px from the top`);
 });

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { writeDocs } from '../../scripts/bench/docs.mjs';
+import { joinRuns } from '../../scripts/bench/saved.mjs';
 import { judge } from '../../scripts/bench/targets.mjs';
 import { root } from '../../scripts/toolchain/shell.mjs';
 import { SETS } from '../../www/bench/sets.mjs';
@@ -21,15 +22,32 @@ const timing = (library, threads, ms, density) => ({
 });
 
 /** Ours takes 2 ms on one thread and 1 ms on two, and a peer 200 ms. */
-const rowOf = (set, density) => ({
+const rowOf = (set, density, name = `A case of ${set}`) => ({
   set,
-  name: `A case of ${set}`,
+  name,
   about: 'its input',
   ours: { ...timing('ours', 1, 2, density), memoryGrowth: 2 ** 20 },
   ...(SETS[set].costs
     ? { peers: [], baseline: timing('ours', 1, 2) }
     : { peers: [timing(set === 'jobs' ? 'loop' : 'tfjs', 1, 200)], threaded: timing('ours', 2, 1) }),
 });
+
+/** The rows that targets and the README pick by name. */
+const NAMES = {
+  jobs: ['Half a frame'],
+  shrink: ['Thumbnail', 'Slight shrink'],
+  statistics: [
+    ...['3, RGBA', '5, RGBA', '7, grey', '15, grey', '5, float32'].map((kind) => `Median ${kind}`),
+    'Labels, mode 2',
+    'Waveform with rms',
+  ],
+  loops: ['a quick call', 'a slow call'],
+};
+
+function rowsOf(set) {
+  if (set === 'sparse') return [0.001, 0.01, 0.1].map((density) => rowOf(set, density));
+  return NAMES[set]?.map((name) => rowOf(set, undefined, name)) ?? [rowOf(set)];
+}
 
 const wholeRun = () => ({
   date: '2030-01-02T03:04:05Z',
@@ -41,12 +59,13 @@ const wholeRun = () => ({
   contenders: [{ library: 'tfjs', version: '9.9', threads: 1 }],
   partialSets: [],
   downloads: [
-    { library: 'ours', bytes: 77_000 },
-    { library: 'tfjs', bytes: 250_000 },
+    { name: 'wasm-pooling', bytes: 77_000 },
+    { name: 'wasm-pooling/shrink', bytes: 7000 },
+    { name: 'TensorFlow.js', bytes: 250_000 },
   ],
   rows: Object.keys(SETS)
     .filter((set) => set !== 'sweep')
-    .flatMap((set) => (set === 'sparse' ? [0.001, 0.01, 0.1].map((density) => rowOf(set, density)) : rowOf(set))),
+    .flatMap(rowsOf),
 });
 
 function changed(change) {
@@ -77,19 +96,19 @@ test('a target is met only by whole sets, against every peer', () => {
   );
   assert.deepEqual(
     unmet((report) => report.partialSets.push('area')),
-    ['5 partial'],
+    ['12 partial'],
   );
   assert.deepEqual(
     unmet((_, row) => Object.assign(row('jobs').threaded, { ms: 150 })),
-    ['1 missed', '9 missed'],
+    ['2 missed', '9 missed'],
   );
   assert.deepEqual(
     unmet((_, row) => delete row('memory').ours.ms),
-    ['11 missed'],
+    ['14 missed'],
   );
   assert.deepEqual(
-    unmet((report) => Object.assign(report.downloads[0], { bytes: 125_001 })),
-    ['12 missed'],
+    unmet((report) => Object.assign(report.downloads[0], { bytes: 190_001 })),
+    ['15 missed'],
   );
 });
 
@@ -98,7 +117,10 @@ test('a whole run, a sweep and a run in Firefox rewrite every figure, and no pro
   const before = text();
   const sweep = ['NCHW', 'NHWC'].map((layout) => ({ ...rowOf('sweep'), layout }));
   writeDocs(
-    changed((_, row) => Object.assign(row('images').peers[0], { ms: 1 })),
+    changed((report, row) => {
+      row('images').peers[0].ms = 1;
+      report.rows.find(({ name }) => name === 'a slow call').ours.ms = 100;
+    }),
     folder,
   );
   writeDocs({ ...wholeRun(), pace: 'sweep', rows: sweep }, folder);
@@ -108,11 +130,12 @@ test('a whole run, a sweep and a run in Firefox rewrite every figure, and no pro
   assert.equal(text().replace(BLOCK, ''), before.replace(BLOCK, ''));
   for (const name of Object.keys(old)) assert.notEqual(blocks[name], old[name], name);
   assert.doesNotMatch(Object.values(blocks).join(), /NaN|undefined|Infinity/);
-  assert.match(blocks.headline, /^\| A case of jobs \| a plain loop \| 1\.0 ms \| 200× \|$/m);
+  assert.match(blocks.headline, /^\| Half a frame \| a plain loop \| 2 \| 1\.0 ms \| 200× \|$/m);
   assert.match(blocks.headline, /^\| Their gradients \| TensorFlow\.js \| 100× \| 200× \|$/m);
-  assert.match(blocks.headline, /77\.0 KB/);
+  assert.match(blocks.headline, /^\| Its worst: a slow call \| a first loop \| 1 \| 100 ms \| 2\.0× \|$/m);
+  assert.match(blocks.headline, /`wasm-pooling` 77\.0 KB, `wasm-pooling\/shrink` 7\.00 KB/);
   assert.match(blocks.images, /\| 2\.0 \| 1\.0 \| 1\.0 \| \*\*0\.50×\*\* \|/);
-  assert.match(readFileSync(join(folder, 'docs', 'benchmarks.svg'), 'utf8'), /A case of jobs/);
+  assert.match(readFileSync(join(folder, 'docs', 'benchmarks.svg'), 'utf8'), /Half a frame/);
 });
 
 test('the docs take no figures from a run that is rough or incomplete', (t) => {
@@ -126,4 +149,12 @@ test('the docs take no figures from a run that is rough or incomplete', (t) => {
   ])
     assert.throws(() => writeDocs(changed(change), folder), reason);
   assert.equal(text(), before);
+});
+
+test('a set that was run again replaces its rows in a saved run, and only at the same pace', () => {
+  const again = { ...wholeRun(), rows: [rowOf('cnn', undefined, 'again')], partialSets: ['jobs'], downloads: [] };
+  const { rows, partialSets, downloads } = joinRuns(wholeRun(), again);
+  assert.deepEqual(rows, [...wholeRun().rows.filter(({ set }) => set !== 'cnn'), ...again.rows]);
+  assert.deepEqual([partialSets, downloads], [[], wholeRun().downloads]);
+  assert.throws(() => joinRuns(wholeRun(), { ...again, pace: 'quick' }), /pace of one is full/);
 });

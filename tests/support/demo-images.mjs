@@ -52,25 +52,30 @@ export async function dropFile(page, name, bytes, target = '#picture') {
     (name, bytes, target) => {
       const dataTransfer = new DataTransfer();
       dataTransfer.items.add(
-        new File([Uint8Array.from(bytes)], name, { type: /\.svg$/i.test(name) ? 'image/svg+xml' : '' }),
+        new File([Uint8Array.from(atob(bytes), (letter) => letter.charCodeAt(0))], name, {
+          type: /\.svg$/i.test(name) ? 'image/svg+xml' : '',
+        }),
       );
       document.querySelector(target).dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
     },
     name,
-    [...bytes],
+    bytes.toString('base64'),
     target,
   );
   await settled(page);
 }
 
 /** Copies a canvas first, because Chromium warns when one canvas is read often. */
-export const pixelsOf = (page, selector) =>
-  page.$eval(selector, (canvas) => {
+export async function pixelsOf(page, selector) {
+  const { width, height, text } = await page.$eval(selector, (canvas) => {
     const { width, height } = canvas;
     const copy = new OffscreenCanvas(width, height).getContext('2d');
     copy.drawImage(canvas, 0, 0);
-    return { width, height, data: [...copy.getImageData(0, 0, width, height).data] };
+    // Text travels far quicker than a list of numbers.
+    return { width, height, text: copy.getImageData(0, 0, width, height).data.join() };
   });
+  return { width, height, data: JSON.parse(`[${text}]`) };
+}
 
 export const redsOf = async (page, selector) => (await pixelsOf(page, selector)).data.filter((_, at) => at % 4 === 0);
 

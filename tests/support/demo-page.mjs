@@ -1,5 +1,6 @@
 // Opens the built demo in a browser, and reads and works its controls.
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before } from 'node:test';
 import { serve } from '../../scripts/site/server.mjs';
@@ -21,15 +22,38 @@ export async function settled(page) {
   );
 }
 
+/** Serves the site with `prelude` run first in the page's worker. It may be a function, which is asked each time. */
+export const serveWithPrelude = (prelude) =>
+  serve(site, {
+    intercept(path, response) {
+      if (!path.endsWith('/engine.entry.js')) return false;
+      const script = `${typeof prelude === 'function' ? prelude() : prelude}\n${readFileSync(join(site, path))}`;
+      return Boolean(response.writeHead(200, { 'Content-Type': 'text/javascript' }).end(script));
+    },
+  });
+
+/** The worker spends most of its time on timing, which no test judges. On a hasty clock, one call fills a batch. */
+const HASTY_CLOCK = '{ const now = performance.now.bind(performance); performance.now = () => 200 * now(); }';
+
+/** Options for a test of the parts that need no worker: it gets one that does nothing, and is not waited for. */
+export const NO_WORKER = {
+  prepare() {
+    window.Worker = class {
+      postMessage() {}
+    };
+  },
+  ready: (page) => page.waitForSelector('.started'),
+};
+
 /**
  * Starts a browser and a server for the tests of one file, and returns the function that opens the demo.
  * Every test that opens it fails if the page logs anything, throws, or asks another origin for something.
  */
-export function demoOpener(browserName = 'chromium', flags = []) {
+export function demoOpener(browserName = 'chromium', { flags = [], ...usual } = {}) {
   let browser;
   let server;
   before(async () => {
-    server = await serve(site);
+    server = await serveWithPrelude(HASTY_CLOCK);
     browser = await launchBrowser(browserName, flags);
   });
   after(async () => {
@@ -37,7 +61,8 @@ export function demoOpener(browserName = 'chromium', flags = []) {
     await browser?.close();
   });
 
-  return async (t, { query = '', url = server.url, viewport = WIDE, media, prepare, ready = settled } = {}) => {
+  return async (t, options) => {
+    const { query = '', url = server.url, viewport = WIDE, media, prepare, ready = settled } = { ...usual, ...options };
     const page = await browser.newPage();
     page.setDefaultTimeout(120_000);
     const complaints = [];
