@@ -237,7 +237,7 @@ for (const [what, only, stalled, name] of [
     });
     await start(page, only);
     await until(() => paths.some((path) => path.endsWith(stalled)));
-    await page.waitForFunction((name) => document.querySelector('#waiting').innerText.includes(name), {}, name);
+    await page.waitForFunction((name) => document.querySelector('#waiting').textContent.includes(name), {}, name);
     await stop(page);
     const after = [await textOf(page, '#error'), await isShown(page, '#record'), await isShown(page, '#waiting')];
     assert.deepEqual(after, ['', false, false]);

@@ -116,13 +116,13 @@ test('the CSR switch shows the three arrays, lit in step with the window', async
 
 test('the CSR panel marks a missing cell, stored or not, and names the mask', async (t) => {
   const page = await open(t, { query: 'csr=true&missing=14_8' });
-  const words = () => page.$eval('#csr p', ({ innerText }) => innerText);
   assert.deepEqual(await numbersIn(page, '#csr-data .missing'), [8]);
   assert.deepEqual(await numbersIn(page, '#csr-indices .missing'), [14]);
   assert.deepEqual(await numbersIn(page, '#csr-mask .missing'), [8, 14]);
-  assert.match(await words(), /three arrays and a mask/);
+  assert.match(await textOf(page, '#csr p'), /three arrays\s+and a mask/);
+  assert.equal(await isShown(page, '#csr p span'), true);
   await page.click('#reset-grid');
-  assert.match(await words(), /three arrays\.$/);
+  assert.equal(await isShown(page, '#csr p span'), false);
   assert.equal(await isShown(page, '#csr-mask'), false);
 });
 
@@ -135,7 +135,7 @@ test('median and mode show the sorted window, and say that they have no backward
   await choose(page, { operation: 'mode' });
   await page.focus(outputCell(2));
   assert.deepEqual(await shown(), ['sorted: 0, 0, 0, 1, 2, 6 → mode = 0', [0, 0, 0]]);
-  assert.match(await page.$eval('#how', ({ innerText }) => innerText), /have no backward/);
+  assert.equal(await isShown(page, '#no-backward'), true);
   assert.deepEqual(await page.$eval('[name="backward"]', (box) => [box.checked, box.disabled]), [false, true]);
 });
 

@@ -37,7 +37,7 @@ const HASTY_CLOCK = '{ const now = performance.now.bind(performance); performanc
 
 /** Options for a test of the parts that need no worker: it gets one that does nothing, and is not waited for. */
 export const NO_WORKER = {
-  prepare() {
+  prepare: () => {
     window.Worker = class {
       postMessage() {}
     };

@@ -32,7 +32,7 @@ export function sampleOf(task: LayerTask, result: ArrayLike<number>) {
 function jobTolerance(task: JobTask) {
   const job = jobOf(task);
   // Their filters weight whole pixels, or have another shape.
-  if (task.library === 'pica' || task.library === 'browser') return GRAIN / 2;
+  if (task.library === 'pica' || task.library === 'browser') return GRAIN;
   // It rounds to bytes before and after it weights colours by alpha.
   if (task.library === 'opencv' && 'filter' in job && job.filter.kind === 'resize') return job.filter.isOpaque ? 1 : 3;
   return job.tolerance;

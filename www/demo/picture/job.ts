@@ -7,6 +7,7 @@ import type { Point } from '../shared/dom';
 import { clamp } from '../shared/numbers';
 import { brightnessOf, type Pixels, type Rgba, readPixels, speckled, toHeatMap, toImage } from './pixels';
 import { poolImage, type Race, race } from './race';
+import { drawSample } from './sample';
 
 const PREVIEW_SIDE = 600;
 /** Coarser, since single winners look like noise from afar. */
@@ -22,8 +23,8 @@ let last: { pool: Pooling; task: Task; source: Rgba; x: Rgba; y: Pixels; dx?: Pi
 let lastRace: Race | undefined;
 
 /** A picture that cannot be read leaves the earlier one in place. */
-export function loadPicture(bitmap: ImageBitmap, isNextFrame: boolean) {
-  picture = readPixels(bitmap);
+export function loadPicture(bitmap: ImageBitmap | 'sample', isNextFrame: boolean) {
+  picture = bitmap === 'sample' ? drawSample() : readPixels(bitmap);
   if (!isNextFrame) last = undefined;
 }
 

@@ -1,15 +1,15 @@
-// Draws the sample picture: a city at dusk, whose small lights show how the operations differ.
-import { contextOf, element } from '../shared/dom';
+// In the worker: draws the sample picture: a city at dusk, whose small lights show how the operations differ.
 
 const [WIDTH, HEIGHT] = [1200, 800];
 const SHORE = 620;
 
-/** The edge of the moon, where stars, a curve and flat colour meet. */
-export const SAMPLE_AIM = { x: 0.705, y: 0.2 };
+const newPen = (height: number) =>
+  new OffscreenCanvas(WIDTH, height).getContext('2d', {
+    willReadFrequently: true,
+  }) as OffscreenCanvasRenderingContext2D;
 
 export function drawSample() {
-  const canvas = Object.assign(element('canvas'), { width: WIDTH, height: HEIGHT });
-  const pen = contextOf(canvas);
+  const pen = newPen(HEIGHT);
   let seed = 7;
   const random = (below: number) => {
     seed = (seed * 48271) % 2147483647;
@@ -46,13 +46,14 @@ export function drawSample() {
   // The water mirrors the city, with each row shifted a little.
   box('#0a1230', 0, SHORE, WIDTH, HEIGHT - SHORE);
   pen.globalAlpha = 0.55;
-  const city = Object.assign(element('canvas'), { width: WIDTH, height: SHORE });
-  contextOf(city).drawImage(canvas, 0, 0);
+  const city = newPen(SHORE);
+  city.drawImage(pen.canvas, 0, 0);
   for (let depth = 2; depth < HEIGHT - SHORE; depth += 2)
-    pen.drawImage(city, 0, SHORE - 2 * depth, WIDTH, 2, random(13) - 12, SHORE + depth, WIDTH + 12, 2);
+    pen.drawImage(city.canvas, 0, SHORE - 2 * depth, WIDTH, 2, random(13) - 12, SHORE + depth, WIDTH + 12, 2);
 
   // Grain, as a photo has. In perfectly flat colour every window is a tie, and the gradient map shows bands.
-  const image = pen.getImageData(0, 0, WIDTH, HEIGHT);
-  for (let at = 0; at < image.data.length; at++) if (at % 4 < 3) image.data[at] += random(7) - 3;
-  return createImageBitmap(image);
+  const { data } = pen.getImageData(0, 0, WIDTH, HEIGHT);
+  const grain = Int8Array.from({ length: 50_021 }, () => random(7) - 3);
+  for (let at = 0; at < data.length; at++) if (at % 4 < 3) data[at] += grain[at % grain.length];
+  return { data, width: WIDTH, height: HEIGHT };
 }

@@ -6,14 +6,16 @@ import { acceptFiles, type KnownFile } from '../shared/files';
 import { clearFigures } from '../shared/refresher';
 import { cameraFrames } from './camera';
 import { decodePicture } from './file';
-import { drawSample, SAMPLE_AIM } from './sample';
+
+/** The edge of the moon, where stars, a curve and flat colour meet. */
+const SAMPLE_AIM = { x: 0.705, y: 0.2 };
 
 /** `show` is called once the worker holds a new picture, with a place worth magnifying if there is one. */
 export function startSources(show: (aim?: Point) => Promise<void>) {
   let source: AbortController | undefined;
   let filming = false;
 
-  async function load(bitmap: ImageBitmap, name: string, aim?: Point, isNextFrame = false) {
+  async function load(bitmap: ImageBitmap | 'sample', name: string, aim?: Point, isNextFrame = false) {
     await ask('loadPicture', bitmap, isNextFrame);
     if (!isNextFrame) clearFigures('picture');
     setText('picture-name', name);
@@ -32,7 +34,7 @@ export function startSources(show: (aim?: Point) => Promise<void>) {
 
   async function useSample() {
     reset();
-    await load(await drawSample(), 'A sample, drawn by this page.', SAMPLE_AIM).catch((error: Error) =>
+    await load('sample', 'A sample, drawn by this page.', SAMPLE_AIM).catch((error: Error) =>
       setText('picture-file-error', error.message),
     );
   }
