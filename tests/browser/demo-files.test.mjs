@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { dropFile, encodeImage, pixelsOf, primaryAt } from '../support/demo-images.mjs';
 import { choose, demoOpener, isShown, serveWithPrelude, settled, textOf } from '../support/demo-page.mjs';
+import { BROWSERS } from '../support/pages.mjs';
 
 const bytes = (text) => Buffer.from(text.padEnd(64, '\0'), 'latin1');
 const svg = (attributes, more = '') =>
@@ -17,7 +18,7 @@ function resized(jpeg, width, height) {
   return copy;
 }
 
-for (const browser of ['chromium', 'firefox'])
+for (const browser of BROWSERS)
   describe(browser, () => {
     const open = demoOpener(browser);
 

@@ -14,6 +14,7 @@ import {
   textOf,
   untilText,
 } from '../support/demo-page.mjs';
+import { BROWSERS } from '../support/pages.mjs';
 
 async function assertWorks(page, threads) {
   assert.deepEqual(await outputs(page), [-1, 2, 6, 5, 8, 4, 7, 7, 9]);
@@ -23,7 +24,7 @@ async function assertWorks(page, threads) {
   assert.match(await textOf(page, '#verdict'), /cells hold ink/);
 }
 
-for (const browser of ['chromium', 'firefox'])
+for (const browser of BROWSERS)
   describe(browser, () => {
     const open = demoOpener(browser);
 

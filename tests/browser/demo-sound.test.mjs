@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { chooseFile, dropFile, encodeImage, pixelsOf, primaryAt } from '../support/demo-images.mjs';
 import { demoOpener, isShown, NARROW, textOf, untilText } from '../support/demo-page.mjs';
+import { BROWSERS } from '../support/pages.mjs';
 
 /** A 16-bit WAV file of interleaved samples. */
 function wav(samples, channels = 1, rate = 48_000, ...notes) {
@@ -31,7 +32,7 @@ async function inkAt(page, heights) {
   });
 }
 
-for (const browser of ['chromium', 'firefox'])
+for (const browser of BROWSERS)
   describe(browser, () => {
     const open = demoOpener(browser);
 
