@@ -12,7 +12,7 @@ const peer = (...names: string[]) => inFolder('peers', ...names);
 const FILES = {
   'wasm-pooling': ours('index.js', 'worker.js', 'threads.wasm'),
   'wasm-pooling/shrink': ours('shrink.js'),
-  'wasm-pooling/async': ours('async.js', 'index.js', 'worker.js', 'threads.wasm'),
+  'wasm-pooling/async': ours('async.js', 'async-worker.js', 'worker.js', 'threads.wasm'),
   'wasm-pooling/compat': ours('compat.js'),
   'wasm-pooling/tfjs': ours('tfjs.js'),
   [LIBRARY_NAMES.pica]: peer('pica.min.mjs'),
