@@ -1,10 +1,11 @@
 //! Each window from its own cells, at a constant cost for each: for wide windows that hardly overlap.
 
 use super::cells::Cells;
-use super::keys::{Keys, NAN};
-use super::results::Position;
-use super::sort::sort_places;
+use super::keys::{Keys, NAN, greatest};
+use super::picks::{Pick, Picks, Position};
+use super::sort::{differing_bits, sort_places};
 use super::{Order, Statistic};
+use crate::dense::parts::elementwise::clear;
 use crate::dtype::Width;
 use crate::geometry::{Axis, Pass, Plan};
 use crate::runtime::memory::Scratch;
@@ -12,88 +13,88 @@ use crate::runtime::memory::Scratch;
 /// The most buckets of one round of `select`. Their counts stay in the first cache.
 const BUCKET_BITS: u32 = 11;
 
-/// Whether there are so few keys that each can have its count.
-fn is_counted(order: &Order) -> bool {
-    matches!((order.input.width(), order.statistic), (Width::One, _) | (Width::Two, Statistic::Mode))
-}
-
 fn counters(order: &Order) -> usize {
-    1 << if is_counted(order) { 8 * order.input.bytes() as u32 } else { BUCKET_BITS }
-}
-
-/// How many keys are copied, and how many places are sorted, for windows of this many cells.
-fn copies(order: &Order, taps: u64) -> [u64; 2] {
-    let keys = if is_counted(order) { 0 } else { taps };
-    [keys, if order.statistic == Statistic::Mode { 2 * keys } else { 0 }]
-}
-
-pub fn cost(order: &Order, taps: f64) -> f64 {
-    match (is_counted(order), order.statistic) {
-        (true, _) => 300.0 + 4.0 * taps,
-        (false, Statistic::Quantile(_)) => 300.0 + 12.0 * taps,
-        (false, Statistic::Mode) => 1000.0 + 25.0 * taps,
+    match (order.input.width(), order.statistic) {
+        (Width::One, _) => 1 << 8,
+        (_, Statistic::Quantile(_)) => 1 << BUCKET_BITS,
+        (_, Statistic::Mode) => 1 << 16,
     }
 }
 
-pub fn scratch_bytes(order: &Order, plan: &Plan, tile_cells: u64) -> u64 {
-    let [keys, places] = copies(order, tile_cells.min(plan.product(Axis::most_taps) as u64));
-    Scratch::room_for(4 * counters(order) as u64) + Scratch::room_for(8 * keys) + Scratch::room_for(4 * places)
+/// Whether every key has a counter of its own.
+fn is_counted(order: &Order) -> bool {
+    counters(order) as u64 > greatest(order.input.width())
 }
 
-pub fn pool(order: &Order, pass: &Pass, keys: &Keys, values: &mut [f64], mut scratch: Scratch) {
-    let [copied, places] = copies(order, pass.views.iter().map(|view| view.most_taps() as u64).product());
-    let counts = scratch.take::<u32>(counters(order));
-    let (copied, places) = (scratch.take(copied as usize), scratch.take(places as usize));
-    counts.fill(0);
-    let [d, h, w] = &pass.views;
-    for (pixel, values) in values.chunks_mut(pass.inner).enumerate() {
+/// How many words of 8 bytes are needed for each cell of a window: its key, and for the mode two places.
+fn words(order: &Order) -> usize {
+    usize::from(!is_counted(order)) << usize::from(order.statistic == Statistic::Mode)
+}
+
+pub fn cost(order: &Order, taps: f64) -> f64 {
+    100.0 + taps * if is_counted(order) { 3.0 } else { 7.0 }
+}
+
+pub fn scratch_bytes(order: &Order, plan: &Plan, tile_cells: u64) -> u64 {
+    4 * counters(order) as u64 + 8 * words(order) as u64 * tile_cells.min(plan.product(Axis::most_taps) as u64)
+}
+
+pub fn pool(order: &Order, pass: &Pass, keys: &Keys, picks: &mut Picks, mut scratch: Scratch) {
+    let (counts, [d, h, w]) = (scratch.take::<u32>(counters(order)), &pass.views);
+    let room = scratch.take::<u64>(words(order) * d.most_taps() * h.most_taps() * w.most_taps());
+    clear(counts);
+    for pixel in 0..pass.dst_cells() / pass.inner {
         let (line, column) = (pixel / w.dst_len, pixel % w.dst_len);
         let (slice, row) = (line / h.dst_len, line % h.dst_len);
         let spans = [d.taps(slice % d.dst_len), h.taps(row), w.taps(column)];
-        for (channel, value) in values.iter_mut().enumerate() {
-            let window = Cells::new(pass, slice / d.dst_len, channel, spans);
-            let present = if window.len() == 0 { 0 } else { window.len() - window.count_missing(keys) };
-            *value = if present == 0 {
-                order.of_nothing()
-            } else if is_counted(order) {
-                by_counting(order, keys, &window, present, counts)
-            } else {
-                let copied = window.gather(keys, keys.bytes, copied);
-                match order.statistic {
-                    _ if keys.has_nan && copied.contains(&NAN) => f64::NAN,
-                    Statistic::Quantile(q) => {
-                        let position = Position::new(q, present);
-                        let [low, high] = select(copied, position, counts);
-                        order.between(low, high, position.fraction)
-                    }
-                    Statistic::Mode => order.value(mode_by_sorting(copied, present, places)),
-                }
-            };
+        for channel in 0..pass.inner {
+            let window = &Cells::new(pass, slice / d.dst_len, channel, spans);
+            let present = window.len() - window.count_missing(keys);
+            let pick = if present == 0 { Pick::NOTHING } else { pick(order, keys, window, present, counts, room) };
+            picks.set(pixel * pass.inner + channel, pick);
         }
     }
 }
 
-/// `counts` has a zero for each key, and is left so.
-fn by_counting(order: &Order, keys: &Keys, window: &Cells, present: usize, counts: &mut [u32]) -> f64 {
-    window.for_each(keys, keys.bytes, |key| counts[key as usize] += 1);
-    counts[keys.greatest() as usize] -= (window.len() - present) as u32;
-    if let Statistic::Quantile(q) = order.statistic {
-        let position = Position::new(q, present);
+fn pick(order: &Order, keys: &Keys, window: &Cells, present: usize, counts: &mut [u32], room: &mut [u64]) -> Pick {
+    let position = match order.statistic {
+        Statistic::Quantile(q) => Some(Position::new(q, present)),
+        Statistic::Mode => None,
+    };
+    let mut shared = 0;
+    if !is_counted(order) {
+        let (copied, room) = room.split_at_mut(window.len());
+        window.gather(keys, copied);
+        if keys.has_nan && copied.contains(&NAN) {
+            return Pick::of(NAN);
+        }
+        match position {
+            Some(position) => return position.between(select(copied, position, counts)),
+            // Labels are mostly small, however wide their type.
+            None if differing_bits(copied) < counts.len() as u64 => shared = copied[0] >> 16 << 16,
+            None => return Pick::of(mode_by_sorting(copied, present, room)),
+        }
+    }
+
+    // Each key is counted by its low bits. The counts are all zero before, and are left so.
+    let last = counts.len().checked_sub(1).expect("there are counters");
+    window.for_each(keys, keys.bytes, |key| counts[key as usize & last] += 1);
+    counts[last] -= (window.len() - present) as u32;
+    if let Some(position) = position {
         let [(low, _), (high, _)] = find_buckets(counts, position);
-        counts.fill(0);
-        return order.between(low as u64, high as u64, position.fraction);
+        clear(counts);
+        return position.between([low as u64, high as u64]);
     }
     // The greatest score is that of the least of the most frequent keys.
-    let (mut best, is_vast) = (0, window.len() > counts.len());
-    let mut take = |key: u64| {
-        best = best.max(u64::from(std::mem::take(&mut counts[key as usize])) << 32 | u64::from(!(key as u32)));
-    };
-    if is_vast {
-        (0..keys.greatest() + 1).for_each(take)
+    let mut best = 0;
+    let mut take =
+        |key: usize| best = best.max(u64::from(std::mem::take(&mut counts[key])) << 32 | (last - key) as u64);
+    if window.len() > last {
+        (0..last + 1).for_each(take);
     } else {
-        window.for_each(keys, keys.bytes, &mut take)
+        window.for_each(keys, keys.bytes, |key| take(key as usize & last));
     }
-    order.value((!(best as u32)).into())
+    Pick::of(shared | (last - best as u32 as usize) as u64)
 }
 
 /// For the cell on each side of a position: its bucket, and how many cells the buckets before that have.
@@ -119,7 +120,7 @@ fn select(mut keys: &mut [u64], mut position: Position, counts: &mut [u32]) -> [
         let bits = keys.len().ilog2().clamp(3, BUCKET_BITS);
         let shift = ((greatest - least).ilog2() + 1).saturating_sub(bits);
         let bucket_of = |key: u64| ((key - least) >> shift) as usize;
-        counts[..1 << bits].fill(0);
+        clear(&mut counts[..1 << bits]);
         for &key in &*keys {
             counts[bucket_of(key)] += 1;
         }
@@ -142,11 +143,9 @@ fn select(mut keys: &mut [u64], mut position: Position, counts: &mut [u32]) -> [
     }
 }
 
-/// The least key of the longest run among the first `present` in order. `places` has room for twice the keys.
-fn mode_by_sorting(keys: &[u64], present: usize, places: &mut [u32]) -> u64 {
-    let (places, spare) = places[..2 * keys.len()].split_at_mut(keys.len());
-    places.iter_mut().zip(0..).for_each(|(place, i)| *place = i);
-    let [sorted, _] = sort_places(keys, places, spare);
+/// The least key of the longest run among the first `present` in order. `room` has at least a word for each key.
+fn mode_by_sorting(keys: &[u64], present: usize, room: &mut [u64]) -> u64 {
+    let [sorted, _] = sort_places(keys, room);
     let (mut mode, mut longest, mut previous, mut run) = (0, 0, 0, 0);
     for &place in &sorted[..present] {
         let key = keys[place as usize];

@@ -32,31 +32,43 @@ impl Cells {
     /// Visits the cells of `bytes`, which is one of the buffers of `keys`, in row-major order.
     #[inline(always)]
     pub fn for_each(&self, keys: &Keys, bytes: &[u8], mut visit: impl FnMut(u64)) {
-        let (size, all_ones) = (keys.width as usize, keys.greatest());
-        let step = self.steps[2] * size;
-        for line in 0..self.counts[0] * self.counts[1] {
-            let (mut cell, mut left) = (self.line(line, size, bytes).as_ptr(), self.counts[2]);
-            while left != 0 {
+        let cells = &self.in_long_lines();
+        let (all_ones, step, mut line) = (keys.greatest(), cells.steps[2] * keys.width as usize, 0);
+        while let Some(mut cell) = cells.line(line, keys, bytes).map(<[u8]>::as_ptr) {
+            for _ in 0..cells.counts[2] {
                 // SAFETY: the line has 8 bytes from each of its cells on.
                 visit(unsafe { cell.cast::<u64>().read_unaligned() } & all_ones);
-                (cell, left) = (cell.wrapping_add(step), left - 1);
+                cell = cell.wrapping_add(step);
             }
+            line += 1;
         }
     }
 
-    /// The bytes from the first cell of a line to 8 past the start of its last.
-    #[inline(always)]
-    fn line<'a>(&self, line: usize, size: usize, bytes: &'a [u8]) -> &'a [u8] {
-        let first = self.first + line / self.counts[1] * self.steps[0] + line % self.counts[1] * self.steps[1];
-        &bytes[first * size..][..self.counts[2].saturating_sub(1) * self.steps[2] * size + 8]
+    /// The same cells in the same order, without last axes of one cell.
+    #[inline(never)]
+    fn in_long_lines(mut self) -> Self {
+        while self.counts[2] == 1 && self.len() > 1 {
+            self.counts = [1, self.counts[0], self.counts[1]];
+            self.steps = [0, self.steps[0], self.steps[1]];
+        }
+        self
     }
 
-    /// Copies the cells of `bytes` to the start of `to`.
+    /// The bytes from the first cell of a line to 8 past the start of its last. None after the last line.
     #[inline(never)]
-    pub fn gather<'a>(&self, keys: &Keys, bytes: &[u8], to: &'a mut [u64]) -> &'a mut [u64] {
+    fn line<'a>(&self, line: usize, keys: &Keys, bytes: &'a [u8]) -> Option<&'a [u8]> {
+        let ([slices, rows, columns], size) = (self.counts, keys.width as usize);
+        (line < slices * rows && columns > 0).then(|| {
+            let first = self.first + line / rows * self.steps[0] + line % rows * self.steps[1];
+            &bytes[first * size..][..(columns - 1) * self.steps[2] * size + 8]
+        })
+    }
+
+    /// `to` has a place for each key.
+    #[inline(never)]
+    pub fn gather(&self, keys: &Keys, to: &mut [u64]) {
         let mut next = 0;
-        self.for_each(keys, bytes, |key| (to[next], next) = (key, next + 1));
-        &mut to[..next]
+        self.for_each(keys, keys.bytes, |key| (to[next], next) = (key, next + 1));
     }
 
     #[inline(never)]

@@ -6,9 +6,11 @@
 
 use super::{Order, Statistic};
 use crate::dense::ops::missing::Mask;
+use crate::dense::parts::elementwise::clear;
 use crate::dtype::{Dtype, Width};
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
+use crate::runtime::staging::{Meaning, convert};
 use crate::simd::instructions::{i8x16_eq, i16x8_eq, i32x4_eq, i32x4_shr, i64x2_eq, i64x2_shr, u64x2_splat};
 use crate::simd::{self, Float, VECTOR_BYTES, Vector};
 
@@ -25,34 +27,22 @@ pub struct Keys<'a> {
 }
 
 impl<'a> Keys<'a> {
-    pub fn scratch_bytes(order: &Order, cells: u64) -> u64 {
-        (1 + u64::from(order.may_lack_cells()))
-            * Scratch::room_for(cells * order.input.bytes() as u64 + VECTOR_BYTES as u64)
-    }
-
     pub fn new(order: &Order, pass: &Pass, x: &[u8], mask: Option<Mask<f32>>, scratch: &mut Scratch<'a>) -> Self {
         let (dtype, width) = (order.input, order.input.width());
         let bytes = scratch.take(x.len() + VECTOR_BYTES);
-        bytes[..x.len()].copy_from_slice(x);
+        convert_cells((x, dtype), (&mut bytes[..x.len()], unsigned(dtype)));
         // With copies of the last cell there, whole vectors show a gap or a NaN only if the tile has one.
         for i in x.len()..bytes.len() {
             bytes[i] = bytes[i.saturating_sub(dtype.bytes())];
         }
         let gaps = scratch.take(if order.may_lack_cells() { bytes.len() } else { 0 });
-        gaps.fill(0);
+        clear(gaps);
         if let Some(mask) = mask {
-            mark_masked(mask, pass, dtype.bytes(), &mut gaps[..x.len()]);
+            mark_masked(mask, pass, dtype.bytes(), gaps);
         }
-        let [has_gaps, has_nan] = match dtype {
-            Dtype::Float32 => encode(order, bytes, gaps, f32_keys(order), |a, b| equal(Width::Four, a, b)),
-            Dtype::Float64 => encode(order, bytes, gaps, f64_keys(order), |a, b| equal(Width::Eight, a, b)),
-            _ if !dtype.is_signed() && gaps.is_empty() => [false; 2],
-            _ => {
-                let signs = splat(width, sign_bit(dtype));
-                encode(order, bytes, gaps, |cells| [simd::xor(cells, signs); 2], |a, b| equal(width, a, b))
-            }
-        };
-        Self { bytes, gaps: has_gaps.then_some(gaps), width, has_nan: has_nan && dtype.is_float() }
+        let is_done = dtype.is_integer() && gaps.is_empty();
+        let [has_gaps, has_nan] = if is_done { [false; 2] } else { encode(order, bytes, gaps) };
+        Self { bytes, gaps: has_gaps.then_some(gaps), width, has_nan }
     }
 
     /// The key of a missing cell.
@@ -77,9 +67,27 @@ pub fn greatest(width: Width) -> u64 {
     u64::MAX >> (64 - 8 * width as u32)
 }
 
-/// 0 for an unsigned type.
-fn sign_bit(dtype: Dtype) -> u64 {
-    u64::from(dtype.is_signed()) << (8 * dtype.bytes() - 1)
+/// The type whose cells are an integer's keys. A float stays as it is.
+fn unsigned(dtype: Dtype) -> Dtype {
+    match dtype {
+        Dtype::Int8 => Dtype::Uint8,
+        Dtype::Int16 => Dtype::Uint16,
+        Dtype::Int32 => Dtype::Uint32,
+        Dtype::Uint8 | Dtype::Uint16 | Dtype::Uint32 | Dtype::Float32 | Dtype::Float64 => dtype,
+        Dtype::Int64 | Dtype::Float16 => unreachable!("no such tensor is pooled"),
+    }
+}
+
+/// Between the bytes of as many cells of two types.
+#[inline(never)]
+pub fn convert_cells((from, from_type): (&[u8], Dtype), (to, to_type): (&mut [u8], Dtype)) {
+    let cells = from.len() / from_type.bytes();
+    assert!(to.len() >= cells * to_type.bytes());
+    if from_type == to_type {
+        return to[..from.len()].copy_from_slice(from);
+    }
+    // SAFETY: the lengths were just checked.
+    unsafe { convert((from.as_ptr(), from_type), (to.as_mut_ptr(), to_type), Meaning::Values, cells) }
 }
 
 fn splat(width: Width, key: u64) -> Vector {
@@ -96,78 +104,67 @@ pub fn equal(width: Width, a: Vector, b: Vector) -> Vector {
     }
 }
 
-fn f32_keys(order: &Order) -> impl Fn(Vector) -> [Vector; 2] {
-    float_keys::<f32>(order, |cells| i32x4_shr(cells, 31))
-}
-
-fn f64_keys(order: &Order) -> impl Fn(Vector) -> [Vector; 2] {
-    float_keys::<f64>(order, |cells| i64x2_shr(cells, 63))
-}
-
-/// Gives the keys to sort by, and those to compare with `ignore`. In the second, and for the mode, −0 is +0.
-fn float_keys<F: Float>(order: &Order, is_negative: impl Fn(Vector) -> Vector) -> impl Fn(Vector) -> [Vector; 2] {
-    let (signs, zero) = (F::constant(-0.0), F::constant(if order.statistic == Statistic::Mode { 0.0 } else { -0.0 }));
-    let keys = move |cells| simd::and_not(simd::xor(cells, simd::or(is_negative(cells), signs)), F::is_nan(cells));
-    move |cells| [keys(F::add(cells, zero)), keys(F::add(cells, simd::zeros()))]
-}
-
-/// Turns cells into keys, and adds those that are ignored to `gaps`, unless that is empty. Tells whether any cell is
-/// missing, and whether one that is present has the key `NAN`.
+/// All ones in each lane of a float type whose top bit is set.
 #[inline(always)]
-fn encode(
-    order: &Order,
-    bytes: &mut [u8],
-    gaps: &mut [u8],
-    keys_of: impl Fn(Vector) -> [Vector; 2],
-    equal: impl Fn(Vector, Vector) -> Vector,
-) -> [bool; 2] {
-    let ignored = keys_of(splat(order.input.width(), bits_of(order.input, order.ignore.unwrap_or(0.0))))[1];
-    let is_ignoring = simd::splat_i32(-i32::from(order.ignore.is_some()));
-    let (mut any_gap, mut any_nan) = (simd::zeros(), simd::zeros());
+fn is_negative(width: Width, cells: Vector) -> Vector {
+    if width == Width::Four { i32x4_shr(cells, 31) } else { i64x2_shr(cells, 63) }
+}
+
+/// Turns floats into keys, and adds the cells that are ignored to `gaps`, unless that is empty. Integers are keys
+/// already. Tells whether any cell is missing, and whether one that is present is NaN.
+#[inline(never)]
+fn encode(order: &Order, bytes: &mut [u8], gaps: &mut [u8]) -> [bool; 2] {
+    let (dtype, width, ignore) = (order.input, order.input.width(), order.ignore.unwrap_or(0.0));
+    let ignored = match (dtype.is_float(), width) {
+        (true, Width::Four) => f32::constant(ignore),
+        (true, _) => f64::constant(ignore),
+        (false, _) => splat(width, (ignore - dtype.least()) as u64),
+    };
+    let all_if = |condition: bool| simd::splat_i32(-i32::from(condition));
+    let (is_ignoring, is_ignoring_nan, signs) = (all_if(order.ignore.is_some()), all_if(ignore.is_nan()), signs(width));
+    // Adding +0 turns −0 into +0, and adding −0 changes nothing.
+    let zero = simd::and(signs, all_if(order.statistic != Statistic::Mode));
+    let (mut any_gap, mut any_nan, is_float) = (simd::zeros(), simd::zeros(), dtype.is_float());
     let mut gaps = gaps.as_chunks_mut().0.iter_mut();
-    for cells in bytes.as_chunks_mut().0 {
-        let [mut keys, compared] = keys_of(read(cells));
+    for place in bytes.as_chunks_mut().0 {
+        let cells = read(place);
+        let [mut keys, is_ignored, mut is_nan] = match (is_float, width) {
+            (true, Width::Four) => [f32::add(cells, zero), f32::equal(cells, ignored), <f32 as Float>::is_nan(cells)],
+            (true, _) => [f64::add(cells, zero), f64::equal(cells, ignored), <f64 as Float>::is_nan(cells)],
+            (false, _) => [cells, equal(width, cells, ignored), simd::zeros()],
+        };
+        if is_float {
+            keys = simd::and_not(simd::xor(keys, simd::or(is_negative(width, keys), signs)), is_nan);
+        }
         if let Some(gaps) = gaps.next() {
-            let missing = simd::or(read(gaps), simd::and(equal(compared, ignored), is_ignoring));
-            (keys, any_gap) = (simd::or(keys, missing), simd::or(any_gap, missing));
+            let is_ignored = simd::or(simd::and(is_ignored, is_ignoring), simd::and(is_nan, is_ignoring_nan));
+            let missing = simd::or(read(gaps), is_ignored);
+            (keys, is_nan) = (simd::or(keys, missing), simd::and_not(is_nan, missing));
+            any_gap = simd::or(any_gap, missing);
             write(gaps, missing);
         }
-        any_nan = simd::or(any_nan, equal(keys, simd::zeros()));
-        write(cells, keys);
+        any_nan = simd::or(any_nan, is_nan);
+        write(place, keys);
     }
     [simd::any(any_gap), simd::any(any_nan)]
 }
 
-/// The bits of the cell that holds `value`.
-fn bits_of(dtype: Dtype, value: f64) -> u64 {
-    match dtype {
-        Dtype::Float32 => (value as f32).to_bits().into(),
-        Dtype::Float64 => value.to_bits(),
-        _ => value as i64 as u64 & greatest(dtype.width()),
-    }
+/// The top bit of each lane.
+#[inline(never)]
+pub fn signs(width: Width) -> Vector {
+    splat(width, greatest(width) / 2 + 1)
 }
 
-/// Turns whole vectors of keys back into cells.
-pub fn decode(dtype: Dtype, keys: &mut [u8]) {
-    let signs = splat(dtype.width(), sign_bit(dtype));
-    for keys in keys.as_chunks_mut().0.iter_mut().take(if dtype.is_signed() { usize::MAX } else { 0 }) {
-        let cells = simd::xor(read(keys), signs);
-        let is_negative = match dtype {
-            Dtype::Float32 => i32x4_shr(cells, 31),
-            Dtype::Float64 => i64x2_shr(cells, 63),
-            _ => simd::zeros(),
-        };
-        write(keys, simd::xor(cells, simd::and_not(is_negative, signs)));
+/// Turns the first `len` bytes of keys back into cells, and up to a vector more.
+#[inline(never)]
+pub fn decode(dtype: Dtype, keys: &mut [u8], len: usize) -> &[u8] {
+    let (width, is_float) = (dtype.width(), dtype.is_float());
+    let (signs, vectors) = (signs(width), if dtype.is_signed() { len.div_ceil(VECTOR_BYTES) } else { 0 });
+    for place in &mut keys.as_chunks_mut().0[..vectors] {
+        let cells = simd::xor(read(place), signs);
+        write(place, if is_float { simd::xor(cells, simd::and_not(is_negative(width, cells), signs)) } else { cells });
     }
-}
-
-#[inline(always)]
-pub fn value_of(dtype: Dtype, key: u64) -> f64 {
-    match dtype {
-        Dtype::Float32 => f32::from_bits(key as u32 ^ (!(key as i32 >> 31) | i32::MIN) as u32).into(),
-        Dtype::Float64 => f64::from_bits(key ^ (!(key as i64 >> 63) | i64::MIN) as u64),
-        _ => (key as i64 - sign_bit(dtype) as i64) as f64,
-    }
+    &keys[..len]
 }
 
 #[inline(always)]

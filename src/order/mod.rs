@@ -13,7 +13,7 @@ mod afresh;
 mod cells;
 mod keys;
 mod network;
-mod results;
+mod picks;
 mod sliding;
 mod sort;
 
@@ -22,6 +22,7 @@ use crate::dtype::Dtype;
 use crate::geometry::{Axis, Pass, Plan};
 use crate::runtime::memory::Scratch;
 use keys::Keys;
+use picks::Picks;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Statistic {
@@ -53,7 +54,7 @@ pub enum Method {
 impl Order {
     /// The quickest for these windows, unless one is `preferred` and can pool them.
     pub fn method(&self, plan: &Plan, preferred: Option<Method>) -> Method {
-        // About a processor's cycles for each result.
+        // About the nanoseconds for each result.
         let costs = [
             (Method::Network, network::cost(self, plan)),
             (Method::Sliding, sliding::cost(self, plan)),
@@ -71,13 +72,16 @@ impl Order {
 
     /// What `pool` takes for a tile of at most this many cells and results.
     pub(crate) fn scratch_bytes(&self, method: Method, plan: &Plan, cells: u64, results: u64) -> u64 {
-        let values = Scratch::room_for(8 * results);
-        Keys::scratch_bytes(self, cells)
-            + match method {
-                Method::Network => network::scratch_bytes(plan, results),
-                Method::Sliding => values + sliding::scratch_bytes(plan, cells, results),
-                Method::Afresh => values + afresh::scratch_bytes(self, plan, cells),
-            }
+        /// For the buffers of a fixed size, and for the space between all of them.
+        const FIXED: u64 = 16 << 10;
+        let size = self.input.bytes() as u64;
+        let (keys, picks) = (cells * size * (1 + u64::from(self.may_lack_cells())), results * (2 * size + 8));
+        let own = match method {
+            Method::Network => network::scratch_bytes(plan, results),
+            Method::Sliding => picks + sliding::scratch_bytes(self, plan, cells, results),
+            Method::Afresh => picks + afresh::scratch_bytes(self, plan, cells),
+        };
+        FIXED + keys + own
     }
 
     /// `x` and `y` are the bytes of the tile's cells.
@@ -96,9 +100,9 @@ impl Order {
             Method::Sliding => sliding::pool,
             Method::Afresh => afresh::pool,
         };
-        let values = scratch.take(pass.dst_cells());
-        one_by_one(self, pass, keys, values, scratch);
-        self.store_values(values, y);
+        let picks = &mut Picks::new(self, pass.dst_cells(), &mut scratch);
+        one_by_one(self, pass, keys, picks, scratch);
+        picks.store(pass.dst_cells(), y);
     }
 
     fn may_lack_cells(&self) -> bool {

@@ -1,27 +1,67 @@
 //! Sorting at a constant cost for each key: a radix sort, from the lowest byte up.
 
-/// Sorts `places` by the keys that they point to, and keeps the order of ties. `spare` is as long. Returns the one of
-/// the two that then has the sorted places, and the other.
+/// The bits that are not the same in all keys.
 #[inline(never)]
-pub fn sort_places<'a>(keys: &[u64], mut places: &'a mut [u32], mut spare: &'a mut [u32]) -> [&'a mut [u32]; 2] {
-    let Some(&first) = places.first() else { return [places, spare] };
-    let differing = places.iter().fold(0, |bits, &place| bits | keys[place as usize] ^ keys[first as usize]);
-    for shift in (0..64).step_by(8).filter(|shift| (differing >> shift) as u8 != 0) {
-        let digit = |place: u32| usize::from((keys[place as usize] >> shift) as u8);
-        let mut starts = [0_u32; 256];
-        for &place in &*places {
-            starts[digit(place)] += 1;
+pub fn differing_bits(keys: &[u64]) -> u64 {
+    keys.iter().fold(0, |bits, key| bits | key ^ keys[0])
+}
+
+/// Splits `room`, which has a word for each key, in two lists. The first gets the places of the keys in sorted order.
+#[inline(never)]
+pub fn sort_places<'a>(keys: &[u64], room: &'a mut [u64]) -> [&'a mut [u32]; 2] {
+    // SAFETY: any bits make either type.
+    let (mut places, mut spare) = unsafe { room[..keys.len()].align_to_mut::<u32>() }.1.split_at_mut(keys.len());
+    places.iter_mut().zip(0..).for_each(|(place, i)| *place = i);
+    let differing = differing_bits(keys);
+    // The four leading bytes mostly tell all keys apart, or nearly all.
+    let mut lowest = (differing | 1).ilog2().saturating_sub(24) / 8;
+    loop {
+        for shift in (lowest..8).map(|byte| 8 * byte).filter(|shift| (differing >> shift) as u8 != 0) {
+            // SAFETY: the places are only ever reordered.
+            unsafe { sort_by_byte(keys, shift, places, spare) };
+            (places, spare) = (spare, places);
         }
-        let mut total = 0;
-        for start in &mut starts {
-            (*start, total) = (total, total + *start);
+        if lowest == 0 || finish_by_inserting(keys, places) {
+            return [places, spare];
         }
-        for &place in &*places {
-            let start = &mut starts[digit(place)];
-            spare[*start as usize] = place;
+        lowest = 0;
+    }
+}
+
+/// Keeps the order of ties.
+///
+/// # Safety
+/// `from` has the place of each key once, and `to` is as long.
+#[inline(never)]
+unsafe fn sort_by_byte(keys: &[u64], shift: u32, from: &[u32], to: &mut [u32]) {
+    let (digit, mut starts, mut total) = (|key: u64| usize::from((key >> shift) as u8), [0_u32; 256], 0);
+    for &key in keys {
+        starts[digit(key)] += 1;
+    }
+    for start in &mut starts {
+        (*start, total) = (total, total + *start);
+    }
+    for &place in from {
+        // SAFETY: by the caller's promise, each digit comes as often as it was counted.
+        unsafe {
+            let start = &mut starts[digit(*keys.get_unchecked(place as usize))];
+            *to.get_unchecked_mut(*start as usize) = place;
             *start += 1;
         }
-        (places, spare) = (spare, places);
     }
-    [places, spare]
+}
+
+/// An insertion sort that gives up, and returns false, once it has made a move for each key.
+fn finish_by_inserting(keys: &[u64], places: &mut [u32]) -> bool {
+    let mut moves = 0;
+    for mut i in 1..places.len() {
+        while i > 0 && keys[places[i - 1] as usize] > keys[places[i] as usize] {
+            places.swap(i - 1, i);
+            (i, moves) = (i - 1, moves + 1);
+        }
+        if moves > places.len() {
+            return false;
+        }
+    }
+    true
 }

@@ -36,7 +36,9 @@ fn values(rng: &mut Rng, dtype: Dtype, len: usize) -> Vec<f64> {
     let mut palette = if dtype.is_float() {
         let greatest = if dtype == Dtype::Float64 { f64::MAX } else { f32::MAX.into() };
         let ends = [f64::INFINITY, f64::NEG_INFINITY, greatest, -greatest, 0.0, -0.0];
-        let mut value = |_| if rng.u8(..9) == 0 { ends[rng.usize(..6)] } else { (rng.f64() - 0.3) * 99.0 };
+        // Values that are close together differ only in their low bytes.
+        let spread = [99.0, 99.0, 1e-3, 1e-9][rng.usize(..4)];
+        let mut value = |_| if rng.u8(..9) == 0 { ends[rng.usize(..6)] } else { 7.0 + (rng.f64() - 0.3) * spread };
         (0..distinct).map(|i| stored_as(dtype, value(i))).collect::<Vec<_>>()
     } else {
         let spread = [4.0, dtype.values(), 1.3 * dtype.values()][rng.usize(..3)];
@@ -56,10 +58,13 @@ fn values(rng: &mut Rng, dtype: Dtype, len: usize) -> Vec<f64> {
     (0..len).map(value).collect()
 }
 
+fn any_type(rng: &mut Rng) -> Dtype {
+    if rng.u8(..3) > 0 { rng.choice(INTEGERS).unwrap().0 } else { float_type(rng) }
+}
+
 impl Case {
     /// With its cells and its mask.
-    fn random(rng: &mut Rng, problem: Problem) -> (Self, Vec<f64>, Vec<f64>) {
-        let input = if rng.u8(..3) > 0 { rng.choice(INTEGERS).unwrap().0 } else { float_type(rng) };
+    fn random(rng: &mut Rng, problem: Problem, input: Dtype) -> (Self, Vec<f64>, Vec<f64>) {
         let q = [0.5, 0.5, 0.0, 1.0, 0.25, rng.f64()][rng.usize(..6)];
         let statistic = if rng.u8(..3) == 0 { Statistic::Mode } else { Statistic::Quantile(q) };
         let output = if statistic == Statistic::Mode || rng.bool() { input } else { input.as_float() };
@@ -116,8 +121,8 @@ impl Case {
 }
 
 /// Every method that can pool a problem must give just what the reference does.
-fn check(bench: &mut Bench, problem: Problem) {
-    let (case, x, mask) = Case::random(&mut bench.rng, problem);
+fn check(bench: &mut Bench, problem: Problem, input: Dtype) {
+    let (case, x, mask) = Case::random(&mut bench.rng, problem, input);
     let (expected, plan) = (case.expected(&x, &mask), plan(&problem));
     for method in METHODS {
         let inputs = [(&x[..], case.input), (&mask[..], Dtype::Uint8)];
@@ -139,8 +144,8 @@ fn any_windows_match_sorting() {
     let bench = &mut Bench::new(221);
     for round in 0..400 {
         let kind = [cases::extreme, cases::binned, cases::random, cases::random, cases::random][round % 5];
-        let problem = kind(&mut bench.rng);
-        check(bench, problem);
+        let (problem, input) = (kind(&mut bench.rng), any_type(&mut bench.rng));
+        check(bench, problem, input);
     }
 }
 
@@ -150,7 +155,7 @@ fn long_lines_and_wide_windows_match_sorting() {
     let same = |size, [kernel, stride, dilation]: [usize; 3]| {
         sliding(size, [kernel, stride, dilation], [kernel / 2 * dilation; 2], false).unwrap()
     };
-    for _ in 0..5 {
+    for round in 0..4 {
         let (one, rng) = (unpooled(1), &mut bench.rng);
         let problems = [
             // Lines that fill several tables.
@@ -162,14 +167,32 @@ fn long_lines_and_wide_windows_match_sorting() {
             ([one, one, same(5000, [rng.usize(20..40), 1, rng.usize(1..3)])], 1),
             ([one, same(70, [5, 1, 1]), same(120, [4, 1, 2])], 1),
             ([same(18, [3, 1, 1]), same(16, [2, 1, 1]), same(30, [3, 2, 1])], 1),
+            ([one, same(140, [3, 1, 1]), same(150, [4, 1, 1])], 1),
             // Ranks that need three levels of words.
             ([one, one, sliding(9000, [4300, 90, 1], [0; 2], false).unwrap()], 1),
             // More cells than there are keys of 16 bits.
             ([one, adaptive(260, 1), adaptive(260, 1)], 1),
         ];
         for (sides, inner) in problems {
-            check(bench, Problem { outer: 1, sides, inner });
+            let input = if round == 0 { Dtype::Uint8 } else { any_type(&mut bench.rng) };
+            check(bench, Problem { outer: 1, sides, inner }, input);
         }
+    }
+}
+
+#[property]
+fn bytes_under_windows_that_overlap_on_two_axes_match_sorting() {
+    let bench = &mut Bench::new(223);
+    for round in 0..60 {
+        let rng = &mut bench.rng;
+        let mut sides = [0, 1, 2].map(|i| {
+            let (kernel, dilation, longest) = (rng.usize(3..7), rng.usize(1..3), if i == round % 2 { 150 } else { 14 });
+            let padding = [rng.usize(..15), kernel * dilation];
+            sliding(rng.usize(5..longest), [kernel, rng.usize(1..3), dilation], padding, false).unwrap()
+        });
+        sides[round % 3] = adaptive(rng.usize(1..4), 1);
+        let (inner, input) = (rng.usize(1..3), [Dtype::Uint8, Dtype::Int8][rng.usize(..2)]);
+        check(bench, Problem { outer: 1, sides, inner }, input);
     }
 }
 

@@ -17,7 +17,7 @@ import {
   testPool,
 } from '../support/tensors.mjs';
 
-const pool = await testPool({ threads: Number(process.env.THREADS ?? 2) });
+const pool = await testPool();
 const alone = await testPool({ threads: 1 });
 
 function modeOf(sorted) {
@@ -43,7 +43,7 @@ function assertSorted(method, x, options, y) {
   const { ignore, mask, q = 0.5 } = options;
   assert.deepEqual(y.shape, output.shape);
   const [random, count] = [seededRandom(5), output.planes * output.cells];
-  const samples = Math.min(count, 200, Math.ceil(2e5 / windowAt(axes, output.cells >> 1).positions.length));
+  const samples = Math.min(count, 200, Math.ceil(2e5 / (windowAt(axes, output.cells >> 1).positions.length || 1)));
   for (let i = 0; i < samples; i++) {
     const place = count === samples ? i : ([0, count - 1][i] ?? Math.floor(random() * count));
     const [plane, position] = [Math.floor(place / output.cells), place % output.cells];
@@ -75,6 +75,9 @@ const CASES = {
   'a long window': [[1, 1, 150_000], same(1200)],
   'wide dilated windows': [[1, 1, 300, 400], same(17, { dilation: 3, stride: 2 })],
   'wide windows that abut': [[1, 2, 300, 410], { kernel: [30, 41] }],
+  'bins of a few cells': [[1, 1, 400_000], { bins: 70_001 }],
+  'wide bins': [[1, 2, 300, 400], { bins: [7, 11] }],
+  'edges around none, few and many cells': [[1, 2, 200_000], { edges: [5, 5, 6, 9, 90_000, 90_000, 90_100, 199_000] }],
   'one window': [[1, 2, 400, 400], { outputSize: 1 }],
 };
 
@@ -87,7 +90,7 @@ for (const [name, [shape, window]] of Object.entries(CASES))
         ['quantilePool', { q: 0.875, mask: randomMask([shape[0], ...shape.slice(2)]) }],
         ['modePool', { ignore: 1 }],
       ];
-      for (const [method, own] of i < 2 ? calls : [calls[i % 3], calls[(i + 1) % 3]]) {
+      for (const [method, own] of i < 3 ? calls : [calls[i % 3]]) {
         const x = randomTensor(shapeIn(layout, shape), { Type, layout, seed: i + 1, ties: method === 'modePool' });
         const options = { ...window, ...own };
         const y = pool[method](x, options);

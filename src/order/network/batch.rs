@@ -2,16 +2,15 @@
 
 use super::comparators::{self, Comparator, MOST_COMPARATORS};
 use super::table::{self, MOST_ROW_BYTES, Picking, Table};
+use crate::dense::parts::elementwise::clear;
 use crate::order::cells::Cells;
 use crate::order::keys::{self, Keys, NAN};
+use crate::order::picks::{Picks, Position};
 use crate::order::{Order, Statistic};
 use crate::runtime::memory::Scratch;
-use crate::simd::VECTOR_BYTES;
 
-pub const SCRATCH_BYTES: u64 = 2 * table::SCRATCH_BYTES
-    + Scratch::room_for(2 * MOST_COMPARATORS as u64)
-    + Scratch::room_for(8 * super::MOST_TAPS as u64)
-    + 5 * Scratch::room_for(8 * MOST_ROW_BYTES as u64);
+/// Two tables, the comparators, and for each lane a run, a pick and a result.
+pub const SCRATCH_BYTES: usize = 2 * table::MOST_BYTES + 2 * MOST_COMPARATORS + 28 * MOST_ROW_BYTES;
 
 pub struct Batch<'a> {
     order: &'a Order,
@@ -19,18 +18,18 @@ pub struct Batch<'a> {
     y: &'a mut [u8],
     /// The bytes from a window's first key to each of its keys.
     offsets: &'a [usize],
+    /// For each number of missing cells, where a window's result lies among the rows.
+    positions: &'a [Position],
     comparators: &'a [Comparator],
     table: Table<'a>,
+    /// Its last row counts the cells that each window lacks.
     gaps: Table<'a>,
     /// The bytes of each row that are in use.
     filled: usize,
     /// Where the results go: runs of cells, each a start and a length.
     runs: &'a mut [[u32; 2]],
     run_count: usize,
-    /// Two more rows, with each window's count of cells, and with its mode.
-    counts: &'a mut [u8],
-    modes: &'a mut [u8],
-    values: &'a mut [f64],
+    picks: Picks<'a>,
     results: &'a mut [u8],
 }
 
@@ -43,23 +42,32 @@ impl<'a> Batch<'a> {
             let ([slice_step, row_step, step], line) = (window.steps, tap / columns);
             *offset = (line / rows * slice_step + line % rows * row_step + tap % columns * step) * keys.width as usize;
         }
-        let position = order.position(taps.max(1));
+        let positions = scratch.take(taps + 1);
+        for (missing, position) in positions.iter_mut().enumerate() {
+            *position = match (taps - missing, order.statistic) {
+                (0, _) => Position::NOWHERE,
+                (count, Statistic::Quantile(q)) => Position::new(q, count),
+                (_, Statistic::Mode) => Position { rank: taps, fraction: 0.0 },
+            };
+        }
+        let position = positions[0];
         let needs_all = order.statistic == Statistic::Mode || keys.gaps.is_some() || keys.has_nan;
         let wanted = if needs_all { 0..=taps } else { position.rank..=position.next_rank() };
+        let mut gaps = Table::new(taps, &mut scratch);
+        clear(gaps.row(taps));
         Self {
             order,
             keys,
             y,
             offsets,
+            positions,
             comparators: comparators::list(taps, wanted, scratch.take(MOST_COMPARATORS)),
             table: Table::new(taps, &mut scratch),
-            gaps: Table::new(taps, &mut scratch),
+            gaps,
             filled: 0,
             runs: scratch.take(MOST_ROW_BYTES),
             run_count: 0,
-            counts: scratch.take(MOST_ROW_BYTES),
-            modes: scratch.take(MOST_ROW_BYTES + VECTOR_BYTES),
-            values: scratch.take(MOST_ROW_BYTES),
+            picks: Picks::new(order, MOST_ROW_BYTES / keys.width as usize, &mut scratch),
             results: scratch.take(4 * MOST_ROW_BYTES),
         }
     }
@@ -93,35 +101,33 @@ impl<'a> Batch<'a> {
     #[inline(never)]
     pub fn flush(&mut self) {
         let Self { order, keys, filled, .. } = *self;
-        let (taps, vectors) = (self.offsets.len(), filled.div_ceil(VECTOR_BYTES));
+        let (taps, size) = (self.offsets.len(), order.output.bytes());
         self.table.sort(keys.width, self.comparators, filled);
-        let is_mode = order.statistic == Statistic::Mode;
-        let is_plain = taps > 0 && keys.gaps.is_none() && !keys.has_nan && order.position(taps).fraction == 0.0;
         if keys.gaps.is_some() {
-            self.gaps.count_present(&mut self.counts.as_chunks_mut().0[..vectors]);
-        } else if is_mode || !is_plain {
-            self.counts[..filled].fill(taps as u8);
+            self.gaps.count_missing(filled);
         }
-        if is_mode {
-            self.modes[..filled].copy_from_slice(&self.counts[..filled]);
-            self.table.find_modes(keys.width, &mut self.modes.as_chunks_mut().0[..vectors]);
+        if order.statistic == Statistic::Mode {
+            self.table.find_modes(keys.width, self.gaps.last_row(filled));
         }
 
-        let (lanes, size) = (filled / keys.width as usize, order.output.bytes());
-        let mut results = if is_plain {
-            let row = if is_mode { &mut *self.modes } else { self.table.row(order.position(taps).rank) };
-            keys::decode(order.input, &mut row[..vectors * VECTOR_BYTES]);
+        let position = self.positions[0];
+        let are_alike = taps > 0 && keys.gaps.is_none() && !keys.has_nan;
+        let mut results = if are_alike && position.fraction == 0.0 {
+            let cells = keys::decode(order.input, self.table.row(position.rank), filled);
             if order.input == order.output {
-                &*row
+                cells
             } else {
-                order.store_cells(&row[..filled], &mut self.results[..lanes * size]);
+                keys::convert_cells((cells, order.input), (self.results, order.output));
                 &*self.results
             }
         } else {
-            for lane in 0..lanes {
-                self.values[lane] = self.value(lane * keys.width as usize);
+            if are_alike {
+                let rows = [self.table.keys(position.rank, filled), self.table.keys(position.rank + 1, filled)];
+                self.picks.set_all(rows, position.fraction);
+            } else {
+                self.pick_each();
             }
-            order.store_values(&self.values[..lanes], &mut self.results[..lanes * size]);
+            self.picks.store(filled / keys.width as usize, self.results);
             &*self.results
         };
         for &[start, len] in &self.runs[..self.run_count] {
@@ -132,21 +138,18 @@ impl<'a> Batch<'a> {
         (self.filled, self.run_count) = (0, 0);
     }
 
-    /// What the window gives whose lane starts at this byte.
-    #[inline(always)]
-    fn value(&self, at: usize) -> f64 {
-        let (order, all_ones) = (self.order, self.keys.greatest());
-        let key = |row: usize| self.table.word(row, at) & all_ones;
-        match (usize::from(self.counts[at]), order.statistic) {
-            (0, _) => order.of_nothing(),
-            _ if self.keys.has_nan && key(0) == NAN => f64::NAN,
-            (count, Statistic::Quantile(_)) => {
-                let position = order.position(count);
-                order.between(key(position.rank), key(position.next_rank()), position.fraction)
-            }
-            (_, Statistic::Mode) => {
-                order.value(u64::from_le_bytes(*self.modes[at..].first_chunk().expect("a vector to spare")) & all_ones)
-            }
+    /// For windows that differ in their number of cells, or may have a NaN.
+    #[inline(never)]
+    fn pick_each(&mut self) {
+        let (size, all_ones, has_nan) = (self.keys.width as usize, self.keys.greatest(), self.keys.has_nan);
+        let (missing, mut lane) = (self.gaps.keys(self.offsets.len(), self.filled), 0);
+        while let Some(&missing) = missing.get(lane * size) {
+            let (key, position) =
+                (|row: usize| self.table.word(row, lane * size), self.positions[usize::from(missing)]);
+            let is_nan = has_nan && key(0) & all_ones == NAN;
+            let keys = if is_nan { [NAN; 2] } else { [key(position.rank), key(position.next_rank())] };
+            self.picks.set(lane, position.between(keys));
+            lane += 1;
         }
     }
 }

@@ -29,18 +29,17 @@ pub fn cost(order: &Order, plan: &Plan) -> f64 {
     if taps > MOST_TAPS as f64 {
         return f64::INFINITY;
     }
-    let passes = if order.statistic == Statistic::Mode { 5.0 } else { 2.0 };
-    (2.0 * comparators::estimate(taps) + passes * taps) * order.input.bytes() as f64 / VECTOR_BYTES as f64
+    let passes = if order.statistic == Statistic::Mode { 2.5 } else { 1.0 };
+    // Comparing the widest keys takes twice the instructions.
+    let bytes = order.input.bytes() << (order.input.bytes() / 8);
+    (0.7 * comparators::estimate(taps) + passes * taps) * bytes as f64 / VECTOR_BYTES as f64
 }
 
 /// For a tile that has at most this many results.
-pub fn scratch_bytes(plan: &Plan, cells: u64) -> u64 {
-    let runs = |axis: &Axis| {
-        // On a regular axis, the windows inside it are one run.
-        let runs = cells.min((axis.out_size - axis.inner_outputs().len() + 1) as u64);
-        Scratch::room_for(size_of::<Run>() as u64 * runs)
-    };
-    batch::SCRATCH_BYTES + plan.axes.iter().map(runs).sum::<u64>()
+pub fn scratch_bytes(plan: &Plan, results: u64) -> u64 {
+    // On a regular axis, the windows inside it are one run.
+    let runs = plan.axes.iter().map(|axis| results.min((axis.out_size - axis.inner_outputs().len() + 1) as u64));
+    batch::SCRATCH_BYTES as u64 + size_of::<Run>() as u64 * runs.sum::<u64>()
 }
 
 /// Neighbouring windows of an axis that have as many taps, and lie a stride apart: the first result, their number,

@@ -2,11 +2,11 @@
 
 use super::comparators::Comparator;
 use crate::dtype::Width;
-use crate::order::keys::{equal, read, write};
+use crate::order::keys::{equal, read, signs};
 use crate::runtime::memory::Scratch;
 use crate::simd::instructions::{
-    i8x16_sub, i64x2_gt, u8x16_gt, u8x16_max, u8x16_min, u8x16_splat, u16x8_max, u16x8_min, u32x4_max, u32x4_min,
-    u64x2_splat,
+    i8x16_add, i8x16_eq, i8x16_sub, i64x2_gt, u8x16_max, u8x16_min, u8x16_splat, u8x16_sub_sat, u16x8_max, u16x8_min,
+    u32x4_max, u32x4_min,
 };
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
@@ -19,7 +19,7 @@ pub const MOST_ROW_BYTES: usize = 1024;
 const TABLE_BYTES: usize = 16 << 10;
 const LEAST_ROW_BYTES: usize = 128;
 
-pub const SCRATCH_BYTES: u64 = Scratch::room_for(((super::MOST_TAPS + 1) * (LEAST_ROW_BYTES + STRETCH)) as u64);
+pub const MOST_BYTES: usize = (super::MOST_TAPS + 1) * (LEAST_ROW_BYTES + STRETCH);
 
 /// How to copy one tap of a line of windows: each step loads a vector, moves the wanted bytes to its start, and stores.
 #[derive(Clone, Copy)]
@@ -39,6 +39,7 @@ impl Picking {
     }
 }
 
+/// After the rows of the taps comes one more, for what is worked out from them.
 pub struct Table<'a> {
     bytes: &'a mut [u8],
     rows: usize,
@@ -48,8 +49,8 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(rows: usize, scratch: &mut Scratch<'a>) -> Self {
-        let pitch = (TABLE_BYTES / rows.max(1) / STRETCH * STRETCH).clamp(LEAST_ROW_BYTES, MOST_ROW_BYTES) + STRETCH;
-        Self { bytes: scratch.take(rows.max(1) * pitch), rows, pitch }
+        let pitch = (TABLE_BYTES / (rows + 1) / STRETCH * STRETCH).clamp(LEAST_ROW_BYTES, MOST_ROW_BYTES) + STRETCH;
+        Self { bytes: scratch.take((rows + 1) * pitch), rows, pitch }
     }
 
     /// The bytes of a row.
@@ -59,6 +60,10 @@ impl<'a> Table<'a> {
 
     pub fn row(&mut self, row: usize) -> &mut [u8] {
         &mut self.bytes[row * self.pitch..][..self.pitch]
+    }
+
+    pub fn keys(&self, row: usize, len: usize) -> &[u8] {
+        &self.bytes[row * self.pitch..][..len]
     }
 
     /// The 8 bytes from a place in a row on.
@@ -93,12 +98,14 @@ impl<'a> Table<'a> {
             Width::One => self.compare(comparators, len, |a, b| [u8x16_min(a, b), u8x16_max(a, b)]),
             Width::Two => self.compare(comparators, len, |a, b| [u16x8_min(a, b), u16x8_max(a, b)]),
             Width::Four => self.compare(comparators, len, |a, b| [u32x4_min(a, b), u32x4_max(a, b)]),
-            Width::Eight => self.compare(comparators, len, |a, b| {
-                // Lanes of this width compare only as signed, which is the reverse where their top bits differ.
-                let (differing, signs) = (simd::xor(a, b), u64x2_splat(1 << 63));
-                let swapped = simd::and(differing, i64x2_gt(simd::xor(a, signs), simd::xor(b, signs)));
-                [simd::xor(a, swapped), simd::xor(b, swapped)]
-            }),
+            Width::Eight => {
+                // Lanes of this width compare only as signed. An engine would make a constant anew at each use.
+                let signs = signs(width);
+                self.compare(comparators, len, |a, b| {
+                    let swapped = simd::and(simd::xor(a, b), i64x2_gt(simd::xor(a, signs), simd::xor(b, signs)));
+                    [simd::xor(a, swapped), simd::xor(b, swapped)]
+                })
+            }
         }
     }
 
@@ -127,54 +134,67 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Calls `visit` with each vector of a column, from the first row down.
+    /// Folds the rows into the last, for this many vectors. `start` gets a vector's number and its first row.
     #[inline(always)]
-    fn for_column(&self, at: usize, mut visit: impl FnMut(Vector)) {
-        assert!(at + VECTOR_BYTES <= self.pitch);
-        let mut cell = self.bytes.as_ptr().wrapping_add(at);
-        let end = cell.wrapping_add(self.rows * self.pitch);
-        while cell != end {
-            // SAFETY: the vector lies in a row.
-            visit(unsafe { simd::load(cell) });
-            cell = cell.wrapping_add(self.pitch);
+    fn fold_columns<S>(
+        &mut self,
+        vectors: usize,
+        start: impl Fn(usize, Vector) -> (Vector, S),
+        next: impl Fn((Vector, S), Vector) -> (Vector, S),
+    ) {
+        assert!(vectors <= self.pitch / VECTOR_BYTES);
+        let (mut top, pitch, height) = (self.bytes.as_mut_ptr(), self.pitch, self.rows * self.pitch);
+        for i in 0..if height == 0 { 0 } else { vectors } {
+            // SAFETY: the vectors lie in the rows, of which the last starts at `height`.
+            unsafe {
+                let (mut state, mut keys, last) = (start(i, simd::load(top)), top.add(pitch), top.add(height));
+                while keys != last {
+                    (state, keys) = (next(state, simd::load(keys)), keys.add(pitch));
+                }
+                simd::store(last, state.0);
+                top = top.add(VECTOR_BYTES);
+            }
         }
     }
 
-    /// For a table of gaps: sets each byte of `counts` to the cells that its window has.
-    pub fn count_present(&self, counts: &mut [[u8; VECTOR_BYTES]]) {
-        for (i, counts) in counts.iter_mut().enumerate() {
-            let mut missing = simd::zeros();
-            self.for_column(i * VECTOR_BYTES, |gaps| missing = i8x16_sub(missing, gaps));
-            write(counts, i8x16_sub(u8x16_splat(self.rows as u8), missing));
+    /// The vectors of the last row that have its first `len` bytes.
+    pub fn last_row(&mut self, len: usize) -> &mut [[u8; VECTOR_BYTES]] {
+        &mut self.row(self.rows).as_chunks_mut().0[..len.div_ceil(VECTOR_BYTES)]
+    }
+
+    /// For a table of gaps: sets each byte of the last row to the cells that its window lacks.
+    pub fn count_missing(&mut self, len: usize) {
+        let count = |sum, gaps| (i8x16_sub(sum, gaps), ());
+        self.fold_columns(
+            len.div_ceil(VECTOR_BYTES),
+            |_, gaps| count(simd::zeros(), gaps),
+            |(sum, ()), gaps| count(sum, gaps),
+        );
+    }
+
+    /// For sorted rows: puts the least key of each lane's longest run in the last row. `missing` counts the keys at the
+    /// end that are passed over, in each byte of a lane.
+    pub fn find_modes(&mut self, width: Width, missing: &[[u8; VECTOR_BYTES]]) {
+        match width {
+            Width::One => self.modes(Width::One, missing),
+            Width::Two => self.modes(Width::Two, missing),
+            Width::Four => self.modes(Width::Four, missing),
+            Width::Eight => self.modes(Width::Eight, missing),
         }
     }
 
-    /// For sorted rows: replaces each lane's count of cells with the least key of the longest run among that many.
     /// Every byte of a lane holds the same count or length, so only the test for equality depends on the width.
     #[inline(always)]
-    fn modes(&self, width: Width, lanes: &mut [[u8; VECTOR_BYTES]]) {
-        let (zeros, minus_one) = (simd::zeros(), u8x16_splat(u8::MAX));
-        for (i, lanes) in lanes.iter_mut().enumerate() {
-            let (mut left, mut previous, mut run) = (read(lanes), zeros, zeros);
-            let (mut mode, mut longest) = (zeros, zeros);
-            self.for_column(i * VECTOR_BYTES, |keys| {
-                run = i8x16_sub(simd::and(run, equal(width, keys, previous)), minus_one);
-                // Past the cells that are present, a run counts for nothing.
-                let counted = simd::and(run, u8x16_gt(left, zeros));
-                mode = simd::select(u8x16_gt(counted, longest), keys, mode);
-                (longest, previous) = (u8x16_max(longest, counted), keys);
-                left = simd::instructions::u8x16_sub_sat(left, u8x16_splat(1));
-            });
-            write(lanes, mode);
-        }
-    }
-
-    pub fn find_modes(&self, width: Width, lanes: &mut [[u8; VECTOR_BYTES]]) {
-        match width {
-            Width::One => self.modes(Width::One, lanes),
-            Width::Two => self.modes(Width::Two, lanes),
-            Width::Four => self.modes(Width::Four, lanes),
-            Width::Eight => self.modes(Width::Eight, lanes),
-        }
+    fn modes(&mut self, width: Width, missing: &[[u8; VECTOR_BYTES]]) {
+        // An engine would make a constant anew at each use.
+        let (ones, later_rows) = (std::hint::black_box(u8x16_splat(1)), u8x16_splat((self.rows as u8).wrapping_sub(1)));
+        let start =
+            |i: usize, keys| (keys, [keys, simd::zeros(), simd::zeros(), u8x16_sub_sat(later_rows, read(&missing[i]))]);
+        self.fold_columns(missing.len(), start, |(mode, [previous, repeats, most, left]), keys| {
+            // A run stops growing with the last cell that is present.
+            let repeats = simd::and(i8x16_add(repeats, u8x16_min(left, ones)), equal(width, keys, previous));
+            let more = u8x16_max(most, repeats);
+            (simd::select(i8x16_eq(more, most), mode, keys), [keys, repeats, more, u8x16_sub_sat(left, ones)])
+        });
     }
 }

@@ -4,8 +4,10 @@
 //! moves the rank by at most the cells that changed, so the next search passes at most that many words that have bits.
 //! Levels of summary, each with a bit for each such word of the level below, take it past the empty ones.
 
-use super::{Bag, MISSING, Sorted};
-use crate::order::results::Position;
+use super::{Bag, Sorted};
+use crate::dense::parts::elementwise::clear;
+use crate::order::keys::NAN;
+use crate::order::picks::{Pick, Picks, Quantile};
 use crate::runtime::memory::Scratch;
 
 const WORD: usize = u64::BITS as usize;
@@ -15,7 +17,7 @@ const LEVELS: usize = 6;
 
 pub struct Ranks<'a> {
     sorted: Sorted<'a>,
-    q: f64,
+    quantile: Quantile,
     /// All levels, the lowest first.
     words: &'a mut [u64],
     /// Where each level starts in `words`.
@@ -33,8 +35,28 @@ impl<'a> Ranks<'a> {
             (*start, total) = (total, total + len);
         }
         let words = scratch.take(total);
-        words.fill(0);
-        Self { sorted, q, words, starts, count: 0, word: 0, before: 0 }
+        clear(words);
+        Self { sorted, quantile: Quantile::new(q), words, starts, count: 0, word: 0, before: 0 }
+    }
+
+    /// Flips the bits of these ids. Returns how many there were, and how many of them lie before `word`.
+    #[inline(always)]
+    fn flip(&mut self, ids: &[u32]) -> (usize, usize) {
+        let (mut missing, mut before, pivot) = (0, 0, self.word);
+        for &id in ids {
+            let (place, bit) = (id as usize / WORD, 1 << (id as usize % WORD));
+            // `MISSING` lies past the end.
+            let Some(word) = self.words.get_mut(place) else {
+                missing += 1;
+                continue;
+            };
+            *word ^= bit;
+            before += usize::from(place < pivot);
+            if *word | bit == bit {
+                self.summarise(place);
+            }
+        }
+        (ids.len() - missing, before)
     }
 
     /// Notes that a word of the lowest level has got its first bit, or lost its last.
@@ -43,7 +65,7 @@ impl<'a> Ranks<'a> {
         for start in &self.starts[1..] {
             let (word, bit) = (&mut self.words[start + place / WORD], 1 << (place % WORD));
             *word ^= bit;
-            if *word & !bit != 0 {
+            if *word | bit != bit {
                 return;
             }
             place /= WORD;
@@ -72,20 +94,26 @@ impl<'a> Ranks<'a> {
         }
     }
 
-    /// The id of this rank in the bag.
+    fn least_key(&self) -> u64 {
+        let word = if self.words[0] == 0 { self.neighbour(0, true) } else { 0 };
+        self.sorted.key(word * WORD + self.words[word].trailing_zeros() as usize)
+    }
+
+    /// The key of this rank in the bag.
     #[inline(never)]
-    fn find(&mut self, rank: usize) -> usize {
+    fn find(&mut self, rank: usize) -> u64 {
         let (mut word, mut before) = (self.word, self.before);
-        while before > rank {
-            word = self.neighbour(word, false);
-            before -= self.words[word].count_ones() as usize;
+        loop {
+            let ones = self.words[word].count_ones() as usize;
+            if rank.wrapping_sub(before) < ones {
+                (self.word, self.before) = (word, before);
+                return self.sorted.key(word * WORD + nth_bit(self.words[word], rank - before));
+            }
+            let is_after = rank >= before;
+            let next = if is_after { word + 1 } else { word - 1 };
+            word = if self.words[next] != 0 { next } else { self.neighbour(word, is_after) };
+            before = if is_after { before + ones } else { before - self.words[word].count_ones() as usize };
         }
-        while before + self.words[word].count_ones() as usize <= rank {
-            before += self.words[word].count_ones() as usize;
-            word = self.neighbour(word, true);
-        }
-        (self.word, self.before) = (word, before);
-        word * WORD + nth_bit(self.words[word], rank - before)
     }
 }
 
@@ -108,38 +136,22 @@ fn nth_bit(bits: u64, n: usize) -> usize {
 }
 
 impl Bag for Ranks<'_> {
-    fn change(&mut self, ids: &[u32], enter: bool) {
-        let (mut count, mut before, pivot) = (0_usize, 0, self.word);
-        for &id in ids.iter().filter(|&&id| id != MISSING) {
-            let (place, bit) = (id as usize / WORD, 1 << (id as usize % WORD));
-            let word = &mut self.words[place];
-            *word ^= bit;
-            if *word & !bit == 0 {
-                self.summarise(place);
-            }
-            (count, before) = (count + 1, before + usize::from(place < pivot));
-        }
-        if enter {
-            (self.count, self.before) = (self.count + count, self.before + before);
-        } else {
-            (self.count, self.before) = (self.count - count, self.before - before);
-        }
+    fn exchange(&mut self, leaving: &[u32], entering: &[u32]) {
+        let (left, left_before) = self.flip(leaving);
+        let (entered, entered_before) = self.flip(entering);
+        (self.count, self.before) = (self.count + entered - left, self.before + entered_before - left_before);
     }
 
-    fn value(&mut self) -> f64 {
-        let sorted = self.sorted;
-        if self.count == 0 {
-            return sorted.order.of_nothing();
-        }
-        if sorted.has_nan {
-            let word = if self.words[0] == 0 { self.neighbour(0, true) } else { 0 };
-            if sorted.is_nan(word * WORD + self.words[word].trailing_zeros() as usize) {
-                return f64::NAN;
-            }
-        }
-        let position = Position::new(self.q, self.count);
-        let low = self.find(position.rank);
-        let high = if position.fraction > 0.0 { self.find(position.rank + 1) } else { low };
-        sorted.order.between(sorted.key(low), sorted.key(high), position.fraction)
+    fn pick(&mut self, picks: &mut Picks, i: usize) {
+        let pick = if self.count == 0 {
+            Pick::NOTHING
+        } else if self.sorted.has_nan && self.least_key() == NAN {
+            Pick::of(NAN)
+        } else {
+            let position = self.quantile.among(self.count);
+            let low = self.find(position.rank);
+            position.between([low, if position.fraction > 0.0 { self.find(position.rank + 1) } else { low }])
+        };
+        picks.set(i, pick);
     }
 }

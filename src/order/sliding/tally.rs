@@ -5,6 +5,9 @@
 //! the bounds above are mended once they are in the way of an answer: at most one path for each cell that left.
 
 use super::{Bag, MISSING, Sorted};
+use crate::dense::parts::elementwise::clear;
+use crate::order::keys::NAN;
+use crate::order::picks::{Pick, Picks};
 use crate::runtime::memory::Scratch;
 
 /// The children of node `i` are those from `i * FAN` on. The root, 0, is thus among its own.
@@ -23,37 +26,23 @@ impl<'a> Tally<'a> {
         let ids = sorted.places.len();
         let first_leaf = ids / (FAN - 1) + 1;
         let scores = scratch.take(first_leaf * FAN);
-        scores.fill(0);
+        clear(scores);
         for id in 0..ids {
             scores[first_leaf + id] = (!(id as u32)).into();
         }
         Self { sorted, scores, first_leaf }
     }
-}
 
-impl Bag for Tally<'_> {
-    fn change(&mut self, ids: &[u32], enter: bool) {
-        for &id in ids.iter().filter(|&&id| id != MISSING) {
-            let mut node = self.first_leaf + id as usize;
-            let score = self.scores[node].wrapping_add(if enter { ONCE } else { ONCE.wrapping_neg() });
-            self.scores[node] = score;
-            while self.scores[node / FAN] < score {
-                node /= FAN;
-                self.scores[node] = score;
-            }
-        }
-    }
-
-    fn value(&mut self) -> f64 {
+    fn mode(&mut self) -> Pick {
         let Self { sorted, ref mut scores, first_leaf } = *self;
-        if scores[first_leaf] >= ONCE && sorted.is_nan(0) {
-            return f64::NAN;
+        if sorted.has_nan && scores[first_leaf] >= ONCE && sorted.key(0) == NAN {
+            return Pick::of(NAN);
         }
         while scores[0] >= ONCE {
             let id = !(scores[0] as u32) as usize;
             let mut node = first_leaf + id;
             if scores[node] == scores[0] {
-                return sorted.order.value(sorted.key(id));
+                return Pick::of(sorted.key(id));
             }
             while node > 0 {
                 node /= FAN;
@@ -61,6 +50,25 @@ impl Bag for Tally<'_> {
                 scores[node] = scores[node * FAN..][..FAN].iter().fold(0, |best, &score| best.max(score));
             }
         }
-        sorted.order.of_nothing()
+        Pick::NOTHING
+    }
+}
+
+impl Bag for Tally<'_> {
+    fn exchange(&mut self, leaving: &[u32], entering: &[u32]) {
+        for &id in leaving.iter().filter(|&&id| id != MISSING) {
+            self.scores[self.first_leaf + id as usize] -= ONCE;
+        }
+        for &id in entering.iter().filter(|&&id| id != MISSING) {
+            let mut node = self.first_leaf + id as usize;
+            let score = self.scores[node] + ONCE;
+            while self.scores[node] < score {
+                (self.scores[node], node) = (score, node / FAN);
+            }
+        }
+    }
+
+    fn pick(&mut self, picks: &mut Picks, i: usize) {
+        picks.set(i, self.mode());
     }
 }
