@@ -9,6 +9,7 @@ use crate::geometry::{Axis, Extents, Pass, Plan, Tiling};
 use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
+use crate::simd::VECTOR_BYTES;
 use std::rc::Rc;
 
 /// Between two steps: the position of the winner of each part of a window, or -1.
@@ -27,6 +28,12 @@ pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
     let (dtype, [_, height, width]) = (x.tensor.dtype, &plan.axes);
     let has_many_channels = plan.inner * dtype.bytes() >= 64;
     let is_small = plan.inner == 1 && plan.product(Axis::most_taps) < 32.0;
+    // The general kernels scan long runs of pixels that straddle vectors, and gather the taps of single float64 cells.
+    let is_awkward = match width.most_taps() {
+        33.. => !VECTOR_BYTES.is_multiple_of(plan.inner * dtype.bytes()),
+        3.. => plan.inner == 1 && dtype == Dtype::Float64,
+        _ => false,
+    };
     let is_quicker = match task {
         // The general kernels take 8 and 16 bits in their own lanes, and are quick on short rows of taps.
         _ if dtype.is_integer() => {
@@ -36,9 +43,9 @@ pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
         Task::Means if has_many_channels => {
             x.mask.is_some() && x.ignore.is_none() && dtype == Dtype::Float32 && disjoint::suits_pixels(plan.inner)
         }
-        Task::Means => x.may_lack_cells(),
-        Task::Extremes => !has_many_channels && (x.mask.is_some() || (x.ignore.is_some() && !is_small)),
-        Task::Winners => !has_many_channels && (x.may_lack_cells() || !is_small),
+        Task::Means => x.may_lack_cells() || is_awkward,
+        Task::Extremes => !has_many_channels && (x.mask.is_some() || (x.ignore.is_some() && !is_small) || is_awkward),
+        Task::Winners => !has_many_channels && (x.may_lack_cells() || !is_small || is_awkward),
     };
     is_quicker && disjoint::fits(plan)
 }

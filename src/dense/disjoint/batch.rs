@@ -89,7 +89,7 @@ impl Batch<'_> {
         let entries = work.windows.count * work.entries;
         assert!(entries + VECTOR_BYTES <= room(inner));
 
-        let run = if work.steps.is_empty() { fold.runs } else { fold.steps }[source.gaps as usize];
+        let run = fold.steps.as_ref().filter(|_| !work.steps.is_empty()).unwrap_or(&fold.runs)[source.gaps as usize];
         let mut is_first = true;
         self.for_each_part(fold, !work.steps.is_empty(), &mut |runs| {
             work.runs = runs;
@@ -156,14 +156,18 @@ impl Batch<'_> {
             planes: [std::ptr::null_mut(); MOST_PLANES],
         };
         let (mut work, mut width, mut shape) = (by_runs, self.widest, [partials; 2]);
-        if self.shares_vectors() && !fold.is_seeded {
+        if self.shares_vectors() {
             let count = ((windows.count - 1) * windows.stride + width).div_ceil(pixels);
             (work.windows, work.entries) = (Windows { count, stride: pixels, ..windows }, pixels * inner);
             (width, shape) = (pixels, [width, windows.stride]);
         }
         let count = self.slabs * self.rows * width.div_ceil(pixels);
         let is_regular = windows.listed.is_empty() && work.windows.count >= 2;
-        if !is_regular || count > MOST_STEPS.min(fold.most_steps) || !Choice::disjoint_steps.is_taken() {
+        if fold.steps.is_none()
+            || !is_regular
+            || count > MOST_STEPS.min(fold.most_steps)
+            || !Choice::disjoint_steps.is_taken()
+        {
             return (by_runs, [partials; 2]);
         }
         let (steps, mut next) = (scratch.take::<Step>(count), 0);

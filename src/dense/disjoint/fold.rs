@@ -17,7 +17,7 @@ pub struct Fold {
     pub(super) is_seeded: bool,
     /// For each kind of `Gaps`.
     pub(super) runs: [Loop; 4],
-    pub(super) steps: [Loop; 4],
+    pub(super) steps: Option<[Loop; 4]>,
 }
 
 impl Fold {
@@ -32,14 +32,14 @@ impl Fold {
                 ]
             };
         }
-        assert!(R::PLANES.len() <= MOST_PLANES);
+        assert!(R::PLANES.len() <= MOST_PLANES && !(R::HAS_STEPS && R::IS_SEEDED));
         Self {
             cell_bytes: R::Cell::BYTES,
             planes: R::PLANES,
             most_steps: R::MOST_STEPS,
             is_seeded: R::IS_SEEDED,
             runs: for_each_kind!(runs),
-            steps: for_each_kind!(steps),
+            steps: if R::HAS_STEPS { Some(for_each_kind!(steps)) } else { None },
         }
     }
 }

@@ -15,6 +15,8 @@ pub trait Reducer {
     const PLANES: &[Merge];
     /// The steps that a state can take, those of states joined to it included.
     const MOST_STEPS: usize;
+    /// Whether it is much used on small windows, so that the loop for those is worth its download.
+    const HAS_STEPS: bool = !Self::IS_SEEDED;
     /// Whether bits of its cells are ever flipped.
     const FLIPS: bool = true;
     /// Whether `start` needs a value of each window, such as its mean.

@@ -12,6 +12,7 @@
 
 use super::reducer::Reducer;
 use super::work::Work;
+use crate::simd;
 
 /// # Safety
 /// `GAPS` is the kind of the cells. There are at least two windows, not listed, and the tile has the whole vector of each
@@ -25,7 +26,7 @@ pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
     unsafe {
         loop {
             let (pixel, at) = (first + window * stride, start + window * apart);
-            let (mut a, mut b) = (work.start::<R>(window), work.start::<R>(window + 1));
+            let (mut a, mut b) = (R::start(simd::zeros()), R::start(simd::zeros()));
             for step in work.steps {
                 let (at, pixel) = (at + step.bytes, pixel + step.pixels);
                 a = work.step::<R, GAPS>(a, source.load(at), pixel, step.lanes);

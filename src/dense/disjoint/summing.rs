@@ -49,6 +49,8 @@ impl<L: Summed, const IS_WIDE: bool> Reducer for Sum<L, IS_WIDE> {
     const PLANES: &[Merge] = &[if IS_WIDE { Merge::AddF64 } else { Merge::AddI32 }, Merge::AddI32];
     const MOST_STEPS: usize = L::MOST_STEPS;
     const FLIPS: bool = !L::IS_FLOAT;
+    // Small windows of 16 bits and of float32 have narrower sums.
+    const HAS_STEPS: bool = !(IS_WIDE && (L::BYTES == 2 || (L::BYTES == 4 && L::IS_FLOAT)));
 
     #[inline(always)]
     fn start(_: Vector) -> Self::State {

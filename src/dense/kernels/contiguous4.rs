@@ -17,7 +17,7 @@ use crate::dense::parts::reducer::{Partial, Reducer};
 use crate::dense::parts::rounds::{Arranged, Run, Window, rounds};
 use crate::dense::parts::runs::fold;
 use crate::dense::parts::unrolled::load_all;
-use crate::simd::{Unit, VECTOR_BYTES};
+use crate::simd::VECTOR_BYTES;
 
 const CELL: usize = 4;
 const LANES: usize = 4;
@@ -28,7 +28,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub const fn new<R: Reducer>() -> Option<Self> {
-        if !R::IS_TUNED || R::Cell::BYTES != CELL {
+        if !R::IS_TUNED {
             return None;
         }
         Some(Self { run: rounds::<R, Quads, Packed, 1> })

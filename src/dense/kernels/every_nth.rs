@@ -15,7 +15,6 @@ use crate::dense::parts::lanes::{Every, Packed};
 use crate::dense::parts::nest::Taps;
 use crate::dense::parts::reducer::Reducer;
 use crate::dense::parts::rounds::{Arranged, Run, rounds};
-use crate::simd::Unit;
 
 const CELL: usize = 4;
 const LANES: usize = 4;
@@ -37,7 +36,7 @@ const fn loops<R: Reducer, const STRIDE: usize>() -> Loops {
 
 impl Kernel {
     pub const fn new<R: Reducer>() -> Option<Self> {
-        if !R::IS_TUNED || R::Cell::BYTES != CELL {
+        if !R::IS_TUNED {
             return None;
         }
         Some(Self { stride2: loops::<R, 2>(), stride3: loops::<R, 3>() })

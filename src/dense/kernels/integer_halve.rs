@@ -28,10 +28,10 @@ pub fn fits(&IntegerAverage { plan, divisor, stored, keeps_type }: &IntegerAvera
         })
 }
 
-/// `x` and `y` are the bytes of cells of type `stored`, which `I` has the lanes for.
-pub fn run<I: Integer>(pass: &Pass, stored: Dtype, x: &[u8], y: &mut [u8]) {
-    let ([depth, height, width], pixel) = (&pass.views, pass.inner * I::BYTES);
-    let halver = Halver::new::<I>(pixel, stored);
+/// `x` and `y` are the bytes of cells of type `stored`.
+pub fn run(pass: &Pass, stored: Dtype, x: &[u8], y: &mut [u8]) {
+    let ([depth, height, width], pixel) = (&pass.views, pass.inner * stored.bytes());
+    let halver = Halver::new(pixel, stored);
     let (pitch, row_bytes) = (width.src_len * pixel, width.dst_len * pixel);
     let rounds = row_bytes.div_ceil(halver.step);
     // A row's last round reaches into the next row, which is written later.
@@ -41,17 +41,17 @@ pub fn run<I: Integer>(pass: &Pass, stored: Dtype, x: &[u8], y: &mut [u8]) {
         let from = &x[first + (row / height.dst_len * height.src_len + row % height.dst_len * 2) * pitch..];
         let to = &mut y[row * row_bytes..];
         if from.len() >= pitch + 2 * reach + 2 * VECTOR_BYTES && to.len() >= reach + VECTOR_BYTES {
-            halver.row::<I>(from, pitch, to, rounds);
+            halver.row(from, pitch, to, rounds);
             continue;
         }
         // At the end of the tile, the last two rounds go through the stack.
         let safe = rounds.saturating_sub(2);
         let (done, mut cells, mut means) = (safe * halver.step, [[0; 4 * VECTOR_BYTES]; 2], [0; 2 * VECTOR_BYTES]);
-        halver.row::<I>(from, pitch, to, safe);
+        halver.row(from, pitch, to, safe);
         for (i, cells) in cells.iter_mut().enumerate() {
             cells[..2 * (row_bytes - done)].copy_from_slice(&from[i * pitch..][2 * done..2 * row_bytes]);
         }
-        halver.row::<I>(cells.as_flattened(), 4 * VECTOR_BYTES, &mut means, 2);
+        halver.row(cells.as_flattened(), 4 * VECTOR_BYTES, &mut means, 2);
         to[done..row_bytes].copy_from_slice(&means[..row_bytes - done]);
     }
 }
@@ -63,30 +63,35 @@ struct Halver {
     pairing: Vector,
     /// Closes the gap after the first half of a round's results.
     packing: Vector,
-    /// Single channels are paired as they lie.
-    is_grey: bool,
+    rounds: fn(&Self, &[u8], usize, &mut [u8], usize),
     shift: Shift,
 }
 
 impl Halver {
     #[inline(always)]
-    fn new<I: Integer>(pixel: usize, stored: Dtype) -> Self {
-        let step = VECTOR_BYTES - VECTOR_BYTES % (2 * pixel);
+    fn new(pixel: usize, stored: Dtype) -> Self {
+        let (step, size) = (VECTOR_BYTES - VECTOR_BYTES % (2 * pixel), stored.bytes());
         let (mut pairing, mut packing) = ([0_u8; VECTOR_BYTES], [0_u8; VECTOR_BYTES]);
         for byte in 0..step {
-            let (pair, cell) = (byte - byte % (2 * pixel), byte % (2 * pixel) / I::BYTES);
-            pairing[byte] = (pair + cell % 2 * pixel + cell / 2 * I::BYTES + byte % I::BYTES) as u8;
+            let (pair, cell) = (byte - byte % (2 * pixel), byte % (2 * pixel) / size);
+            pairing[byte] = (pair + cell % 2 * pixel + cell / 2 * size + byte % size) as u8;
             packing[byte] = (byte + byte / (step / 2) * (VECTOR_BYTES - step) / 2) as u8;
         }
         // SAFETY: each is a vector long.
         let [pairing, packing] = unsafe { [simd::load(pairing.as_ptr()), simd::load(packing.as_ptr())] };
-        Self { step, pairing, packing, is_grey: pixel == I::BYTES, shift: Shift::of::<I>(stored) }
+        // Single channels are paired as they lie.
+        let rounds = match (size, pixel == size) {
+            (1, true) => Self::rounds::<u8, false>,
+            (1, false) => Self::rounds::<u8, true>,
+            (_, true) => Self::rounds::<i16, false>,
+            (_, false) => Self::rounds::<i16, true>,
+        };
+        let shift = if size == 1 { Shift::of::<u8>(stored) } else { Shift::of::<i16>(stored) };
+        Self { step, pairing, packing, rounds, shift }
     }
 
-    #[inline(never)]
-    fn row<I: Integer>(&self, from: &[u8], pitch: usize, to: &mut [u8], rounds: usize) {
-        let row = if self.is_grey { Self::rounds::<I, false> } else { Self::rounds::<I, true> };
-        row(self, from, pitch, to, rounds);
+    fn row(&self, from: &[u8], pitch: usize, to: &mut [u8], rounds: usize) {
+        (self.rounds)(self, from, pitch, to, rounds);
     }
 
     fn rounds<I: Integer, const SHUFFLES: bool>(&self, from: &[u8], pitch: usize, to: &mut [u8], rounds: usize) {

@@ -22,7 +22,10 @@ use crate::simd::{self, Float, VECTOR_BYTES, Vector};
 
 pub fn fits<T>(MaxGradient { pass, tile, .. }: &MaxGradient<T>) -> bool {
     let taps: f32 = pass.views.iter().map(|view| view.most_taps() as f32).product();
-    tile.x == tile.dx && taps <= Taps::LISTED as f32 && !pass.views.iter().any(|view| view.axis.windows_overlap())
+    size_of::<T>() == 4
+        && tile.x == tile.dx
+        && taps <= Taps::LISTED as f32
+        && !pass.views.iter().any(|view| view.axis.windows_overlap())
 }
 
 /// Returns false, with `dx` unspecified, if a window may hold a NaN.

@@ -19,7 +19,7 @@ use crate::dense::parts::reducer::{Partial, Reducer};
 use crate::dense::parts::rounds::{Arranged, Run, Window, rounds};
 use crate::dense::parts::runs::fold;
 use crate::dense::parts::unrolled::{combine_all, unroll};
-use crate::simd::{self, Float, Unit, VECTOR_BYTES, Vector};
+use crate::simd::{self, Float, VECTOR_BYTES, Vector};
 
 const CELL: usize = 4;
 const LANES: usize = 4;
@@ -32,7 +32,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub const fn new<R: Reducer>() -> Option<Self> {
-        if !R::IS_TUNED || R::Cell::BYTES != CELL {
+        if !R::IS_TUNED {
             return None;
         }
         Some(Self { run: rounds::<R, Rows, Packed, 1>, least_stride: if R::ROUNDS { 3 } else { 4 } })

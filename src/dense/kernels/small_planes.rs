@@ -20,7 +20,7 @@ use crate::dense::parts::nest::parts;
 use crate::dense::parts::reducer::Reducer;
 use crate::dense::parts::unrolled::{repeat, unroll};
 use crate::geometry::{AxisView, Divisor, Pass};
-use crate::simd::{self, Element, Float, Unit};
+use crate::simd::{self, Element, Float};
 use std::mem::MaybeUninit;
 
 const CELL: usize = 4;
@@ -56,7 +56,7 @@ struct Columns<'a> {
 
 impl Kernel {
     pub const fn new<R: Reducer>() -> Option<Self> {
-        if !R::IS_TUNED || R::Cell::BYTES != CELL {
+        if !R::IS_TUNED {
             return None;
         }
         Some(Self { of_three: slide::<R, 2>, of_five: slide::<R, 4> })

@@ -14,11 +14,7 @@ use std::hint::black_box;
 
 pub const BUFFERS: usize = average::BUFFERS + 2;
 
-/// `x` and `y` are the bytes of cells of type `stored`.
-pub fn halve(pass: &Pass, stored: Dtype, x: &[u8], y: &mut [u8]) {
-    let run = if stored.bytes() == 1 { integer_halve::run::<u8> } else { integer_halve::run::<i16> };
-    run(pass, stored, x, y);
-}
+pub use integer_halve::run as halve;
 
 /// `x` is the bytes of cells of type `stored`. Without a divisor it gives the sums.
 pub fn rows_first<T: Pooled>(

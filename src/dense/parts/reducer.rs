@@ -59,7 +59,8 @@ pub trait Reducer: Sized {
     const LABELLED: bool = false;
     /// Combining rounds, so chains must be short, and no tap may be taken twice.
     const ROUNDS: bool = false;
-    /// Whether network layers spend their time here, so that special kernels are worth their download.
+    /// Whether network layers spend their time here, so that special kernels are worth their download. Those may
+    /// take the cells for float32.
     const IS_TUNED: bool = false;
     /// How many vectors a kernel keeps in registers. A labelled one takes two, and x86 has sixteen.
     const VECTORS: usize = if Self::LABELLED { 2 } else { 4 };
@@ -148,7 +149,7 @@ pub struct FloatMax<T>(PhantomData<T>);
 
 impl<T: Float> Reducer for FloatMax<T> {
     type Cell = T;
-    const IS_TUNED: bool = true;
+    const IS_TUNED: bool = T::BYTES == 4;
 
     #[inline(always)]
     fn empty() -> Partial {
@@ -177,7 +178,7 @@ pub struct Sum<T>(PhantomData<T>);
 impl<T: Float> Reducer for Sum<T> {
     type Cell = T;
     const ROUNDS: bool = true;
-    const IS_TUNED: bool = true;
+    const IS_TUNED: bool = T::BYTES == 4;
 
     #[inline(always)]
     fn empty() -> Partial {

@@ -25,7 +25,7 @@ use crate::dense::parts::nest::parts;
 use crate::dense::parts::reducer::{Cells, Reducer};
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
-use crate::simd::{Unit, VECTOR_BYTES};
+use crate::simd::VECTOR_BYTES;
 use steps::{Step, list_steps};
 use strip::{Line, Strip, strip};
 
@@ -74,12 +74,8 @@ impl Kernel {
             cells: Cells::of::<R>(),
             vectors: R::VECTORS,
             wide,
-            wide_in_one_chain: if R::ROUNDS { strip::<R, Packed, 4, false, false> } else { wide },
-            across_lines: if R::IS_TUNED && R::Cell::BYTES == 4 {
-                Some(strip::<R, Packed, 4, false, true>)
-            } else {
-                None
-            },
+            wide_in_one_chain: if R::ROUNDS && R::IS_TUNED { strip::<R, Packed, 4, false, false> } else { wide },
+            across_lines: if R::IS_TUNED { Some(strip::<R, Packed, 4, false, true>) } else { None },
             one_vector: strip::<R, Packed, 1, true, false>,
             one_cell: strip::<R, Single<R::Cell>, 1, true, false>,
         })
