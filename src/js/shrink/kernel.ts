@@ -32,6 +32,14 @@ const IMPORTS = {
 
 const binary = () => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 
+async function loadLater(): Promise<void> {
+  try {
+    kept = (await WebAssembly.instantiate(binary(), IMPORTS)).instance.exports as unknown as Exports;
+  } catch (cause) {
+    throw new Error("shrink needs WebAssembly with SIMD, and 'wasm-unsafe-eval' under a CSP", { cause });
+  }
+}
+
 /**
  * Makes the kernel ready. It does so at once where it may, so that an image is read before its owner can change it.
  * Chrome before 115 allows that only in workers, and there the result is a promise.
@@ -41,9 +49,7 @@ export function load(): Promise<void> | undefined {
     compiled ??= new WebAssembly.Module(binary());
     kept ??= new WebAssembly.Instance(compiled, IMPORTS).exports as unknown as Exports;
   } catch {
-    return WebAssembly.instantiate(binary(), IMPORTS).then(({ instance }) => {
-      kept = instance.exports as unknown as Exports;
-    });
+    return loadLater();
   }
 }
 
