@@ -20,9 +20,7 @@ use stream::{Images, Stream};
 /// As much of the main crate's module as the shared files use.
 mod simd {
     pub use core::arch::wasm32 as instructions;
-    pub use instructions::{
-        v128 as Vector, v128_and as and, v128_andnot as and_not, v128_any_true as any,
-    };
+    pub use instructions::{v128 as Vector, v128_and as and, v128_andnot as and_not, v128_any_true as any};
 
     /// # Safety
     /// 16 bytes are readable at `from`.

@@ -111,8 +111,9 @@ test('an image too wide for memory is refused, and the next call works', async (
 test('an engine that compiles only asynchronously works, and one that does not compile says why', async (t) => {
   const { shrink: fresh } = await import(`${import.meta.resolve('wasm-pooling/shrink')}?fresh`);
   const [image, options] = [randomImage(9, 9, 4), { fit: 2 }];
-  t.mock.method(WebAssembly, 'Module', assert.fail);
-  const refusal = t.mock.method(WebAssembly, 'instantiate', assert.fail);
+  const refuse = () => assert.fail('refused');
+  t.mock.method(WebAssembly, 'Module', refuse);
+  const refusal = t.mock.method(WebAssembly, 'instantiate', refuse);
   await assert.rejects(fresh(image, options), /needs WebAssembly with SIMD/);
   refusal.mock.restore();
   assert.deepEqual(await fresh(image, options), pool.shrink(image, options));

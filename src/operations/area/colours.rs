@@ -8,14 +8,13 @@ use crate::area::byte_rows::{self, Pixels};
 use crate::area::covers::{Cover, Covers};
 use crate::area::sums::Summer;
 use crate::area::{alpha, means};
-use crate::dense::Pooled;
 use crate::dense::ops::average;
 use crate::dtype::Dtype;
 use crate::geometry::{Axis, Direction, Extents, Pass, Plan, Region, Tiling, WindowTile};
 use crate::operations::average::Average;
 use crate::operations::operation::{Needs, Stage, with_float};
 use crate::runtime::memory::Scratch;
-use crate::runtime::staging::{Meaning, Name, Tile, convert, widen};
+use crate::runtime::staging::{Meaning, Name, Tile, convert};
 use crate::simd::Float;
 
 pub struct Colours {
@@ -72,62 +71,61 @@ impl Colours {
     }
 
     /// Replaces the colours that the ordinary average wrote, or in a first step writes their weighted sums.
+    #[inline(never)]
     pub fn run(&self, plan: &Plan, tile: &Tile, is_opaque: bool, mut scratch: Scratch) {
-        let (result, partial) = (tile.write(self.average.stage.result()), tile.write(Name::Partial(self.partial())));
+        let (&Self { seen: [_, seen], computed, .. }, Average { stage, x, y, .. }) = (self, &self.average);
+        let (result, partial) = (tile.write(stage.result()), tile.write(Name::Partial(self.partial())));
         let (along, columns, mut strip) = (&plan.axes[2], tile.regions.y.range(3), tile.regions);
-        let width = self.strip_width(along, columns.len());
-        for first in columns.clone().step_by(width) {
+        let (width, mut first) = (self.strip_width(along, columns.len()), columns.start);
+        while first < columns.end {
             if width < columns.len() {
                 strip.y.set_range(3, first..columns.end.min(first + width));
                 strip.x.set_range(3, along.cells_under(strip.y.range(3)));
             }
-            let written = [&mut *result, &mut *partial];
-            with_float!(self.computed, T => self.on_strip::<T>(plan, tile, &strip, is_opaque, written, scratch.lend()));
+            first += width;
+            let (place, mut scratch) = (&strip.y.within(&tile.regions.y), scratch.lend());
+            let sums = scratch.take(place.cells() * computed.bytes());
+            if *stage == Stage::First && is_opaque {
+                recast((result, seen), (sums, computed), Part::OfSource(place));
+                // Two steps compute in float64.
+                for pixel in typed::<f64>(sums).chunks_mut(plan.inner) {
+                    pixel[..plan.inner - 1].iter_mut().for_each(|sum| *sum *= alpha::opaque(x.tensor.dtype));
+                }
+            } else if self.is_by_rows {
+                sum_by_rows(plan, tile, typed(sums), scratch.lend());
+            } else {
+                self.sum_by_passes(plan, tile, &strip, sums, scratch.lend());
+            }
+            if *stage == Stage::First {
+                recast((sums, computed), (partial, computed), Part::OfTarget(place));
+                continue;
+            }
+            let means = scratch.take(sums.len());
+            recast((result, seen), (means, computed), Part::OfSource(place));
+            // Sums of millions of 16-bit colours are not exact, and a half must still round up.
+            let stretch = if y.dtype.is_integer() { means::STRETCH } else { 1.0 };
+            with_float!(computed, T => alpha::unweight::<T>(typed(sums), typed(means), plan.inner, stretch));
+            recast((means, computed), (result, seen), Part::OfTarget(place));
         }
     }
 
-    #[inline(never)]
-    fn on_strip<T: Pooled>(
-        &self,
-        plan: &Plan,
-        tile: &Tile,
-        strip: &WindowTile,
-        is_opaque: bool,
-        [result, partial]: [&mut [u8]; 2],
-        mut scratch: Scratch,
-    ) {
-        let (Average { stage, x, y, counts_cells, .. }, channels) = (&self.average, plan.inner);
-        let (sums, place) = (scratch.take::<T>(strip.y.cells()), &strip.y.within(&tile.regions.y));
-        if *stage == Stage::First && is_opaque {
-            gather(result, self.seen[1], place, sums);
-            for (i, sum) in sums.iter_mut().enumerate() {
-                let factor = if (i + 1) & (channels - 1) == 0 { 1.0 } else { alpha::opaque(x.tensor.dtype) };
-                *sum = T::nearest((*sum).into() * factor);
+    fn sum_by_passes(&self, plan: &Plan, tile: &Tile, strip: &WindowTile, sums: &mut [u8], mut scratch: Scratch) {
+        let (Average { stage, x, counts_cells, .. }, computed) = (&self.average, self.computed);
+        let is_weighted = *stage == Stage::Second;
+        let (name, seen) =
+            if is_weighted { (Name::Earlier(self.partial()), computed) } else { (Name::X, self.seen[0]) };
+        let cells = scratch.take(strip.x.cells() * computed.bytes());
+        recast((tile.read(name), seen), (cells, computed), Part::OfSource(&strip.x.within(&tile.regions.x)));
+        let pass = &Pass::new(plan, Direction::Forward, &strip.x, &strip.y);
+        with_float!(computed, T => {
+            let cells = typed::<T>(cells);
+            if !is_weighted {
+                alpha::weight(cells, plan.inner);
             }
-        } else if T::BYTES == 8 && self.is_by_rows {
-            // SAFETY: `T` is `f64`.
-            sum_by_rows(plan, tile, unsafe { sums.align_to_mut().1 }, scratch.lend());
-        } else {
-            let mut scratch = scratch.lend();
-            let (cells, from) = (scratch.take::<T>(strip.x.cells()), &strip.x.within(&tile.regions.x));
-            if *stage == Stage::Second {
-                gather(tile.read(Name::Earlier(self.partial())), self.computed, from, cells);
-            } else {
-                gather(tile.read(Name::X), self.seen[0], from, cells);
-                alpha::weight(cells, channels);
-            }
-            let is_masked = *counts_cells && *stage != Stage::Second;
+            let is_masked = *counts_cells && !is_weighted;
             let cells = if is_masked { x.missing_in(tile).filled(cells, 0.0, &mut scratch) } else { cells };
-            average::sum(&Pass::new(plan, Direction::Forward, &strip.x, &strip.y), cells, sums, scratch);
-        }
-        if *stage == Stage::First {
-            return scatter(sums, place, self.computed, partial);
-        }
-        let means = scratch.take(sums.len());
-        gather(result, self.seen[1], place, means);
-        // Sums of millions of 16-bit colours are not exact, and a half must still round up.
-        alpha::unweight(sums, means, channels, if y.dtype.is_integer() { means::STRETCH } else { 1.0 });
-        scatter(means, place, self.seen[1], result);
+            average::sum(pass, cells, typed(sums), scratch);
+        })
     }
 }
 
@@ -158,19 +156,33 @@ fn sum_by_rows(plan: &Plan, tile: &Tile, sums: &mut [f64], mut scratch: Scratch)
     }
 }
 
-/// Converts a part of `from`, which is the bytes of cells of type `seen`.
-fn gather<T: Float>(from: &[u8], seen: Dtype, part: &Region, to: &mut [T]) {
-    part.for_each_run(&mut |offset, run| {
-        widen(&from[offset as usize * seen.bytes()..][..run.len() * seen.bytes()], seen, &mut to[run])
+/// Where the cells of a strip lie in those of a tile.
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    OfSource(&'a Region),
+    OfTarget(&'a Region),
+}
+
+/// Converts a strip's cells. Both sides are bytes and their type, so that this is compiled once.
+#[inline(never)]
+fn recast((from, from_type): (&[u8], Dtype), (to, to_type): (&mut [u8], Dtype), part: Part) {
+    let (Part::OfSource(region) | Part::OfTarget(region)) = part;
+    region.for_each_run(&mut |offset, run| {
+        let (source, target) = match part {
+            Part::OfSource(_) => (offset as usize, run.start),
+            Part::OfTarget(_) => (run.start, offset as usize),
+        };
+        let from = &from[source * from_type.bytes()..][..run.len() * from_type.bytes()];
+        let to = &mut to[target * to_type.bytes()..][..run.len() * to_type.bytes()];
+        // SAFETY: both slices have these cells.
+        unsafe { convert((from.as_ptr(), from_type), (to.as_mut_ptr(), to_type), Meaning::Values, run.len()) }
     });
 }
 
-/// The way back.
-fn scatter<T: Float>(from: &[T], part: &Region, seen: Dtype, to: &mut [u8]) {
-    let computed = if T::BYTES == 8 { Dtype::Float64 } else { Dtype::Float32 };
-    part.for_each_run(&mut |offset, run| {
-        let (to, from) = (&mut to[offset as usize * seen.bytes()..][..run.len() * seen.bytes()], &from[run]);
-        // SAFETY: both slices have these cells.
-        unsafe { convert((from.as_ptr().cast(), computed), (to.as_mut_ptr(), seen), Meaning::Values, from.len()) }
-    });
+/// The floats in a scratch buffer.
+#[inline(always)]
+fn typed<T: Float>(bytes: &mut [u8]) -> &mut [T] {
+    assert!(bytes.as_ptr().cast::<T>().is_aligned());
+    // SAFETY: they are aligned, and any bits make a float.
+    unsafe { std::slice::from_raw_parts_mut(bytes.as_mut_ptr().cast(), bytes.len() / T::BYTES) }
 }

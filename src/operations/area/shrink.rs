@@ -14,7 +14,7 @@ use crate::dense::Pooled;
 use crate::dense::ops::missing;
 use crate::dense::parts::elementwise::{apply, update_with};
 use crate::dtype::Dtype;
-use crate::geometry::{Axis, Extents, Plan, Tiling};
+use crate::geometry::{Axis, Extents, Plan, Shape, Tiling};
 use crate::operations::input::{COUNTS, VALUES};
 use crate::operations::operation::{Needs, Operation, Stage, TwoSteps, with_float};
 use crate::operations::{Call, Input};
@@ -47,7 +47,8 @@ impl Call<'_> {
             _ => stored.as_float(),
         };
         let weight = plan.product(|axis| Units::new(axis.in_size, axis.out_size).per_output as usize);
-        let whole = Shrink { whole: *plan, weight, pixels, stage: Stage::Only, seen, x, y };
+        let has_rows = !plan.axes[1].is_identity();
+        let whole = Shrink { outputs: plan.out_shape(), has_rows, weight, pixels, stage: Stage::Only, seen, x, y };
         self.execute(&|schedule| {
             schedule.add_forward(plan, Rc::new(whole), &|_| TwoSteps {
                 first: Rc::new(Shrink { stage: Stage::First, ..whole }),
@@ -60,8 +61,10 @@ impl Call<'_> {
 
 #[derive(Clone, Copy)]
 struct Shrink {
-    /// The plan of the call.
-    whole: Plan,
+    /// The shape of the call's result.
+    outputs: Shape,
+    /// Whether rows are pooled. If not, a tile may be one row, whose line of float64 should fit the cache.
+    has_rows: bool,
     /// The sum of the weights under an output.
     weight: f64,
     pixels: Pixels,
@@ -87,8 +90,7 @@ impl Operation for Shrink {
         } else {
             2 * usize::from(self.x.may_lack_cells()) + usize::from(self.changes_colours())
         };
-        // Where rows are not pooled, a tile may be one row, whose line of float64 should fit the cache.
-        let is_line = self.stage == Stage::Second || self.whole.axes[1].is_identity();
+        let is_line = self.stage == Stage::Second || !self.has_rows;
         Needs { passes: 0, ..Needs::new(Tiling::Forward, if is_line { Dtype::Float64 } else { self.seen }, buffers) }
     }
 
@@ -141,7 +143,7 @@ impl Shrink {
         let mut all = [Covers { list: &[], cells: 0, whole: 0.0 }; 3];
         for (i, axis) in plan.axes.iter().enumerate() {
             let (outputs, cells) = (tile.regions.y.range(i + 1), tile.regions.x.range(i + 1));
-            let pieces = if axis.is_in_pieces() { axis.out_size / self.whole.axes[i].out_size } else { 1 };
+            let pieces = if axis.is_in_pieces() { axis.out_size / self.outputs[i + 1] } else { 1 };
             let (units, own) = (Units::new(axis.in_size, axis.out_size / pieces), list.split_off_mut(..outputs.len()));
             let (own, whole) = (own.expect("there is a cover for each output"), units.per_cell.into());
             if pieces == 1 {
