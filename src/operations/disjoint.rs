@@ -35,6 +35,8 @@ pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
         _ => false,
     };
     let is_quicker = match task {
+        // The general kernels set up a loop for each bin of a row.
+        _ if !width.is_regular() && !width.is_in_pieces() && height.most_taps() == 1 && !has_many_channels => true,
         // The general kernels take 8 and 16 bits in their own lanes, and are quick on short rows of taps.
         _ if dtype.is_integer() => {
             let is_long = width.most_taps() > 8 && (task == Task::Means || height.most_taps() == 1);

@@ -28,9 +28,8 @@ pub struct Batch<'a> {
     /// The taps of each window in depth and in height. Without any, it has one slab of no rows.
     pub(super) slabs: usize,
     pub(super) rows: usize,
+    pub(super) narrowest: usize,
     pub(super) widest: usize,
-    /// Whether all windows have one width.
-    pub(super) is_even: bool,
 }
 
 impl Batch<'_> {

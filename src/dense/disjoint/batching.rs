@@ -3,7 +3,7 @@
 use super::batch::{Batch, ENTRIES};
 use super::cells::Cells;
 use super::work::{Window, Windows};
-use crate::geometry::{Region, Span, even_part};
+use crate::geometry::{Placement, Region, Span, UnevenSpans, even_part};
 use crate::runtime::memory::Scratch;
 use std::ops::Range;
 
@@ -52,11 +52,23 @@ impl Cells<'_> {
         let ([depth, height, width], Region { shape, start, .. }) = (&self.pass.views, self.region);
         let (spans, listed) = (scratch.take::<[usize; 2]>(outputs.len().min(room.max(1))), scratch.take(room));
         let (mut narrowest, mut widest) = (usize::MAX, 0);
+        let axis = width.axis;
+        // Bins start where adaptive windows do, and those are walked without a division for each.
+        let mut starts = (matches!(axis.placement, Placement::Bins) && !axis.is_in_pieces())
+            .then(|| UnevenSpans::new(axis.in_size, axis.out_size, width.dst_start + outputs.start, start[3]));
+        let mut next = starts.as_mut().map_or(0, |starts| starts.next_span().first);
         for (span, output) in spans.iter_mut().zip(outputs.clone()) {
-            let Span { first, count } = width.taps(output);
+            let Span { first, count } = match &mut starts {
+                Some(starts) => {
+                    let first = std::mem::replace(&mut next, starts.next_span().first);
+                    Span { first, count: next - first }
+                }
+                None => width.taps(output),
+            };
             (*span, narrowest, widest) = ([first, count], narrowest.min(count), widest.max(count));
         }
-        // This checks that the last window lies in the tile too.
+        // Checking that the first and the last window lie in the tile checks them all.
+        width.taps(outputs.start);
         width.taps(outputs.end - 1);
         let lines = self.pass.outer * depth.dst_len * height.dst_len;
         let (mut count, mut first_output, mut taps) = (0, 0, [0; 2]);
@@ -89,8 +101,7 @@ impl Cells<'_> {
                 let (listed, stride) = (&listed[..count.min(room)], width.axis.windows.stride);
                 let windows = Windows { count, listed, first: window(spans[0]), stride };
                 let [slabs, rows] = if taps.contains(&0) { [1, 0] } else { taps };
-                let is_even = narrowest == widest;
-                visit(&Batch { cells: self, windows, first_output, slabs, rows, widest, is_even }, scratch.lend());
+                visit(&Batch { cells: self, windows, first_output, slabs, rows, narrowest, widest }, scratch.lend());
                 count = 0;
             }
         }

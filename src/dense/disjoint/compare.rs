@@ -1,4 +1,4 @@
-//! Finds the winners of small windows of one shape with no branch. Taps are numbered from the last, so the winner has the
+//! Finds the winners of small windows with no branch. Taps are numbered from the last, so the winner has the
 //! greatest number of those that equal the window's value.
 //!
 //! ```text
@@ -43,7 +43,8 @@ impl Batch<'_> {
         let (source, inner, cell_bytes) = (&self.cells.source, self.cells.pass.inner, self.cells.dtype.bytes());
         let (windows, width, pixel_bytes) = (self.windows, self.widest, source.pixel_bytes);
         let taps = self.slabs * self.rows * width;
-        if !self.is_even || !(1..=MOST_TAPS).contains(&taps) || !Choice::disjoint_compare.is_taken() {
+        let is_nearly_even = self.narrowest > 0 && width - self.narrowest <= 1;
+        if !is_nearly_even || !(1..=MOST_TAPS).contains(&taps) || !Choice::disjoint_compare.is_taken() {
             return 0;
         }
         // A step takes several taps of a row that fills a vector, and else one tap of each window that starts in it.
@@ -89,6 +90,12 @@ impl Batch<'_> {
         }
         let numbers = Merge::MaxU8.windows(numbers, done, [taps_a_step; 2], inner);
         write_indices(windows, inner, numbers, positions, &mut indices[..done * inner]);
+        // A window that is one short has been compared with a column of its neighbour too, and a tie there may have won.
+        for window in (0..if self.narrowest < width { done } else { 0 }).filter(|&i| windows.get(i).width < width) {
+            if numbers[window * inner..][..inner].iter().any(|&number| usize::from(number) % width == 1) {
+                self.search(window..window + 1, values, indices);
+            }
+        }
         done
     }
 

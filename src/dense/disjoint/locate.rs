@@ -9,6 +9,7 @@ use crate::dense::parts::unroll::unroll;
 use crate::runtime::memory::Scratch;
 use crate::simd::instructions::{i8x16_bitmask, i8x16_eq, u8x16_splat};
 use crate::simd::{self, VECTOR_BYTES, Vector};
+use std::ops::Range;
 
 pub struct Winners<'a> {
     /// For all of the tile's results: the position of each winner in its plane, or -1.
@@ -25,7 +26,7 @@ impl Batch<'_> {
         if let Some(given) = given {
             self.follow(values, given, indices);
         } else {
-            self.search(self.compare(values, indices, scratch), values, indices);
+            self.search(self.compare(values, indices, scratch)..self.windows.count, values, indices);
         }
         let shift = self.cells.dtype.bytes().ilog2();
         for at in (0..voids.len().min(indices.len() << shift)).step_by(VECTOR_BYTES) {
@@ -37,8 +38,8 @@ impl Batch<'_> {
         }
     }
 
-    /// For the windows from `first_window` on.
-    fn search(&self, first_window: usize, values: &[u8], indices: &mut [i32]) {
+    #[inline(never)]
+    pub(super) fn search(&self, windows: Range<usize>, values: &[u8], indices: &mut [i32]) {
         let (source, cell_bytes) = (&self.cells.source, self.cells.dtype.bytes());
         let scan: Scan = with_lanes!(self.cells.dtype, L => scan::<L>);
         let (pixel_bytes, pixels) = (source.pixel_bytes, source.pixels_a_step);
@@ -47,8 +48,9 @@ impl Batch<'_> {
         // The first byte of each cell of a step.
         let is_first = i8x16_eq(simd::and(source.pixel_places, u8x16_splat(cell_bytes as u8 - 1)), simd::zeros());
         let all = u32::from(i8x16_bitmask(is_first)) & ((1 << (pixels * bytes)) - 1);
-        indices[first_window * self.cells.pass.inner..].fill(-1);
-        for i in first_window..self.windows.count {
+        let inner = self.cells.pass.inner;
+        indices[windows.start * inner..windows.end * inner].fill(-1);
+        for i in windows {
             let window = self.windows.get(i);
             for column in source.columns() {
                 let (output, mut sought) = (i * pixel_bytes + column, all);

@@ -76,7 +76,7 @@ impl Batch<'_> {
 
     fn count_taps(&self, counts: &mut [u8]) {
         let (inner, windows) = (self.cells.pass.inner, self.windows.count);
-        let (runs, len) = if self.is_even { (1, windows * inner) } else { (windows, inner) };
+        let (runs, len) = if self.narrowest == self.widest { (1, windows * inner) } else { (windows, inner) };
         for i in 0..runs {
             let taps = simd::splat_i32((self.slabs * self.rows * self.windows.get(i).width) as i32);
             (4 * i * len..4 * (i + 1) * len).step_by(VECTOR_BYTES).for_each(|at| write(counts, at, taps));
