@@ -49,6 +49,21 @@ test('every method takes them: as they are, as a view, in wasm memory and as CSR
   }
 });
 
+test('so do statistics and shrink', () => {
+  const data = EVERY_HALF.filter((bits) => bits % 0x4000 < 0x3c00 && bits % 97 === 0).slice(0, 600);
+  const x = { ...halves(data, [20, 30]), layout: 'HW' };
+  const floats = { data: Float32Array.from(data, decode), shape: x.shape, layout: 'HW' };
+  for (const [method, options] of [
+    ['medianPool', { kernel: 3, keepType: true }],
+    ['modePool', { bins: 4 }],
+    ['statsPool', { kernel: 3, stats: ['argmin', 'max', 'std', 'sum'] }],
+    ['shrink', { fit: 7 }],
+  ]) {
+    const expected = pool[method](floats, { ...options, ignore: decode(data[9]) });
+    assertSameBits(pool[method](x, { ...options, ignore: decode(data[9]) * 1.0001 }), expected, method);
+  }
+});
+
 test('ignore is rounded to a half, ties to even', () => {
   for (const [ignore, bits] of [
     [-9999, 0xf0e2],
