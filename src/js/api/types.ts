@@ -121,8 +121,16 @@ export interface ForeignTensor {
   readonly data: ArrayLike<unknown>;
 }
 
+/** What npyjs gives. Its type, too, is checked at run time. */
+export interface NpyTensor {
+  readonly shape: readonly number[];
+  readonly dtype: string;
+  readonly fortranOrder: boolean;
+  readonly data: ArrayBufferView;
+}
+
 /** Whatever can be pooled. A bare array is one signal, and nested arrays are the tensor of their shape. */
-export type Input<D = Values> = TensorInput<D> | D | ForeignTensor | PixelsWithInfo<D>;
+export type Input<D = Values> = TensorInput<D> | D | ForeignTensor | NpyTensor | PixelsWithInfo<D>;
 
 /** Where it is 0 or false, the cells of all channels are missing. */
 export type MaskInput =

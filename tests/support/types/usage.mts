@@ -121,6 +121,8 @@ export function ofOtherLibraries(
   );
   is<F32>()(pool.maxPool({ ...x, stride: [4, 4, 1, 2], offset: 0 }, { edges: [[0, 2], Uint32Array.of(0, 1)] }).data);
   is<Float32Array>()(pool.tensor(npy).data);
+  is<F32>()(pool.maxPool(npy, { kernel }).data);
+  pool.maxPool({ ...npy, data: npy.data as ArrayBufferView }, { kernel }).data[0] satisfies number;
   is<Uint16Array<ArrayBuffer>>()(pool.maxPool(bands, either).data);
   is<F32>()(pool.avgPool(bands, { kernel, ignore: null, mask: [[true], [false]] }).data);
   is<number>()(pool.avgPool(raw, { kernel }).width);
