@@ -4,7 +4,7 @@ import { wrongKind } from './args/errors.js';
 import type { Pooling } from './index.js';
 import { BACKENDS } from './tfjs/backends.js';
 import { KERNELS } from './tfjs/kernels.js';
-import { suitsXnnpack } from './tfjs/xnnpack.js';
+import { stockTest } from './tfjs/stock.js';
 
 /**
  * What the plug-in needs of `@tensorflow/tfjs` or `@tensorflow/tfjs-core`. It names none of their types, so that these
@@ -19,8 +19,8 @@ export interface TensorFlow {
 
 /**
  * Replaces the pooling kernels of TensorFlow.js's wasm and cpu backends, whichever have been imported.
- * Output shapes and the argmax convention stay those of TensorFlow.js, and a call for which XNNPACK is right and
- * faster is left to it.
+ * Output shapes and the argmax convention stay those of TensorFlow.js, and a call for which its own kernel is right
+ * and faster is left to that.
  *
  * @returns A function that restores the kernels. Call it before disposing of the pool.
  */
@@ -42,12 +42,13 @@ export function registerPoolingKernels(tf: TensorFlow, pool: Pooling): () => voi
     Object.entries(KERNELS).flatMap(([kernelName, kernel]) => {
       const original = getKernel(kernelName, backendName);
       if (!original) return [];
-      const hasXnnpack = backendName === 'wasm' && (kernelName === 'MaxPool' || kernelName === 'AvgPool');
+      const suitsStock = stockTest(backendName, kernelName);
       const kernelFunc: core.KernelFunc = (call) => {
+        if (isRestored || suitsStock(call)) return original.kernelFunc(call);
         const { inputs, attrs, backend } = call;
-        const isPassedOn = isRestored || (hasXnnpack && suitsXnnpack(inputs.x?.shape ?? [], attrs as never));
-        const result = !isPassedOn && kernel({ inputs, attrs, pool, storage: storageOf(backend), util: backend_util });
-        return result || original.kernelFunc(call);
+        return (
+          kernel({ inputs, attrs, pool, storage: storageOf(backend), util: backend_util }) ?? original.kernelFunc(call)
+        );
       };
       // The original's set-up stays, so that it works even if its backend starts only later.
       return [{ original, replacement: { ...original, kernelFunc } }];

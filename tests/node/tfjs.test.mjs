@@ -69,6 +69,23 @@ for (const backend of BACKENDS)
       else assert.throws(pooling([1, 56, 56, 64], 3, 2), /dispose/);
     });
 
+    test('a tiny tensor is left to TensorFlow.js only where that is right', async () => {
+      const disposed = await Pooling.create({ threads: 1 });
+      disposed.dispose();
+      const run = (call) => () => withPlugin(disposed, () => valuesOf(call()));
+      const cube = (value) => tf.fill([1, 2, 2, 2, 1], value);
+      assert.deepEqual(run(() => tf.avgPool3d(cube(3), 2, 2, 'valid'))(), [3]);
+      assert.deepEqual(run(() => tf.grad((x) => tf.avgPool3d(x, 2, 2, 'same'))(cube(3)))(), Array(8).fill(0.125));
+      if (backend === 'cpu') assert.deepEqual(run(() => tf.maxPool3d(cube(-3), 2, 2, 0))(), [-3]);
+      for (const call of [
+        () => tf.avgPool3d(cube(3), 2, 1, 'same'),
+        () => tf.avgPool3d(tf.ones([1, 2, 32, 32, 8]), 2, 2, 'valid'),
+        () => tf.maxPool3d(cube(NaN), 2, 2, 'valid'),
+        () => tf.maxPool3d(cube(-Infinity), 2, 2, 'valid'),
+      ])
+        assert.throws(run(call), /dispose/);
+    });
+
     test('integers and empty tensors are left to TensorFlow.js', () => {
       const calls = () =>
         [
@@ -83,7 +100,7 @@ for (const backend of BACKENDS)
       test(`a tensor that was cast from ${dtype} is pooled as its floats are, and may be dy`, () => {
         const calls = (made) => () => {
           const tensor = (shape) => made(tf.mod(counting(shape), dtype === 'bool' ? 2 : 7));
-          const [x, volume] = [tensor([1, 4, 6, 3]), tensor([1, 2, 4, 6, 3])];
+          const [x, volume] = [tensor([1, 16, 18, 9]), tensor([1, 2, 16, 18, 9])];
           const results = Object.values(tf.maxPoolWithArgmax(x, 2, 2, 'valid'));
           for (const [op, input] of Object.entries({ maxPool: x, avgPool: x, maxPool3d: volume, avgPool3d: volume })) {
             const pooled = (cells) => tf[op](cells, 2, 2, 'valid');
@@ -103,7 +120,10 @@ for (const backend of BACKENDS)
       const disposed = await Pooling.create({ threads: 1 });
       disposed.dispose();
       const before = tf.backend().numDataIds();
-      assert.throws(() => withPlugin(disposed, () => tf.maxPoolWithArgmax(negatives(), 2, 2, 'valid')), /dispose/);
+      assert.throws(
+        () => withPlugin(disposed, () => tf.maxPoolWithArgmax(tf.ones([1, 32, 32, 1]), 2, 2, 'valid')),
+        /dispose/,
+      );
       assert.equal(tf.backend().numDataIds(), before);
     });
 
@@ -115,19 +135,19 @@ for (const backend of BACKENDS)
     });
 
     test('a convolutional network learns, as it does without the plug-in', async () => {
-      async function losses() {
-        const { step, dispose } = trainer(tf, [8, 12, 12, 1]);
+      async function losses(steps) {
+        const { step, dispose } = trainer(tf, [2, 16, 16, 1]);
         const history = [];
-        while (history.length < 12) history.push(await step());
+        while (history.length < steps) history.push(await step());
         dispose();
         return history;
       }
-      const without = await losses();
-      const restore = registerPoolingKernels(tf, pool);
-      const history = await losses().finally(restore);
-      assert.ok(history.at(-1) < 0.8 * history[0], `the loss went ${history}`);
       // The wasm backend's own max gradient is wrong, so there only the forward pass can agree.
-      for (const [step, loss] of history.slice(0, backend === 'cpu' ? undefined : 1).entries())
+      const without = await losses(backend === 'cpu' ? 12 : 1);
+      const restore = registerPoolingKernels(tf, pool);
+      const history = await losses(12).finally(restore);
+      assert.ok(history.at(-1) < 0.8 * history[0], `the loss went ${history}`);
+      for (const [step, loss] of history.slice(0, without.length).entries())
         assert.ok(Math.abs(loss - without[step]) < 1e-4, `step ${step}: ${loss} against ${without[step]}`);
     });
   });
