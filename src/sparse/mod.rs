@@ -5,9 +5,10 @@
 //! | `backward` | The gradients |
 //! | `pool` | Pooling: takes each entry to the windows that hold it, and combines those that meet |
 //! | `permute` | Takes each entry to one new position |
+//! | `threads` | Shares entries among threads |
 //! | `windows` | The windows of a call, on the axes of a CSR tensor |
 //! | `csr` | Reading and writing CSR arrays |
-//! | `rank`, `sum`, `norm`, `threads` | Small tools |
+//! | `rank`, `sum`, `norm` | Numbering keys without a sort, exact sums, and norms that do not overflow |
 //!
 //! A module imports only those below it. No work is cut by the number of threads, so the order of a sum, and with it
 //! the bits of a result, does not depend on that number.

@@ -1,9 +1,10 @@
 //! Takes each entry to one new position.
 
-use super::csr::{Builder, Csr, SortedWriter, Values};
+use super::csr::{Builder, Count, Csr, Values};
 use super::rank::{self, rank};
-use super::sum::{add_each, exact_sum};
+use super::sum::{add_each, restore_lost};
 use super::threads::update_each;
+use super::windows::Mapping;
 use crate::Error;
 use crate::dense::parts::elementwise::clear;
 use crate::dtype::Dtype;
@@ -19,6 +20,12 @@ pub struct Outline {
     pub rows: usize,
     pub width: usize,
     pub dtype: Dtype,
+}
+
+impl Outline {
+    pub fn of_destination(mapping: &Mapping, dtype: Dtype) -> Self {
+        Self { rows: mapping.rows().dst_size, width: mapping.rows().dst_pitch, dtype }
+    }
 }
 
 /// Turns `[batch, rows, columns, inner]` into `[batch, columns, rows, inner]`, as a CSR tensor of `dst_rows`.
@@ -75,10 +82,13 @@ pub fn gather(
     clear(totals);
     clear(lost);
     add_each(ranks, terms, totals, Some(lost));
+    restore_lost(totals, lost);
 
-    let mut result = SortedWriter::new(distinct as u64, rows, width, dtype)?;
-    for i in (0..distinct).filter(|&i| keys[i] < cells) {
-        result.push(keys[i], exact_sum(totals[i], lost[i]));
-    }
-    Ok(result.finish())
+    let keys = keys[..distinct].strip_suffix(&[cells]).unwrap_or(&keys[..distinct]);
+    let room = Count { stretches: distinct.min(rows) as u64, entries: distinct as u64 };
+    // Whether a total is zero shows only in the type of the result.
+    let (mut with_zeros, mut result) = (Builder::new(room, dtype)?, Builder::new(room, dtype)?);
+    with_zeros.write(width, 0, keys, totals, &mut |_, _, _, _| {});
+    result.append_nonzero(&with_zeros);
+    Ok(result)
 }

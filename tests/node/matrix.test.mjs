@@ -159,8 +159,8 @@ test('windows that step over the input are found among channels and frames', () 
   for (const layout of ['NCHW', 'NHWC']) {
     const x = randomTensor([2, 2, 3, 40_000], { layout, density: 0.0005 });
     const options = { kernel: [2, 20_000], dilation: [4, 1], stride: [1, 10_000], padding: [[5, 3], 20_000] };
-    for (const sparse of [false, true])
-      assertMatches(pool.minPool(toCsr(x), { ...options, sparse }), reference.call('minPool', [x, options]));
+    const expected = reference.call('minPool', [x, options]);
+    for (const sparse of [false, true]) assertMatches(pool.minPool(toCsr(x), { ...options, sparse }), expected);
   }
 });
 

@@ -162,7 +162,7 @@ export function backwardFollowsEntries(
 
   const [taps, most] = [tapsUnder(engine, windows, dy, dx), engine.measureWindows(Measure.MostTaps)];
   const sharing = hasEdges(windows)
-    ? entries * COST.move + taps * COST.result
+    ? (entries + taps) * COST.move
     : poolCost(engine, windows, entries, most, most, dx.cells);
   if (!search) return isCheaper(sharing, windows, COST.cell.pooled, dx);
 

@@ -5,7 +5,7 @@
 import type { TypedArray } from '../api/types.js';
 import { type CellType, INT32, newArray, newIndexArray } from '../args/dtype.js';
 import { MAX_INT } from '../args/errors.js';
-import { copyInto } from '../runtime/copy.js';
+import { copyBytes } from '../runtime/copy.js';
 import type { Heap } from '../runtime/heap.js';
 import { type Csr, fromEntries, rowsOfEntries } from './entries.js';
 
@@ -26,6 +26,13 @@ export function arraysAt(heap: Heap, address: number, type: CellType, hasValues 
     data: heap.view(type, header[2], hasValues ? header[4] : 0),
   };
 }
+
+const bytesOf = ({ buffer, byteOffset, BYTES_PER_ELEMENT: size }: TypedArray, start: number, count: number) =>
+  new Uint8Array(buffer, byteOffset + start * size, count * size);
+
+/** `to.set(from.subarray(start, end), at)` for arrays of one type, which is slow if either is shared. */
+const copyItems = (to: TypedArray, at: number, from: TypedArray, start: number, end: number): void =>
+  copyBytes(bytesOf(to, at, end - start), bytesOf(from, start, end - start));
 
 /** No more rows than this have entries, unless `indptr` is malformed. */
 export const mostStretches = ({ indptr, data }: Csr): number => Math.min(indptr.length - 1, data.length);
@@ -57,14 +64,12 @@ export function writeArrays(
     stretches[next++] = start = end;
   }
   header[3] = next / 2;
-  const copy = (to: TypedArray, from: TypedArray) =>
-    copyInto(new Uint8Array(to.buffer, to.byteOffset, to.byteLength), from.buffer, from.byteOffset);
   for (let first = 0; first < length; first += CHECKED_COLUMNS) {
     const end = Math.min(length, first + CHECKED_COLUMNS);
-    copy(indices.subarray(first, end), csr.indices.subarray(first));
+    copyItems(indices, first, csr.indices, first, end);
     if (!isCanonical(first, end)) return false;
   }
-  if (data.length > 0) copy(data, csr.data);
+  if (data.length > 0) copyItems(data, 0, csr.data, 0, length);
   return start === length;
 }
 
@@ -74,7 +79,7 @@ export function scatterArrays({ stretches, indices, data }: Arrays, width: numbe
     const first = (stretches[i] * width) | 0;
     const end = stretches[i + 1];
     const isLongRun = end - start > 32 && indices[end - 1] - indices[start] < end - start;
-    if (isLongRun) cells.set(data.subarray(start, end), first + indices[start]);
+    if (isLongRun) copyItems(cells, first + indices[start], data, start, end);
     else for (let entry = start; entry < end; entry++) cells[first + indices[entry]] = data[entry];
   }
 }
@@ -118,8 +123,8 @@ export class Collector {
     const { data, indices, indptr } = this.result;
     let count = 0;
     const copy = (piece: Arrays, start: number, end: number) => {
-      data.set(piece.data.subarray(start, end), count);
-      indices.set(piece.indices.subarray(start, end), count);
+      copyItems(data, count, piece.data, start, end);
+      copyItems(indices, count, piece.indices, start, end);
       count += end - start;
     };
     if (isInOrder(pieces))

@@ -36,12 +36,12 @@ pub fn with_missing_cells(
             *correction += if absent_is_missing { 1.0 } else { -f64::from(problem.is_missing(x.values.get(entry))) };
         })?;
     }
-    let (windows, mut shares) = (problem.mapping(Direction::Backward), zeroed(dy.entries() as u64)?);
+    let mut shares = zeroed(dy.entries() as u64)?;
     dy.for_each_row(0..dy.entries(), &mut |row, entries| {
         for entry in entries {
             let taps = |count_padding: bool| {
                 let mut taps = [0.0];
-                windows.count_taps(row, &dy.columns[entry..=entry], count_padding, &mut taps);
+                join.windows().count_taps(row, &dy.columns[entry..=entry], count_padding, &mut taps);
                 taps[0]
             };
             let counted = || taps(count_padding) - if absent_is_missing { taps(false) } else { 0.0 };

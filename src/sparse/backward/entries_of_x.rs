@@ -2,7 +2,6 @@
 
 use super::join::{Join, Side};
 use crate::Error;
-use crate::geometry::Direction;
 use crate::runtime::memory::zeroed;
 use crate::runtime::staging::Runner;
 use crate::sparse::csr::{Builder, Csr, Values};
@@ -29,7 +28,6 @@ pub fn gradient(
     })?;
     let mut totals = zeroed(x.entries() as u64)?;
     totals.iter_mut().zip(&sums).for_each(|(to, &[total, lost, _])| *to = exact_sum(total, lost));
-    let rows = problem.mapping(Direction::Forward).rows().src_size;
-    let outline = Outline { rows, width: x.width, dtype: problem.result };
+    let outline = Outline::of_destination(join.windows(), problem.result);
     gather(new_positions(runner, x, &|_, position| position)?, Values::of_float64(&totals), outline)
 }

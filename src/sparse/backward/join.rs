@@ -37,6 +37,11 @@ impl<'a> Join<'a> {
         Self { tensors: [x, dy], mappings: [problem.mapping(Direction::Forward), problem.mapping(Direction::Backward)] }
     }
 
+    /// From the windows to their cells.
+    pub fn windows(&self) -> &Mapping {
+        &self.mappings[Side::Dy as usize]
+    }
+
     /// Zeros for each entry of a side.
     #[inline(never)]
     pub fn states(&self, side: Side) -> Result<Vec<State>, Error> {

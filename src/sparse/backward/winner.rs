@@ -6,7 +6,7 @@ use crate::geometry::Direction;
 use crate::runtime::staging::{Host, Runner, Tensor};
 use crate::sparse::csr::{Builder, Csr};
 use crate::sparse::permute::{NOWHERE, Outline, gather, new_positions, nowhere};
-use crate::sparse::windows::{Mapping, Problem};
+use crate::sparse::windows::Problem;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -21,28 +21,6 @@ pub enum Forward<'a> {
 /// Whether a later cell takes the lead. NaN is greatest.
 fn beats(value: f64, best: f64) -> bool {
     !best.is_nan() && (value > best || value.is_nan())
-}
-
-/// Visits the cells of an output's window in their order, until `visit` returns false.
-#[inline(never)]
-fn for_each_tap(windows: &Mapping, output: u64, visit: &mut dyn FnMut(u64) -> bool) {
-    let Some(spans) = windows.destinations(output) else { return };
-    let axes = windows.axes();
-    let mut cell: u64 = axes.iter().zip(&spans).map(|(map, span)| span.first as u64 * map.dst_pitch as u64).sum();
-    let mut left = spans.map(|span| span.count);
-    'taps: while visit(cell) {
-        for (i, map) in axes.iter().enumerate().rev() {
-            let step = map.step as u64 * map.dst_pitch as u64;
-            left[i] -= 1;
-            if left[i] > 0 {
-                cell += step;
-                continue 'taps;
-            }
-            left[i] = spans[i].count;
-            cell -= step * (left[i] - 1) as u64;
-        }
-        return;
-    }
 }
 
 pub fn gradient(
@@ -81,14 +59,14 @@ pub fn gradient(
                 }
                 if best <= 0.0 && !relu && !problem.absent_is_missing() {
                     // The first zero wins. Only entries can come before it, so this costs no more than they do.
-                    for_each_tap(windows, output, &mut |cell| {
+                    windows.for_each_destination(output, &mut |cell| {
                         let is_zero = x.value_at(cell).is_none_or(|value| value == 0.0);
                         winner = if is_zero { cell } else { winner };
                         !is_zero
                     });
                 }
             }
-            Forward::DenseX(x) => for_each_tap(windows, output, &mut |cell| {
+            Forward::DenseX(x) => windows.for_each_destination(output, &mut |cell| {
                 // SAFETY: a tensor has the cells that its operation expects, and a window's cells are among those.
                 let value = unsafe { x.cell(host, cell) };
                 if !problem.is_missing(value) && (winner == NOWHERE || beats(sign * value, best)) {
@@ -124,6 +102,5 @@ pub fn gradient(
     if has_bad_index.into_inner() {
         return Err(Error::BadIndex);
     }
-    let rows = windows.rows();
-    gather(winners, dy.values, Outline { rows: rows.dst_size, width: rows.dst_pitch, dtype: problem.result })
+    gather(winners, dy.values, Outline::of_destination(windows, problem.result))
 }

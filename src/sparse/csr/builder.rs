@@ -103,6 +103,7 @@ impl Builder {
     }
 
     /// Makes the next `entries`, for which `next` has found room, a stretch of `row`.
+    #[inline(never)]
     fn add_stretch(&mut self, row: usize, entries: usize) {
         if entries > 0 {
             assert!(self.count.stretches < self.room.stretches);

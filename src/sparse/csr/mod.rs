@@ -4,13 +4,11 @@ mod builder;
 mod compressor;
 mod drop_zeros;
 mod entries;
-mod sorted;
 mod values;
 mod view;
 
 pub use builder::{Builder, Count, Deliver};
 pub use compressor::Compressor;
 pub use entries::{Entries, Stretch};
-pub use sorted::SortedWriter;
 pub use values::Values;
 pub use view::Csr;

@@ -26,6 +26,7 @@ impl<'a> Csr<'a> {
         self.columns.len()
     }
 
+    #[inline(never)]
     pub(in crate::sparse) fn entries_of(&self, stretch: usize) -> Range<usize> {
         start_of(self.stretches, stretch)..self.stretches[stretch].end as usize
     }

@@ -73,6 +73,7 @@ fn is_ranked(band: &Band) -> bool {
 }
 
 /// The most items that are held at once, and the most totals. One total is for the items that have no destination.
+#[inline(never)]
 fn capacities(band: &Band) -> [u64; 2] {
     if is_ranked(band) { [band.most_items(); 2] } else { [Router::chunk_items(band) as u64, band.cell_count() + 1] }
 }
@@ -106,7 +107,8 @@ pub fn totals<'a>(
         keys.len()
     };
 
-    let [values, scales, lost, taps, room] = [(); 5].map(|()| scratch.take::<f64>(count));
+    let mut floats = || scratch.take::<f64>(count);
+    let (values, scales, lost, taps, room) = (floats(), floats(), floats(), floats(), floats());
     let (entries, missing, is_float64) = (scratch.take(count), scratch.take(count), problem.result == Dtype::Float64);
     let ranks = is_ranked.then_some(&*ranks);
     let mut items = Accumulator { problem, band, router, ranks, is_routed: is_ranked, lost: None, entries, missing };

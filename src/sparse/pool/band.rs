@@ -30,6 +30,7 @@ impl Band {
 }
 
 /// The rows that some positions lie in.
+#[inline(never)]
 pub fn rows_of(positions: &Range<u64>, width: usize) -> Range<u64> {
     positions.start / width as u64..positions.end.div_ceil(width as u64)
 }

@@ -4,11 +4,10 @@
 //! in the order of their lines, so whole lines of the result get their items from one range of entries.
 
 use super::band::Band;
-use super::route::EXACT_BELOW;
 use crate::Error;
 use crate::runtime::memory::with_room;
 use crate::sparse::csr::Csr;
-use crate::sparse::windows::{AxisMap, Mapping};
+use crate::sparse::windows::{AxisMap, EXACT_BELOW, Mapping};
 use std::ops::Range;
 
 /// So many items or results cannot be allocated. Finding that out early keeps the refusal quick.

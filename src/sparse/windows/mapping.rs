@@ -1,61 +1,16 @@
 //! Leads from a position in one CSR tensor, the *source*, to its *destinations* in another: forward from a cell to the
 //! windows that hold it, and backward from a window to its cells.
 //!
-//! The first axis is that of the CSR rows. A column is the flat position in the others, and a *place* is a position on
-//! one axis.
+//! The first axis is that of the CSR rows. A column is the flat position in the others.
 
+use super::axis_map::AxisMap;
+use super::ramp::Ramp;
 use crate::dense::parts::elementwise::fill;
 use crate::geometry::{Axis, Direction, Plan, Span};
 use crate::sparse::csr::Csr;
-use std::ops::Range;
 
 /// Rows, planes, three spatial axes and channels.
 const MOST_AXES: usize = 6;
-
-#[derive(Clone, Copy)]
-pub struct AxisMap {
-    pub axis: Axis,
-    pub is_forward: bool,
-    pub is_identity: bool,
-    pub src_size: usize,
-    pub dst_size: usize,
-    /// The positions in the tensor from one place on this axis to the next.
-    pub src_pitch: usize,
-    pub dst_pitch: usize,
-    /// The destinations of a place lie this far apart.
-    pub step: usize,
-    /// The most destinations of a place.
-    pub fan: usize,
-}
-
-impl AxisMap {
-    #[inline(never)]
-    fn new(axis: &Axis, direction: Direction) -> Self {
-        let (is_forward, is_identity) = (direction == Direction::Forward, axis.is_identity());
-        let (src_size, dst_size, step, fan) = match direction {
-            Direction::Forward => (axis.in_size, axis.out_size, axis.cover_step(), axis.most_cover()),
-            Direction::Backward => (axis.out_size, axis.in_size, axis.windows.dilation, axis.most_taps()),
-        };
-        Self { axis: *axis, is_forward, is_identity, src_size, dst_size, src_pitch: 1, dst_pitch: 1, step, fan }
-    }
-
-    #[inline(never)]
-    pub fn destinations(&self, place: usize) -> Span {
-        if self.is_forward { self.axis.cover(place) } else { self.axis.window(place) }
-    }
-
-    /// From the first destination of a place to past its last. Both ends never fall as the place rises.
-    #[inline(never)]
-    pub fn bounds(&self, place: usize) -> Range<usize> {
-        let one = place..place + 1;
-        if self.is_forward { self.axis.outputs_over(one) } else { self.axis.cells_under(one) }
-    }
-
-    /// The most destinations that a place has among these.
-    pub fn fan_within(&self, destinations: &Range<u64>) -> usize {
-        (destinations.end - destinations.start).div_ceil(self.step as u64).min(self.fan as u64) as usize
-    }
-}
 
 pub struct Mapping {
     axes: [AxisMap; MOST_AXES],
@@ -134,22 +89,61 @@ impl Mapping {
         Some(spans)
     }
 
+    #[inline(never)]
+    pub fn count_destinations(&self, position: u64) -> u64 {
+        self.destinations(position).map_or(0, |spans| spans.iter().map(|span| span.count as u64).product())
+    }
+
+    /// Visits the destinations of a position in their order, until `visit` returns false.
+    #[inline(never)]
+    pub fn for_each_destination(&self, position: u64, visit: &mut dyn FnMut(u64) -> bool) {
+        let Some(spans) = self.destinations(position) else { return };
+        let axes = self.axes();
+        let mut cell: u64 = axes.iter().zip(&spans).map(|(map, span)| span.first as u64 * map.dst_pitch as u64).sum();
+        let mut left = spans.map(|span| span.count);
+        'next: while visit(cell) {
+            for (i, map) in axes.iter().enumerate().rev() {
+                let step = map.step as u64 * map.dst_pitch as u64;
+                left[i] -= 1;
+                if left[i] > 0 {
+                    cell += step;
+                    continue 'next;
+                }
+                left[i] = spans[i].count;
+                cell -= step * (left[i] - 1) as u64;
+            }
+            return;
+        }
+    }
+
     /// For a backward mapping: writes how many taps the windows at some ascending columns of a row have inside the
     /// input, or with `count_padding` inside the padded input.
     ///
-    /// Each window starts with a whole kernel. Then those that are not whole are corrected, one axis at a time.
+    /// Sliding windows start with their whole kernel, and the few that are not whole are corrected axis by axis.
     #[inline(never)]
     pub fn count_taps(&self, row: usize, columns: &[u32], count_padding: bool, taps: &mut [f64]) {
         let taps_on = |map: &AxisMap, output: usize| {
             (if count_padding { map.axis.padded_taps(output) } else { map.destinations(output).count }) as f64
         };
         let (axes, taps) = (&self.axes()[1..], &mut taps[..columns.len()]);
-        let kernel = |map: &AxisMap| map.axis.windows.kernel as f64;
+        let kernel = |map: &AxisMap| if map.axis.is_regular() { map.axis.windows.kernel as f64 } else { 1.0 };
         fill(taps, axes.iter().fold(taps_on(self.rows(), row), |taps, map| taps * kernel(map)));
         for map in axes.iter().filter(|map| map.axis.inner_outputs() != (0..map.src_size)) {
+            let place = |column: u32| match column as usize {
+                column if map.src_pitch == 1 && column < map.src_size => column,
+                column => column / map.src_pitch % map.src_size,
+            };
+            if !map.axis.is_regular() {
+                let ramp = Ramp::of(map);
+                for (taps, &column) in taps.iter_mut().zip(columns) {
+                    let place = place(column);
+                    *taps *= if let Some(ramp) = ramp { ramp.count(place) } else { taps_on(map, place) };
+                }
+                continue;
+            }
             // All windows are whole if the first and the last are, with no end of the axis between them.
-            let place = |column: Option<&u32>| column.map_or(0, |&column| column as usize / map.src_pitch);
-            let (first, last, whole) = (place(columns.first()), place(columns.last()), map.axis.inner_outputs());
+            let line = |column: Option<&u32>| column.map_or(0, |&column| column as usize / map.src_pitch);
+            let (first, last, whole) = (line(columns.first()), line(columns.last()), map.axis.inner_outputs());
             if first % map.src_size >= whole.start && first % map.src_size + (last - first) < whole.end {
                 continue;
             }
@@ -163,8 +157,7 @@ impl Mapping {
             let mut next = 0;
             while let Some(skipped) = columns[next..].iter().position(is_partial) {
                 next += skipped;
-                let output = columns[next] as usize / map.src_pitch % map.src_size;
-                taps[next] = taps[next] / kernel(map) * taps_on(map, output);
+                taps[next] = taps[next] / kernel(map) * taps_on(map, place(columns[next]));
                 next += 1;
             }
         }

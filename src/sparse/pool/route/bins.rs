@@ -49,7 +49,8 @@ impl Formula {
         Self { addend: self.addend.wrapping_sub((origin as u64).wrapping_mul(self.factor)), ..self }
     }
 
-    /// Adds each value to the sum of its window. `sums` are those of the band's cells.
+    /// Adds each value to the sum of its window. `sums` are those of the band's cells. A table has no such step, since
+    /// its lookups overlap better in a loop of their own.
     #[inline(never)]
     pub fn add_to_sums(self, line: &Line, columns: &[u32], values: &[f64], sums: &mut [f64]) {
         let (formula, first_window) = (self.for_columns(line.origin), line.first_window);

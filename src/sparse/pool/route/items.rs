@@ -12,10 +12,9 @@
 //! All of these are whole numbers in float64, whose multiplication makes the quickest division. An item with no
 //! destination in the band gets a key past it, which spares a branch.
 
-use super::ramp::{Ramp, keys_within};
 use crate::simd::instructions::{f64x2_floor as floor, f64x2_pmax as max, f64x2_pmin as min};
 use crate::simd::{self, Element, Float, Vector};
-use crate::sparse::windows::AxisMap;
+use crate::sparse::windows::{AxisMap, Ramp};
 use std::ops::Range;
 
 /// Adding this to a whole number leaves it in the low bits of the float.
@@ -91,7 +90,7 @@ impl<'a> Items<'a> {
             for i in 0..self.count {
                 let (column, base) =
                     (self.rests[i] as usize, f64::from_bits(self.keys[i]) as i64 * map.dst_size as i64);
-                let (first, extra) = keys_within(map, column / map.src_pitch, base, within);
+                let (first, extra) = map.keys_within(column / map.src_pitch, base, within);
                 (self.keys[i], self.rests[i]) = ((first as i64 as f64).to_bits(), (column % map.src_pitch) as f64);
                 self.extras[i] = extra as f64 + INTEGER_IN_LOW_BITS;
             }

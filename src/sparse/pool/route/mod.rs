@@ -7,10 +7,8 @@
 mod bins;
 mod items;
 mod plane;
-mod ramp;
 
 pub use bins::Bins;
-pub use ramp::EXACT_BELOW;
 
 use super::band::{Band, rows_of};
 use super::job::{Job, divide};
@@ -20,7 +18,6 @@ use crate::sparse::windows::AxisMap;
 use bins::Line;
 use items::Items;
 use plane::{Plane, SLACK};
-use ramp::keys_within;
 use std::ops::Range;
 
 /// The items that are routed together, and stay in the first-level cache meanwhile.
@@ -57,6 +54,7 @@ pub struct Router<'a> {
 
 impl<'a> Router<'a> {
     /// The most items that one chunk makes.
+    #[inline(never)]
     pub fn chunk_items(band: &Band) -> usize {
         (CHUNK_ITEMS / band.fan).clamp(1, band.entries.len()) * band.fan
     }
@@ -164,7 +162,6 @@ impl<'a> Route<'a> {
     }
 
     /// The keys that lie in the band once an axis has had its turn.
-    #[inline(never)]
     fn within(&self, map: &AxisMap) -> Range<u64> {
         rows_of(&self.cells, map.dst_pitch)
     }
@@ -206,7 +203,7 @@ impl<'a> Route<'a> {
         }
         let mut rows = self.src.rows(entries);
         while let Some(row) = rows.next_row() {
-            let (key, extra) = keys_within(map, row, -(self.first_row as i64), &within);
+            let (key, extra) = map.keys_within(row, -(self.first_row as i64), &within);
             let has_one_window = is_plain && map.fan == 1 && key < within.end;
             let end =
                 if has_one_window { map.axis.bounds(self.first_row + key as usize).end as usize } else { row + 1 };

@@ -7,11 +7,10 @@
 //!         item(key = row · width + column, value)
 //! ```
 
-use super::ramp::Ramp;
 use crate::geometry::Sliding;
 use crate::simd::instructions::{f32x4_floor as floor, f32x4_pmax, f32x4_pmin, i32x4_lt, i32x4_mul};
 use crate::simd::{self, Element, Float, Vector, swizzle, to_front, vector};
-use crate::sparse::windows::AxisMap;
+use crate::sparse::windows::{AxisMap, Ramp};
 use std::ops::Range;
 
 /// A store may reach this many items past the last.

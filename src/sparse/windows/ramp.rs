@@ -1,8 +1,7 @@
-//! Finds the destinations of a place on one axis: by a formula that suits vectors, or else exactly and one at a time.
+//! Finds the destinations of a place with a multiplication, which suits vectors.
 
-use crate::geometry::{Placement, Sliding, Span};
-use crate::sparse::windows::AxisMap;
-use std::ops::Range;
+use super::axis_map::AxisMap;
+use crate::geometry::{Placement, Sliding};
 
 /// Float64 divides whole numbers below this exactly, by multiplying with the inverse.
 pub const EXACT_BELOW: u64 = 1 << 49;
@@ -17,6 +16,7 @@ pub struct Ramp {
 
 impl Ramp {
     /// None if the destinations are not consecutive, follow no formula, or would not be found exactly.
+    #[inline(never)]
     pub fn of(map: &AxisMap) -> Option<Self> {
         let Sliding { kernel, stride, dilation, pad_start, .. } = map.axis.windows;
         let [kernel, stride, pad, from, to] = [kernel, stride, pad_start, map.src_size, map.dst_size].map(|n| n as f64);
@@ -36,15 +36,11 @@ impl Ramp {
             to_end: (end + 0.5) / divisor,
         })
     }
-}
 
-/// Of the keys `base + destination` of a place, the first that lies `within` a range, and how many more do. If none
-/// does, the end of the range and 0.
-#[inline(never)]
-pub fn keys_within(map: &AxisMap, place: usize, base: i64, within: &Range<u64>) -> (u64, usize) {
-    let (Span { first, count }, step) = (map.destinations(place), map.step as i64);
-    let (first, start, end) = (base + first as i64, within.start as i64, within.end as i64);
-    let before = |key: i64| if step == 1 { key - first } else { (key - first + step - 1) / step };
-    let (from, to) = (before(start).max(0), before(end).min(count as i64));
-    if from < to { ((first + from * step) as u64, (to - from - 1) as usize) } else { (within.end, 0) }
+    /// How many destinations a place has, if all of them exist.
+    #[inline(always)]
+    pub(super) fn count(self, place: usize) -> f64 {
+        let scaled = place as f64 * self.scale;
+        (scaled + self.to_end).floor() - (scaled + self.to_first).floor()
+    }
 }
