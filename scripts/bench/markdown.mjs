@@ -90,6 +90,8 @@ const machineOf = ({ browser, machine, cores }) => `${browser.replace('/', ' ')}
 /** @param {MeasuredRow} row */
 const fastestPeer = ({ peers }) => LIBRARY_NAMES[(peers.find(({ ms }) => ms === fastestMs(peers)) ?? peers[0]).library];
 
+const ADD_ONS = '`/compat` and `/tfjs` come on top of `wasm-pooling`.';
+
 /** The rows that the README shows one by one. */
 const HEADLINE_ROWS = {
   shrink: ['Thumbnail'],
@@ -135,7 +137,7 @@ function headline(report) {
   return [
     table(['Plain arrays', 'Against', 'Threads', 'Time', 'Speed'], plain, 2),
     table(['Resident tensors', 'Against', 'One thread', 'Default pool'], resident, 2),
-    `Downloads, gzipped: ${sizes.map((each) => each.join(' ')).join(', ')}.`,
+    `Downloads, gzipped: ${sizes.map((each) => each.join(' ')).join(', ')}. ${ADD_ONS}`,
   ].join('\n\n');
 }
 
@@ -210,7 +212,7 @@ export function fullRunBlocks(report) {
       timeColumn('Browser', ({ beside }) => msOf(beside)),
     ]),
     statistics: caseTable(set('statistics'), both('OpenCV.js or loop')),
-    downloads: table(['What a page fetches, with threads', 'Gzipped'], downloadSizes(report), 1),
+    downloads: `${table(['What a page fetches, with threads', 'Gzipped'], downloadSizes(report), 1)}\n\n${ADD_ONS}`,
     images: caseTable(set('images'), both('OpenCV.js')),
     plain: `${caseTable(set('plain'), both('Peer'))}\n\n${reused}`,
     cnn: caseTable(set('cnn'), both('Peer'), brief),

@@ -286,7 +286,7 @@ for (const [lost, file, left] of [
 
 test('without its only peer a set claims no lead, and the other downloads are still measured', async (t) => {
   const { page } = await open(t, { replaced: { 'peers/opencv_js.js': '' }, mayLog: true });
-  await run(page, 'images shrink 8,download');
+  await run(page, 'images by 8,download');
   assert.match(await textOf(page, '.headline'), /^No average/);
   assert.match(await textOf(page, '#error'), /OpenCV.js did not load/);
   assert.match((await textsOf(page, '#downloads .value')).join(' '), /^(\S+ KB ){8}failed$/);

@@ -15,6 +15,7 @@ import {
   untilText,
 } from '../support/demo-page.mjs';
 import { BROWSERS } from '../support/pages.mjs';
+import { until } from '../support/until.mjs';
 
 async function assertWorks(page, threads) {
   assert.deepEqual(await outputs(page), [-1, 2, 6, 5, 8, 4, 7, 7, 9]);
@@ -58,7 +59,11 @@ for (const browser of BROWSERS)
           stalling && path.endsWith('.wasm') && Boolean(held.push(() => response.end(readFileSync(join(site, path))))),
       });
       t.after(server.close);
-      const ready = (page) => page.waitForSelector('#picture-status:not(:empty)');
+      async function ready(page) {
+        // Before both the page and its worker have asked, the notice may be one for a slow start, which then goes.
+        await until(() => held.length >= 2);
+        await page.waitForSelector('#picture-status:not(:empty)');
+      }
       const page = await open(t, { url: server.url, query: 'threads=2', ready });
       const notices = ['#loading', '#picture-status', '#sparse-status'];
       for (const notice of notices) {
@@ -90,7 +95,7 @@ describe('a failed download', () => {
 
   for (const [file, notices] of [
     ['single.wasm', ['#start-error', '#sound-file-error', '#picture-error', '#sparse-error']],
-    ['threads.wasm', ['#fallback']],
+    ['worker.js', ['#fallback']],
   ])
     test(`of ${file} gets advice that a visitor can follow`, async (t) => {
       const server = await serve(site, {
@@ -98,7 +103,12 @@ describe('a failed download', () => {
       });
       t.after(server.close);
       const ready = (page) => Promise.all(notices.map((notice) => page.waitForSelector(`${notice}:not(:empty)`)));
-      const page = await open(t, { url: server.url, query: `threads=${file === 'single.wasm' ? 1 : 2}`, ready });
+      const page = await open(t, {
+        url: server.url,
+        query: `threads=${file === 'single.wasm' ? 1 : 2}`,
+        ready,
+        mayLog: true,
+      });
       for (const notice of notices) {
         assert.match(await textOf(page, notice), /did not download.*reload the page/i);
         assert.doesNotMatch(await textOf(page, notice), /wasm|Url|CSP/);

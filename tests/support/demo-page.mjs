@@ -62,11 +62,19 @@ export function demoOpener(browserName = 'chromium', { flags = [], ...usual } = 
   });
 
   return async (t, options) => {
-    const { query = '', url = server.url, viewport = WIDE, media, prepare, ready = settled } = { ...usual, ...options };
+    const {
+      query = '',
+      url = server.url,
+      viewport = WIDE,
+      media,
+      prepare,
+      ready = settled,
+      mayLog,
+    } = { ...usual, ...options };
     const page = await browser.newPage();
     page.setDefaultTimeout(120_000);
     const complaints = [];
-    page.on('console', (message) => complaints.push(`console: ${message.text()}`));
+    page.on('console', (message) => mayLog || complaints.push(`console: ${message.text()}`));
     page.on('pageerror', (error) => complaints.push(`thrown: ${error}`));
     page.on('request', (request) => {
       const address = request.url().replace(/^blob:/, '');

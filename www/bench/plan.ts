@@ -168,7 +168,9 @@ export function benchmarkRows(cores: number): Row[] {
     DENSITIES.slice(0, 2)
       .flatMap(eventFrames)
       .map((each) => againstOurselves('area', each, 'csr-to-csr', { problem: stretched(each.problem, 10) })),
-    events.map((each) => againstOurselves('dense-out', each, 'densify', { mode: 'csr-to-dense' })),
+    [DENSITIES[0], DENSITIES[3]]
+      .flatMap(eventFrames)
+      .map((each) => againstOurselves('dense-out', each, 'densify', { mode: 'csr-to-dense' })),
     [againstOurselves('memory', tenth, 'own-pool', { problem: GIBIBYTE.problem })],
     pluginRows(),
   ].flat(2);

@@ -15,7 +15,11 @@ function comparedCells(job: Job, results: Results) {
   return cells;
 }
 
+/** A loop is prepared twice in a row, as a contender and as the judge, and a large input is slow to make. */
+let latest: { job: Job; input: unknown } | undefined;
+
 export function prepareJob<Input>(job: Job, run: (input: Input) => Results | Promise<Results>): Prepared {
-  const input = job.input() as Input;
+  if (latest?.job !== job) latest = { job, input: job.input() };
+  const input = latest.input as Input;
   return { call: () => run(input), sample: async () => comparedCells(job, await run(input)) };
 }
