@@ -63,7 +63,7 @@ for (const backend of BACKENDS)
       disposed.dispose();
       const pooling = (shape, window, strides) => () =>
         withPlugin(disposed, () => tf.maxPool(tf.zeros(shape), window, strides, 'same').shape);
-      assert.throws(pooling([1, 256, 256, 1], 2, 2), /dispose/);
+      assert.throws(pooling([1, 512, 512, 1], 2, 2), /dispose/);
       assert.throws(pooling([1, 20, 20, 256], 5, 1), /dispose/);
       if (backend === 'wasm') assert.deepEqual(pooling([1, 56, 56, 64], 3, 2)(), [1, 28, 28, 64]);
       else assert.throws(pooling([1, 56, 56, 64], 3, 2), /dispose/);

@@ -7,7 +7,8 @@ import type { KernelBackend, KernelFunc, MaxPoolAttrs, TensorInfo } from '@tenso
 const COST_OF_A_TAP = 16;
 /** Ours, with the copies in and out, hardly depends on the window. */
 const COST_OF_A_CELL = { oneChannel: 10, several: 18 };
-const COST_OF_A_CALL = 320_000;
+/** Twice what a warm call takes, so that a close case stays with XNNPACK. */
+const COST_OF_A_CALL = 700_000;
 
 const onAxis = (sizes: number | number[], axis: number) => (typeof sizes === 'number' ? sizes : sizes[axis]);
 
