@@ -54,6 +54,6 @@ impl Operation for OrderStatistic {
 
     fn run(&self, plan: &Plan, tile: &Tile, scratch: Scratch) {
         let (x, mask) = (tile.read(Name::X), self.x.missing_in::<f32>(tile).mask);
-        self.order.pool(self.method, &tile.forward(plan), x, mask, tile.write(Name::Y), scratch);
+        self.order.pool(self.method, (plan, &tile.forward(plan)), (x, mask), tile.write(Name::Y), scratch);
     }
 }

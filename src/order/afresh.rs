@@ -101,12 +101,13 @@ fn pick(order: &Order, keys: &Keys, window: &Cells, present: usize, counts: &mut
 #[inline(never)]
 fn find_buckets(counts: &[u32], position: Position) -> [(usize, usize); 2] {
     let (mut bucket, mut before) = (0, 0);
-    [position.rank, position.next_rank()].map(|rank| {
+    let mut find = |rank| {
         while before + counts[bucket] as usize <= rank {
             (bucket, before) = (bucket + 1, before + counts[bucket] as usize);
         }
         (bucket, before)
-    })
+    };
+    [find(position.rank), find(position.next_rank())]
 }
 
 /// The keys on both sides of a position. Each round spreads the keys over buckets by their leading bits, and keeps
@@ -131,7 +132,7 @@ fn select(mut keys: &mut [u64], mut position: Position, counts: &mut [u32]) -> [
             let distances = keys.iter().map(|key| key.wrapping_sub(start));
             let nearest =
                 distances.fold([0, u64::MAX], |[low, high], distance| [distance.max(low), distance.min(high)]);
-            return nearest.map(|distance| distance.wrapping_add(start));
+            return [nearest[0].wrapping_add(start), nearest[1].wrapping_add(start)];
         }
         let mut kept = 0;
         for i in 0..keys.len() {

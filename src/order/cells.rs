@@ -25,6 +25,7 @@ impl Cells {
         cells
     }
 
+    #[inline(never)]
     pub fn len(&self) -> usize {
         self.counts[0] * self.counts[1] * self.counts[2]
     }

@@ -63,6 +63,7 @@ fn mark_masked(Mask { flags, planes, first_plane }: Mask<f32>, pass: &Pass, cell
     }
 }
 
+#[inline(never)]
 pub fn greatest(width: Width) -> u64 {
     u64::MAX >> (64 - 8 * width as u32)
 }

@@ -88,21 +88,23 @@ impl Order {
     pub(crate) fn pool(
         &self,
         method: Method,
-        pass: &Pass,
-        x: &[u8],
-        mask: Option<Mask<f32>>,
+        (plan, pass): (&Plan, &Pass),
+        (x, mask): (&[u8], Option<Mask<f32>>),
         y: &mut [u8],
         mut scratch: Scratch,
     ) {
         let keys = &Keys::new(self, pass, x, mask, &mut scratch);
-        let one_by_one = match method {
-            Method::Network => return network::pool(self, pass, keys, y, scratch),
-            Method::Sliding => sliding::pool,
-            Method::Afresh => afresh::pool,
-        };
-        let picks = &mut Picks::new(self, pass.dst_cells(), &mut scratch);
-        one_by_one(self, pass, keys, picks, scratch);
-        picks.store(pass.dst_cells(), y);
+        if method == Method::Network {
+            return network::pool(self, pass, keys, y, scratch);
+        }
+        let results = y.len() / self.output.bytes();
+        let picks = &mut Picks::new(self, results, &mut scratch);
+        if method == Method::Sliding {
+            sliding::pool(self, plan, pass, keys, picks, scratch);
+        } else {
+            afresh::pool(self, pass, keys, picks, scratch);
+        }
+        picks.store(results, y);
     }
 
     fn may_lack_cells(&self) -> bool {

@@ -9,30 +9,23 @@ pub fn differing_bits(keys: &[u64]) -> u64 {
 /// Splits `room`, which has a word for each key, in two lists. The first gets the places of the keys in sorted order.
 #[inline(never)]
 pub fn sort_places<'a>(keys: &[u64], room: &'a mut [u64]) -> [&'a mut [u32]; 2] {
-    // SAFETY: any bits make either type.
-    let (mut places, mut spare) = unsafe { room[..keys.len()].align_to_mut::<u32>() }.1.split_at_mut(keys.len());
+    // SAFETY: a word is two places, and any bits make either.
+    let both = unsafe { std::slice::from_raw_parts_mut(room[..keys.len()].as_mut_ptr().cast::<u32>(), 2 * keys.len()) };
+    let (mut places, mut spare) = both.split_at_mut(keys.len());
     places.iter_mut().zip(0..).for_each(|(place, i)| *place = i);
     let differing = differing_bits(keys);
-    // The four leading bytes mostly tell all keys apart, or nearly all.
-    let mut lowest = (differing | 1).ilog2().saturating_sub(24) / 8;
-    loop {
-        for shift in (lowest..8).map(|byte| 8 * byte).filter(|shift| (differing >> shift) as u8 != 0) {
-            // SAFETY: the places are only ever reordered.
-            unsafe { sort_by_byte(keys, shift, places, spare) };
-            (places, spare) = (spare, places);
-        }
-        if lowest == 0 || finish_by_inserting(keys, places) {
-            return [places, spare];
-        }
-        lowest = 0;
+    for shift in (0..8).map(|byte| 8 * byte).filter(|shift| (differing >> shift) as u8 != 0) {
+        // SAFETY: the places are only ever reordered.
+        unsafe { sort_by_byte(keys, shift, places, spare) };
+        (places, spare) = (spare, places);
     }
+    [places, spare]
 }
 
 /// Keeps the order of ties.
 ///
 /// # Safety
 /// `from` has the place of each key once, and `to` is as long.
-#[inline(never)]
 unsafe fn sort_by_byte(keys: &[u64], shift: u32, from: &[u32], to: &mut [u32]) {
     let (digit, mut starts, mut total) = (|key: u64| usize::from((key >> shift) as u8), [0_u32; 256], 0);
     for &key in keys {
@@ -49,19 +42,4 @@ unsafe fn sort_by_byte(keys: &[u64], shift: u32, from: &[u32], to: &mut [u32]) {
             *start += 1;
         }
     }
-}
-
-/// An insertion sort that gives up, and returns false, once it has made a move for each key.
-fn finish_by_inserting(keys: &[u64], places: &mut [u32]) -> bool {
-    let mut moves = 0;
-    for mut i in 1..places.len() {
-        while i > 0 && keys[places[i - 1] as usize] > keys[places[i] as usize] {
-            places.swap(i - 1, i);
-            (i, moves) = (i - 1, moves + 1);
-        }
-        if moves > places.len() {
-            return false;
-        }
-    }
-    true
 }

@@ -34,7 +34,7 @@ pub fn list(rows: usize, wanted: RangeInclusive<usize>, room: &mut [Comparator])
     let (mut is_needed, mut first) = ([false; MOST_TAPS + 1], len);
     is_needed[wanted].fill(true);
     for i in (0..len).rev() {
-        let [low, high] = room[i].map(usize::from);
+        let [low, high] = [usize::from(room[i][0]), usize::from(room[i][1])];
         if is_needed[low] || is_needed[high] {
             (is_needed[low], is_needed[high], first) = (true, true, first - 1);
             room[first] = room[i];

@@ -52,7 +52,7 @@ const NO_RUN: usize = usize::MAX;
 struct Groups<'a> {
     runs: &'a [Run],
     /// For each number of taps, the last run.
-    lasts: [usize; MOST_TAPS + 1],
+    lasts: &'a [usize],
     stride: usize,
 }
 
@@ -61,7 +61,8 @@ impl<'a> Groups<'a> {
     fn new(view: &AxisView, scratch: &mut Scratch<'a>) -> Self {
         let (interior, stride) = (view.interior(), view.axis.windows.stride.clamp(1, view.src_len.max(1)));
         let runs = scratch.take::<Run>(view.dst_len.min(view.dst_len - interior.len() + 1));
-        let (mut lasts, mut run_count, mut dst) = ([NO_RUN; MOST_TAPS + 1], 0, 0);
+        let (lasts, mut run_count, mut dst) = (scratch.take(view.most_taps() + 1), 0, 0);
+        lasts.fill(NO_RUN);
         while dst < view.dst_len {
             let Span { first, count } = view.taps(dst);
             let added = if interior.contains(&dst) { interior.end - dst } else { 1 };
@@ -76,63 +77,63 @@ impl<'a> Groups<'a> {
         }
         Self { runs, lasts, stride }
     }
+}
 
-    /// Calls `visit` with the first result, the length and the first tap of each run of windows with `taps` taps.
-    #[inline(always)]
-    fn for_runs(&self, taps: usize, mut visit: impl FnMut(usize, usize, usize)) {
-        let mut next = self.lasts[taps];
-        while let Some(&[dst, len, first, previous]) = self.runs.get(next) {
-            visit(dst, len, first);
+/// Finds the windows of a tile that have one shape.
+struct Finder<'a> {
+    pass: &'a Pass<'a>,
+    groups: [Groups<'a>; 3],
+    /// Of the shape, on each axis.
+    spans: [Span; 3],
+    adjacent: Pieces,
+    /// For pixels that fit a vector, and have others between them.
+    spread: Option<Pieces>,
+}
+
+impl Finder<'_> {
+    /// Adds those whose first taps and whose results lie in these lines of `axis`.
+    fn add(&self, batch: &mut Batch, axis: usize, src_line: usize, dst_line: usize) {
+        let (groups, view, inner) = (&self.groups[axis], &self.pass.views[axis], self.pass.inner);
+        let mut next = groups.lasts[self.spans[axis].count];
+        while let Some(&[dst, len, first, previous]) = groups.runs.get(next) {
+            let (src, dst) = (src_line * view.src_len + first, dst_line * view.dst_len + dst);
+            let whole_run =
+                if groups.stride == 1 { Some((&self.adjacent, inner)) } else { self.spread.as_ref().zip(Some(1)) };
+            match whole_run {
+                Some((layout, pieces)) if axis == 2 => batch.add([src * inner, dst * inner], len * pieces, layout),
+                _ => {
+                    for (src, dst) in (0..len).map(|i| (src + i * groups.stride, dst + i)) {
+                        if axis == 2 {
+                            batch.add([src * inner, dst * inner], inner, &self.adjacent);
+                        } else {
+                            self.add(batch, axis + 1, src, dst);
+                        }
+                    }
+                }
+            }
             next = previous;
         }
-    }
-
-    /// Calls `visit` with the result and the first tap of each window with `taps` taps.
-    #[inline(never)]
-    fn for_windows(&self, taps: usize, visit: &mut dyn FnMut(usize, usize)) {
-        self.for_runs(taps, |dst, len, first| (0..len).for_each(|i| visit(dst + i, first + i * self.stride)));
     }
 }
 
 pub fn pool(order: &Order, pass: &Pass, keys: &Keys, y: &mut [u8], mut scratch: Scratch) {
-    let [d, h, w] = &pass.views;
+    let ([d, h, w], size, inner) = (&pass.views, keys.width as usize, pass.inner);
     let groups = [Groups::new(d, &mut scratch), Groups::new(h, &mut scratch), Groups::new(w, &mut scratch)];
-    let [slices, rows, columns] = &groups;
-    let (size, inner) = (keys.width as usize, pass.inner);
-    let adjacent = Pieces::new(1, 1, size);
-    let pixels = (inner * size <= VECTOR_BYTES).then(|| Pieces::new(inner, inner * columns.stride, size));
-
-    let kinds = pass.views.each_ref().map(|view| view.most_taps() + 1);
-    for shape in 0..kinds[0] * kinds[1] * kinds[2] {
-        let taps = [shape / kinds[2] / kinds[1], shape / kinds[2] % kinds[1], shape % kinds[2]];
-        if (0..3).any(|i| groups[i].lasts[taps[i]] == NO_RUN) {
-            continue;
+    let spread = (inner * size <= VECTOR_BYTES).then(|| Pieces::new(inner, inner * groups[2].stride, size));
+    let spans = [Span { first: 0, count: 0 }; 3];
+    let mut finder = Finder { pass, groups, spans, adjacent: Pieces::new(1, 1, size), spread };
+    'shapes: loop {
+        if finder.groups.iter().zip(&finder.spans).all(|(groups, span)| groups.lasts[span.count] != NO_RUN) {
+            let mut batch = Batch::new(order, keys, &Cells::new(pass, 0, 0, finder.spans), y, scratch.lend());
+            (0..pass.outer).for_each(|plane| finder.add(&mut batch, 0, plane, plane));
+            batch.flush();
         }
-        let window = Cells::new(pass, 0, 0, taps.map(|count| Span { first: 0, count }));
-        let mut batch = Batch::new(order, keys, &window, y, scratch.lend());
-        // Windows without a cell read nothing, and may lie anywhere.
-        let src_pitch = if window.len() == 0 { 0 } else { inner };
-        let mut add_line = |src_line: usize, dst_line: usize| {
-            columns.for_runs(taps[2], |dst, len, first| {
-                let at = |i: usize| {
-                    let (src, dst) =
-                        (src_line * w.src_len + first + i * columns.stride, dst_line * w.dst_len + dst + i);
-                    [src * src_pitch, dst * inner]
-                };
-                match &pixels {
-                    _ if columns.stride == 1 => batch.add(at(0), len * inner, &adjacent),
-                    Some(pixels) => batch.add(at(0), len, pixels),
-                    None => (0..len).for_each(|i| batch.add(at(i), inner, &adjacent)),
-                }
-            })
-        };
-        for plane in 0..pass.outer {
-            slices.for_windows(taps[0], &mut |slice, first_slice| {
-                let (src, dst) =
-                    ((plane * d.src_len + first_slice) * h.src_len, (plane * d.dst_len + slice) * h.dst_len);
-                rows.for_windows(taps[1], &mut |row, first_row| add_line(src + first_row, dst + row));
-            });
+        for (span, view) in finder.spans.iter_mut().zip(&pass.views) {
+            span.count = if span.count < view.most_taps() { span.count + 1 } else { 0 };
+            if span.count > 0 {
+                continue 'shapes;
+            }
         }
-        batch.flush();
+        return;
     }
 }

@@ -80,15 +80,20 @@ impl<'a> Table<'a> {
         let (from, steps) = (&from[start..], len.div_ceil(to_step));
         assert!(offsets.len() == self.rows && at + len <= self.capacity() && len > 0);
         assert!(last + (steps - 1) * from_step + VECTOR_BYTES <= from.len());
-        let mut row = self.bytes[at..].as_mut_ptr();
-        for &offset in offsets {
-            let (mut from, mut to, end) = (from.as_ptr().wrapping_add(offset.min(*last)), row, row.wrapping_add(len));
+        // Two rows share each loop. With an odd number, the last row gets a copy too.
+        let (mut row, pitch) = (self.bytes[at..].as_mut_ptr(), self.pitch);
+        for pair in offsets.chunks(2) {
+            let [upper, lower] = [pair[0].min(*last), pair[pair.len() - 1].min(*last)];
+            let (mut from, mut to, end) = (from.as_ptr(), row, row.wrapping_add(len));
             while to < end {
-                // SAFETY: the load was checked for the last offset, and the row has a vector to spare.
-                unsafe { simd::store(to, simd::swizzle(simd::load(from), pattern)) };
+                // SAFETY: the loads were checked for the last offset, and both rows have a vector to spare.
+                unsafe {
+                    simd::store(to, simd::swizzle(simd::load(from.add(upper)), pattern));
+                    simd::store(to.add(pitch), simd::swizzle(simd::load(from.add(lower)), pattern));
+                }
                 (from, to) = (from.wrapping_add(from_step), to.wrapping_add(to_step));
             }
-            row = row.wrapping_add(self.pitch);
+            row = row.wrapping_add(2 * pitch);
         }
     }
 

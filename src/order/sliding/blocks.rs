@@ -4,12 +4,14 @@
 //! The axes of a block are reordered. Steps along axis 1 bring in the fewest cells, and those along axis 0 the most.
 //! For histograms, axis 1 is instead the shorter side of the window, since a result may sum all its columns.
 
-use super::histograms;
 use crate::dtype::Width;
-use crate::geometry::{Axis, AxisView, Pass, Span};
+use crate::geometry::{Axis, AxisView, Pass, Plan, Span};
 use crate::order::cells::Cells;
 use crate::order::{Order, Statistic};
 use crate::runtime::memory::Scratch;
+
+/// A histogram counts in 16 bits.
+const MOST_HISTOGRAM_TAPS: f64 = u16::MAX as f64;
 
 /// How blocks are cut from one axis.
 #[derive(Clone, Copy, Default)]
@@ -42,50 +44,40 @@ pub struct Block<'a> {
     pub dst_steps: [usize; 3],
 }
 
-impl Cut {
-    fn overlaps(&self) -> bool {
-        self.advance < self.taps
-    }
-
-    /// Whether a step brings in a smaller share of a window. Of axes without overlap, the longer makes better lines.
-    fn is_cheaper(&self, other: &Self) -> bool {
-        let rank = |cut: &Self| (cut.overlaps(), cut.taps / cut.advance, cut.taps);
-        rank(self) > rank(other)
-    }
-}
-
 impl Cuts {
     #[inline(never)]
-    pub fn new(order: &Order, axes: [&Axis; 3]) -> Self {
-        let mut cuts = [Cut::default(); 3];
-        for (i, axis) in axes.iter().enumerate() {
+    pub fn new(order: &Order, plan: &Plan) -> Self {
+        // The greater, the smaller the share of a window that a step brings in. Without overlap, length decides.
+        let (mut cuts, mut merits, mut overlapping) = ([Cut::default(); 3], [0; 3], 0);
+        for (i, axis) in plan.axes.iter().enumerate() {
             let (taps, period) = (axis.most_taps(), axis.cover_step());
             let advance = axis.windows.stride / (axis.windows.dilation / period);
-            let overlaps = axis.is_regular() && advance < taps && period < axis.out_size;
-            let (advance, period) = if overlaps { (advance, period) } else { (taps, 1) };
-            cuts[i] = Cut { axis: i, taps, advance, period, windows: 1, cells: taps };
-        }
-        for i in [0, 1, 0] {
-            if cuts[i].is_cheaper(&cuts[i + 1]) {
-                cuts.swap(i, i + 1);
+            (cuts[i], merits[i]) = (Cut { axis: i, taps, advance: taps, period: 1, windows: 1, cells: taps }, taps);
+            if axis.is_regular() && advance < taps && period < axis.out_size {
+                (cuts[i].advance, cuts[i].period) = (advance, period);
+                (merits[i], overlapping) = ((1 << 31) + taps / advance, overlapping + 1);
             }
         }
-        let overlapping = cuts.iter().filter(|cut| cut.overlaps()).count();
         let has_histograms = overlapping == 2
             && order.input.width() == Width::One
             && order.statistic != Statistic::Mode
-            && cuts.iter().fold(1, |taps: usize, cut| taps.saturating_mul(cut.taps)) <= histograms::MOST_TAPS;
-        if !(has_histograms && cuts[2].is_cheaper(&cuts[1])) {
-            cuts.swap(1, 2);
-        }
+            && plan.product(Axis::most_taps) <= MOST_HISTOGRAM_TAPS;
         // A block of small windows has enough cells to spread its fixed costs over.
         let least_cells = if has_histograms { 128 } else { [0, 1024, 48, 12][overlapping] };
-        for cut in cuts.iter_mut().filter(|cut| cut.overlaps()) {
-            let Axis { in_size, out_size, .. } = *axes[cut.axis];
-            let steps = ((2 * cut.taps).max(least_cells) / cut.advance).min((out_size - 1) / cut.period);
-            (cut.windows, cut.cells) = (steps + 1, (steps * cut.advance).saturating_add(cut.taps).min(in_size));
+        for (cut, axis) in cuts.iter_mut().zip(&plan.axes).filter(|(cut, _)| cut.advance < cut.taps) {
+            let steps = ((2 * cut.taps).max(least_cells) / cut.advance).min((axis.out_size - 1) / cut.period);
+            (cut.windows, cut.cells) = (steps + 1, (steps * cut.advance).saturating_add(cut.taps).min(axis.in_size));
         }
-        Self { cuts, has_histograms }
+
+        let mut sorted = [0, 1, 2];
+        for i in [0, 1, 0] {
+            if merits[sorted[i]] > merits[sorted[i + 1]] {
+                sorted.swap(i, i + 1);
+            }
+        }
+        let [worst, next, best] = sorted;
+        let [one, two] = if has_histograms && merits[best] > merits[next] { [next, best] } else { [best, next] };
+        Self { cuts: [cuts[worst], cuts[one], cuts[two]], has_histograms }
     }
 
     pub fn for_each_block(&self, pass: &Pass, mut scratch: Scratch, mut visit: impl FnMut(&Block, Scratch)) {
@@ -93,7 +85,7 @@ impl Cuts {
         'blocks: while plane < pass.outer {
             let (mut scratch, mut spans) = (scratch.lend(), [Span { first: 0, count: 0 }; 3]);
             let (mut windows, mut dst_steps) = ([&[][..]; 3], [0; 3]);
-            let mut dst = plane * (pass.dst_cells() / pass.outer);
+            let mut dst = plane * pass.views[0].dst_len * pass.cells_after(0);
             for (i, cut) in self.cuts.iter().enumerate() {
                 let (view, pitch) = (&pass.views[cut.axis], pass.cells_after(cut.axis));
                 let list = scratch.take(cut.windows.min((view.dst_len - firsts[i]).div_ceil(cut.period)));

@@ -17,8 +17,6 @@ use crate::simd::{self, Vector};
 /// For each half of a byte, how many cells have it or a lesser one.
 type Counts = [u16; 16];
 
-pub const MOST_TAPS: usize = u16::MAX as usize;
-
 /// The second level, and then the first.
 type Column = [Counts; 17];
 const BUCKETS: usize = 16;

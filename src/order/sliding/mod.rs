@@ -51,7 +51,7 @@ impl Sorted<'_> {
 }
 
 pub fn cost(order: &Order, plan: &Plan) -> f64 {
-    let Cuts { cuts, has_histograms } = &Cuts::new(order, plan.axes.each_ref());
+    let Cuts { cuts, has_histograms } = &Cuts::new(order, plan);
     if *has_histograms {
         return 30.0 + 10.0 * (cuts[0].taps * cuts[1].advance * cuts[2].advance) as f64;
     }
@@ -61,7 +61,7 @@ pub fn cost(order: &Order, plan: &Plan) -> f64 {
 }
 
 pub fn scratch_bytes(order: &Order, plan: &Plan, tile_cells: u64, results: u64) -> u64 {
-    let Cuts { cuts, has_histograms } = &Cuts::new(order, plan.axes.each_ref());
+    let Cuts { cuts, has_histograms } = &Cuts::new(order, plan);
     let (mut cells, mut windows) = (1, 0);
     for cut in cuts {
         (cells, windows) = (tile_cells.min(cells * cut.cells as u64), windows + results.min(cut.windows as u64));
@@ -70,9 +70,8 @@ pub fn scratch_bytes(order: &Order, plan: &Plan, tile_cells: u64, results: u64) 
     8 * windows + if *has_histograms { cuts[1].cells as u64 * histograms::COLUMN_BYTES } else { 26 * cells }
 }
 
-pub fn pool(order: &Order, pass: &Pass, keys: &Keys, picks: &mut Picks, scratch: Scratch) {
-    let [d, h, w] = &pass.views;
-    let cuts = &Cuts::new(order, [d.axis, h.axis, w.axis]);
+pub fn pool(order: &Order, plan: &Plan, pass: &Pass, keys: &Keys, picks: &mut Picks, scratch: Scratch) {
+    let cuts = &Cuts::new(order, plan);
     cuts.for_each_block(pass, scratch, |block, scratch| match order.statistic {
         Statistic::Quantile(q) if cuts.has_histograms => histograms::pool(q, keys, block, picks, scratch),
         statistic => sort_and_slide(statistic, keys, block, picks, scratch),
