@@ -3,7 +3,7 @@
 //! The deviations take two looks at a batch of windows while it is in the cache: one for the means, and one for the
 //! differences from them.
 
-use super::moments::{CENTRE_SCALE, Moments, divide, scale, take_off_mean};
+use super::moments::{CENTRE_SCALE, Moments, divide, products, scale, take_off_mean};
 use crate::dense::disjoint::batch::Batch;
 use crate::dense::disjoint::fold::Fold;
 use crate::dense::disjoint::lanes::Lanes;
@@ -16,36 +16,24 @@ use crate::simd::{self, Float, Vector};
 use std::marker::PhantomData;
 
 /// The planes of `dense/disjoint` that are alive at once.
-pub const PLANES: usize = 6;
+pub const PLANES: usize = 7;
 
-/// Σd² and Σd in float64, where d is a cell less the seed of its window.
+/// Σd² in float64, where d is a cell less the seed of its window. For cells of float64 it also keeps Σd.
 struct Differences<L>(PhantomData<L>);
-
-/// Those of float32 take two vectors, and those of float64 the first alone.
-type Wide = [Vector; 2];
 
 #[derive(Clone, Copy)]
 struct State {
     seeds: Vector,
-    wide_seeds: Wide,
-    squares: Wide,
-    sums: Wide,
-}
-
-#[inline(always)]
-fn widened<L: Lanes>(cells: Vector) -> Wide {
-    if L::BYTES == 4 { simd::f32_to_f64(cells) } else { [cells, cells] }
-}
-
-#[inline(always)]
-fn each(a: Wide, b: Wide, f: impl Fn(Vector, Vector) -> Vector) -> Wide {
-    [f(a[0], b[0]), f(a[1], b[1])]
+    /// Σd² of the low and of the high lanes of float32, or else Σd² and Σd.
+    sums: [Vector; 2],
+    /// Those of float32, as float64.
+    wide_seeds: [Vector; 2],
 }
 
 impl<L: Lanes> Reducer for Differences<L> {
     type Cell = L;
     type State = State;
-    const PLANES: &[Merge] = &[Merge::AddF64, Merge::AddF64];
+    const PLANES: &[Merge] = if L::BYTES == 4 { &[Merge::AddF64] } else { &[Merge::AddF64; 2] };
     /// So many round a sum too little to matter.
     const MOST_STEPS: usize = if L::BYTES == 4 { 1 << 14 } else { 1 << 10 };
     const FLIPS: bool = false;
@@ -53,34 +41,36 @@ impl<L: Lanes> Reducer for Differences<L> {
 
     #[inline(always)]
     fn start(seeds: Vector) -> State {
-        let zeros = simd::repeat(simd::zeros());
-        State { seeds, wide_seeds: widened::<L>(seeds), squares: zeros, sums: zeros }
+        State { seeds, sums: simd::repeat(simd::zeros()), wide_seeds: simd::f32_to_f64(seeds) }
     }
 
     #[inline(always)]
     fn step(state: State, cells: Vector, absent: Vector) -> State {
-        let cells = simd::xor(simd::and_not(simd::xor(cells, state.seeds), absent), state.seeds);
-        let sums = each(widened::<L>(cells), state.wide_seeds, f64::sub);
-        Self::join(state, State { squares: each(sums, sums, f64::mul), sums, ..state })
+        let sums = if L::BYTES == 4 {
+            let present = simd::xor(simd::and_not(simd::xor(cells, state.seeds), absent), state.seeds);
+            let [low, high] = simd::f32_to_f64(present);
+            let (low, high) = (f64::sub(low, state.wide_seeds[0]), f64::sub(high, state.wide_seeds[1]));
+            [f64::mul(low, low), f64::mul(high, high)]
+        } else {
+            let difference = simd::and_not(f64::sub(cells, state.seeds), absent);
+            [f64::mul(difference, difference), difference]
+        };
+        Self::join(state, State { sums, ..state })
     }
 
     #[inline(always)]
     fn join(a: State, b: State) -> State {
-        State { squares: each(a.squares, b.squares, f64::add), sums: each(a.sums, b.sums, f64::add), ..a }
+        State { sums: [f64::add(a.sums[0], b.sums[0]), f64::add(a.sums[1], b.sums[1])], ..a }
     }
 
     #[inline(always)]
-    fn spill(State { squares, sums, .. }: State, _: bool, to: &mut impl Planes) {
-        to.put(0, 0, squares[0]);
-        to.put(1, 0, sums[0]);
-        if L::BYTES == 4 {
-            to.put(0, 1, squares[1]);
-            to.put(1, 1, sums[1]);
-        }
+    fn spill(State { sums, .. }: State, _: bool, to: &mut impl Planes) {
+        to.put(0, 0, sums[0]);
+        if L::BYTES == 4 { to.put(0, 1, sums[1]) } else { to.put(1, 0, sums[1]) }
     }
 }
 
-/// Rounds `seeds` to the float type of the cells, and gives Σd² and Σd around those.
+/// Rounds `seeds` to the float type of the cells, and gives Σd² around those, and Σd if the cells are float64.
 #[inline(never)]
 fn differences<'s>(batch: &Batch, dtype: Dtype, seeds: &mut [f64], scratch: &mut Scratch<'s>) -> [&'s mut [f64]; 2] {
     let (fold, given): (&Fold, &[u8]) = if dtype == Dtype::Float64 {
@@ -95,7 +85,8 @@ fn differences<'s>(batch: &Batch, dtype: Dtype, seeds: &mut [f64], scratch: &mut
     };
     let [squares, sums, ..] = batch.reduce(fold, 2, simd::zeros(), given, scratch);
     // SAFETY: any bits make a float64.
-    unsafe { [&mut squares.align_to_mut().1[..seeds.len()], &mut sums.align_to_mut().1[..seeds.len()]] }
+    let (squares, sums) = unsafe { (squares.align_to_mut().1, sums.align_to_mut().1) };
+    [&mut squares[..seeds.len()], sums.get_mut(..seeds.len()).unwrap_or_default()]
 }
 
 fn bytes_of<T: Float>(cells: &[T]) -> &[u8] {
@@ -129,15 +120,25 @@ pub fn find_moments(batch: &Batch, dtype: Dtype, counts_cells: bool, moments: &m
     }
     let deviations = part(batch, moments.deviations);
     if !deviations.is_empty() {
-        // A mean is rounded, but Σd tells by how much, and is exact for a constant window.
-        let seeds = deviations;
-        seeds.copy_from_slice(means);
+        let (seeds, errors) = (scratch.take(means.len()), scratch.take(means.len()));
+        scale(means, 1.0, seeds);
         let [squares, sums] = differences(batch, dtype, seeds, &mut scratch);
-        let errors = scratch.take(sums.len());
-        divide(sums, counts, errors);
-        update_with(seeds, errors, f64::add);
+        // How far each seed is from the true mean, which is exact for a constant window.
+        if sums.is_empty() {
+            scale(means, 1.0, errors);
+            add(seeds, -1.0, errors);
+        } else {
+            divide(sums, counts, errors);
+        }
+        add(errors, 1.0, seeds);
         scale(seeds, CENTRE_SCALE, part(batch, moments.centres));
-        take_off_mean(squares, sums, errors, scratch);
-        seeds.copy_from_slice(squares);
+        scale(squares, 1.0, deviations);
+        take_off_mean(deviations, products(errors, counts, &mut scratch), errors, scratch);
     }
+}
+
+/// Adds `from` times `factor` to `to`.
+#[inline(never)]
+fn add(from: &[f64], factor: f64, to: &mut [f64]) {
+    update_with(to, from, |to, from| f64::add(to, f64::mul(from, f64::constant(factor))));
 }

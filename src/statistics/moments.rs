@@ -1,7 +1,7 @@
 //! The sums that describe each window, and the statistics that follow from them.
 
 use crate::dense::ops::missing::{mark_empty_windows, step_off};
-use crate::dense::parts::elementwise::{apply, fill, for_each_vector, map, update, update_with};
+use crate::dense::parts::elementwise::{apply, fill, for_each_vector, update_with};
 use crate::dtype::Dtype;
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
@@ -32,9 +32,14 @@ pub fn at_least_one(counts: Vector) -> Vector {
 }
 
 /// Writes `from` times `factor`, unless `to` is empty.
-#[inline(never)]
 pub fn scale(from: &[f64], factor: f64, to: &mut [f64]) {
-    map(&from[..to.len()], to, |cells| f64::mul(cells, f64::constant(factor)));
+    multiply(Some(&from[..to.len()]), factor, to);
+}
+
+/// Without `from`, it multiplies `to` itself.
+#[inline(never)]
+pub fn multiply(from: Option<&[f64]>, factor: f64, to: &mut [f64]) {
+    apply(from, from, to, |cells, _| f64::mul(cells, f64::constant(factor)));
 }
 
 /// Writes the means, unless that is empty.
@@ -82,8 +87,7 @@ pub fn count_taps(pass: &Pass, counts: &mut [f64]) {
     for (row, counts) in (1..).zip(others.chunks_exact_mut(first_row.len())) {
         scale(first_row, rows_of(row), counts);
     }
-    let rows = f64::constant(rows_of(0));
-    update(first_row, |columns| f64::mul(columns, rows));
+    multiply(None, rows_of(0), first_row);
 }
 
 /// What turns moments into statistics.

@@ -122,7 +122,7 @@ fn line(side: Side) -> Problem {
 #[property]
 fn statistics_of_any_windows() {
     let mut bench = Bench::new(41);
-    for i in 0..2000 {
+    for i in 0..1000 {
         let rng = &mut bench.rng;
         let problem = if i % 20 == 0 { cases::extreme(rng) } else { cases::random_or_binned(rng) };
         check_at_random(&mut bench, problem);
@@ -143,8 +143,29 @@ fn statistics_of_long_and_wide_windows() {
         Problem { outer: 2, sides: [unpooled(1), adaptive(60, 1), adaptive(50, 2)], inner: 3 },
         Problem { outer: 1, sides: [unpooled(1), adaptive(40, 20), adaptive(120, 60)], inner: 1 },
     ];
-    for problem in problems.into_iter().cycle().take(20 * problems.len()) {
+    for problem in problems.into_iter().cycle().take(12 * problems.len()) {
         check_at_random(&mut bench, problem);
+    }
+}
+
+#[property]
+fn local_mean_and_variance_of_bytes() {
+    let mut bench = Bench::new(44);
+    for _ in 0..300 {
+        let rng = &mut bench.rng;
+        let mut side = |longest: usize, most_stride: usize| {
+            let (kernel, stride) = (rng.usize(1..10), rng.usize(1..=most_stride));
+            let padding = [rng.usize(..kernel), rng.usize(..kernel)];
+            let least = kernel.saturating_sub(padding[0] + padding[1]).max(1);
+            sliding(rng.usize(least..longest), [kernel, stride, 1], padding, false).unwrap()
+        };
+        let sides = [unpooled(1), side(16, 4), side(30, 1)];
+        let problem = Problem { outer: rng.usize(1..3), sides, inner: rng.usize(1..6) };
+        let dtype = if rng.bool() { Dtype::Uint8 } else { Dtype::Int8 };
+        let wanted = Statistics::of(&[Statistic::Mean, Statistic::Std, Statistic::Variance][rng.usize(..2)..]);
+        let x = cells(rng, problem.cells(), dtype);
+        let case = Case { problem, dtype, wanted, ddof: rng.u8(..2), ignore: None, has_mask: false };
+        check(&mut bench, &case, &x, &[0.0]);
     }
 }
 

@@ -72,6 +72,18 @@ test('inputs of many tiles, and windows that go in two steps', () => {
   check(image, { kernel: 250, stride: 50, stats: ['variance', 'argmin', 'count'] });
 });
 
+test('the local mean and variance of bytes, up to windows whose squares fill 32 bits', () => {
+  const stats = ['mean', 'std', 'variance'];
+  for (const Type of [Uint8Array, Int8Array]) {
+    const image = randomTensor([150, 201, 3], { Type, layout: 'HWC', special: 0.3 });
+    check(image, { kernel: [2, 3], stride: 1, padding: 'same', ddof: 1, stats });
+    for (const [bright, dark] of Type === Int8Array ? [[127, -128]] : [[255, 254]]) {
+      const data = Type.from({ length: 256 * 260 }, (_, i) => (i % 260 === 259 && i < 999 ? dark : bright));
+      check({ data, shape: [256, 260], layout: 'HW' }, { kernel: 256, stride: 1, stats });
+    }
+  }
+});
+
 test('a variance does not cancel, and is 0 for a constant window', () => {
   const random = seededRandom(5);
   for (const [Type, level, noise] of [

@@ -59,17 +59,17 @@ const sameType = (type: CellType) => type;
 const int32 = () => INT32;
 
 /** What the kernels call each statistic, and its type for a type of x. */
-const STATISTICS: Record<StatName, [Statistic, (type: CellType) => CellType]> = {
-  min: [Statistic.Min, sameType],
-  max: [Statistic.Max, sameType],
-  argmin: [Statistic.ArgMin, int32],
-  argmax: [Statistic.ArgMax, int32],
-  mean: [Statistic.Mean, realType],
-  rms: [Statistic.Rms, realType],
-  variance: [Statistic.Variance, realType],
-  std: [Statistic.Std, realType],
-  sum: [Statistic.Sum, (type) => (isFloat(type) ? type : FLOAT64)],
-  count: [Statistic.Count, int32],
+const STATISTICS: Record<StatName, { code: Statistic; typeFor: (type: CellType) => CellType }> = {
+  min: { code: Statistic.Min, typeFor: sameType },
+  max: { code: Statistic.Max, typeFor: sameType },
+  argmin: { code: Statistic.ArgMin, typeFor: int32 },
+  argmax: { code: Statistic.ArgMax, typeFor: int32 },
+  mean: { code: Statistic.Mean, typeFor: realType },
+  rms: { code: Statistic.Rms, typeFor: realType },
+  variance: { code: Statistic.Variance, typeFor: realType },
+  std: { code: Statistic.Std, typeFor: realType },
+  sum: { code: Statistic.Sum, typeFor: (type) => (isFloat(type) ? type : FLOAT64) },
+  count: { code: Statistic.Count, typeFor: int32 },
 };
 
 const NAMES = /* @__PURE__ */ Object.keys(STATISTICS) as StatName[];
@@ -113,7 +113,8 @@ function readOutTensors(given: unknown, names: readonly StatName[]): unknown[] {
 export function statistics(kernels: Kernels, given: unknown, givenOptions: unknown): unknown {
   const options = readOptions('statsPool', givenOptions, OPTIONS);
   const x = readInput('x', given, ANY_TYPE, options);
-  const [names, ddof] = [readNames(options.stats), readDdof(options.ddof)];
+  const names = readNames(options.stats);
+  const ddof = readDdof(options.ddof);
   if (names.includes('argmin') || names.includes('argmax')) checkIndexable('x', x);
   const windows = readWindows(x, options);
   const missing = readMissing(options, x);
@@ -121,22 +122,28 @@ export function statistics(kernels: Kernels, given: unknown, givenOptions: unkno
   const outTensors = out === undefined ? [] : readOutTensors(out, names);
   const outs = outTensors.map((tensor, i) => readOut(`out.${names[i]}`, tensor, windows.output));
 
-  const [storage, others] = [readStorage(options), [x, missing.mask]];
-  const targets = names.map((name, i) => {
-    const target = new Target(kernels, STATISTICS[name][1](x.type), windows.output, storage, outs[i], others);
-    if (outs[i]) others.push(outs[i].operand);
-    return target;
-  });
+  const storage = readStorage(options);
+  const others = [x, missing.mask];
+  const codes: Statistic[] = [];
+  const targets: Target[] = [];
+  for (let i = 0; i < names.length; i++) {
+    const { code, typeFor } = STATISTICS[names[i]];
+    const own = outs[i];
+    codes.push(code);
+    targets.push(new Target(kernels, typeFor(x.type), windows.output, storage, own, others));
+    if (own) others.push(own.operand);
+  }
   if (targets[0].cells > 0) {
     let wanted = 0;
-    const byCode: Target[] = [];
-    for (let i = 0; i < names.length; i++) {
-      const [code] = STATISTICS[names[i]];
+    const ordered: Target[] = [];
+    for (let code = 0; code < NAMES.length; code++) {
+      const i = codes.indexOf(code);
+      if (i < 0) continue;
       wanted |= 1 << code;
-      byCode[code] = targets[i];
+      ordered.push(targets[i]);
     }
     kernels.setCells(windows, missing);
-    runDense(kernels, [x], byCode.filter(Boolean), (engine) => engine.poolStatistics(wanted, ddof), Slot.Statistic);
+    runDense(kernels, [x], ordered, (engine) => engine.poolStatistics(wanted, ddof), Slot.Statistic);
   }
 
   const results: Record<string, unknown> = {};

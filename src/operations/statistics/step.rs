@@ -1,24 +1,19 @@
-//! Several statistics of each window, from one trip through x.
-//!
-//! A first step leaves its moments unfinished, each under the statistic that it is for: Σx² under `Rms`, Σ(x − mean)²
-//! under `Std`, and under `Mean` the centres that those are merged by.
+//! One step of any statistics: the only one, or one of two.
 
-use super::operation::{Needs, Operation, Stage, TwoSteps};
-use super::{Call, Input};
-use crate::Error;
+use super::asked::{Asked, seen_type};
 use crate::dense;
 use crate::dense::disjoint::{Cells, Extreme, Mask, Winners};
 use crate::dense::ops::argmax::Positions;
 use crate::dense::ops::missing::mark_empty_windows;
-use crate::dense::parts::elementwise::update;
 use crate::dtype::{Dtype, Plain};
 use crate::geometry::{Axis, Extents, Pass, Plan};
+use crate::operations::Input;
+use crate::operations::operation::{Needs, Operation, Stage};
 use crate::runtime::memory::Scratch;
-use crate::runtime::staging::{Name, Operand, Tensor, Tile, widen};
-use crate::simd::Float;
+use crate::runtime::staging::{Name, Operand, Tile, widen};
 use crate::statistics::Statistic::{self, ArgMax, ArgMin, Count, Max, Mean, Min, Rms, Std, Sum, Variance};
 use crate::statistics::general::{self, Parts, Precision};
-use crate::statistics::moments::{Finish, Moments, are_finite, count_taps};
+use crate::statistics::moments::{Finish, Moments, are_finite, count_taps, multiply};
 use crate::statistics::{Statistics, disjoint, spread};
 use std::rc::Rc;
 
@@ -28,110 +23,40 @@ const SPREADS: Statistics = Statistics::of(&[Variance, Std]);
 const SQUARED: Statistics = Statistics::of(&[Rms, Variance, Std]);
 const MOMENTS: Statistics = Statistics::of(&[Mean, Rms, Variance, Std, Sum, Count]);
 
-/// Up to here, the sums of `dense::disjoint` are exact for integers.
-const MOST_DISJOINT_TAPS: f64 = (1 << 20) as f64;
+/// The most that `dense::disjoint` sums in one step. Only lists of edges leave such windows whole.
+const MOST_DISJOINT_TAPS: f64 = (1 << 23) as f64;
+/// Up to here, passes sum squares faster than it does.
+const FEW_TAPS: f64 = 32.0;
 
-impl Call<'_> {
-    /// `results` begins with a tensor for each statistic that is wanted, in the order of `Statistic`.
-    pub fn statistics(
-        &mut self,
-        plan: &Plan,
-        x: Input,
-        wanted: Statistics,
-        ddof: u8,
-        results: &[Tensor],
-    ) -> Result<(), Error> {
-        let (plan, stored) = (&plan.merged(), x.tensor.dtype);
-        let partials = partials_for(wanted);
-        let step = |stage, own: &Plan, scales, earlier| {
-            let taps = if stage == Stage::First { own } else { plan }.product(Axis::most_taps);
-            let precision = Precision { stored, taps, scales };
-            let is_disjoint = stage != Stage::Second && taps <= MOST_DISJOINT_TAPS && dense::disjoint::fits(own);
-            let seen = match (is_disjoint, wanted.meets(SQUARED)) {
-                (true, false) => stored,
-                (true, true) => stored.as_float(),
-                (false, _) => Dtype::Float64,
-            };
-            let pooled_axes = own.axes.iter().filter(|axis| !axis.is_identity()).count();
-            let results = results.to_vec();
-            Rc::new(Step {
-                stage,
-                x,
-                wanted,
-                results,
-                partials,
-                ddof,
-                precision,
-                is_disjoint,
-                seen,
-                earlier,
-                pooled_axes,
-            })
-        };
-        self.execute(&|schedule| {
-            schedule.add_forward(plan, step(Stage::Only, plan, [1.0; 2], stored), &|[first, second]| {
-                // Dividing by a power of two is exact, and keeps the sum of a part from overflowing.
-                let taps = first.product(Axis::most_taps) as u64;
-                let scale = if stored == Dtype::Float64 { taps.next_power_of_two() as f64 } else { 1.0 };
-                let first = step(Stage::First, first, [1.0, scale], stored);
-                let partials = partials.iter().map(|statistic| first.seen_type(statistic)).collect();
-                TwoSteps { second: step(Stage::Second, second, [scale, 1.0], first.seen), first, partials }
-            })
-        })
-    }
-}
-
-/// What a first step writes.
-fn partials_for(wanted: Statistics) -> Statistics {
-    const NEEDED: [Statistics; 10] = [
-        Statistics::of(&[Min]),
-        Statistics::of(&[Max]),
-        Statistics::of(&[Min, ArgMin]),
-        Statistics::of(&[Max, ArgMax]),
-        Statistics::of(&[Sum]),
-        Statistics::of(&[Rms]),
-        Statistics::of(&[Mean, Std]),
-        Statistics::of(&[Mean, Std]),
-        Statistics::of(&[Sum]),
-        Statistics::of(&[]),
-    ];
-    wanted.iter().fold(Statistics::of(&[Count]), |all, statistic| Statistics(all.0 | NEEDED[statistic as usize].0))
-}
-
-struct Step {
-    stage: Stage,
+pub struct Step {
     x: Input,
-    wanted: Statistics,
-    results: Vec<Tensor>,
+    asked: Asked,
+    stage: Stage,
     partials: Statistics,
-    ddof: u8,
     precision: Precision,
     /// Whether it runs on the kernels for windows that do not overlap.
     is_disjoint: bool,
     /// The type in which it sees x and its extremes, and that in which a first step wrote them.
-    seen: Dtype,
+    pub seen: Dtype,
     earlier: Dtype,
     pooled_axes: usize,
 }
 
 impl Operation for Step {
     fn operands(&self) -> Vec<Operand> {
-        let mut operands = self.x.operands(self.stage, self.seen, &[]);
-        if let Some(mask) = operands.get_mut(1) {
+        let mut operands = self.asked.operands(&self.x, self.stage, self.seen, Dtype::Float64);
+        if let Some(mask) = operands.get_mut(1).filter(|operand| operand.name == Name::Mask) {
             mask.seen = self.mask_type();
-        }
-        for (statistic, &tensor) in self.wanted.iter().zip(&self.results).filter(|_| self.stage != Stage::First) {
-            operands.push(Operand::new(Name::Statistic(statistic as u8), tensor, self.seen_type(statistic)));
         }
         operands
     }
 
     fn needs(&self) -> Needs {
-        let has_indices = self.wanted.meets(INDICES) && !self.is_disjoint;
+        let has_indices = self.asked.wanted.meets(INDICES) && !self.is_disjoint;
         let mut needs = Needs { computed: self.seen, is_simple: self.is_disjoint, ..self.x.disjoint_needs() };
         if self.may_go_by_passes() {
             let extremes = 1 + if has_indices { general::WINNER_BUFFERS } else { general::EXTREME_BUFFERS };
-            let merging = if self.wanted.meets(SPREADS) { spread::buffers(self.pooled_axes) } else { 0 };
+            let merging = if self.asked.wanted.meets(SPREADS) { spread::buffers(self.pooled_axes) } else { 0 };
             needs.buffers = 1 + extremes.max(general::MOMENT_BUFFERS + merging);
             needs.passes = 1 + usize::from(has_indices);
         }
@@ -145,7 +70,7 @@ impl Operation for Step {
         if self.is_disjoint {
             bytes += dense::disjoint::scratch_bytes(extents.x[4], disjoint::PLANES);
         }
-        if self.wanted.meets(SPREADS) {
+        if self.asked.wanted.meets(SPREADS) {
             bytes += spread::table_bytes(plan.axes.iter().map(Axis::most_taps).max().unwrap_or(1));
         }
         bytes
@@ -161,13 +86,58 @@ impl Operation for Step {
             self.by_passes(pass, tile, &mut moments, scratch);
         }
         if self.stage != Stage::First {
-            let finish = Finish { ignore: self.x.ignore, ddof: self.ddof, real: self.precision.stored.as_float() };
+            let finish =
+                Finish { ignore: self.x.ignore, ddof: self.asked.ddof, real: self.precision.stored.as_float() };
             moments.finish(finish, self.write(tile, Variance));
         }
     }
 }
 
 impl Step {
+    /// A step by the plan `own`, whose results sum up the windows of `whole`. Between two steps, sums are divided by
+    /// `scale` and extremes have the type `earlier`.
+    #[inline(never)]
+    pub fn new(
+        x: &Input,
+        asked: &Asked,
+        stage: Stage,
+        [own, whole]: [&Plan; 2],
+        scale: f64,
+        earlier: Dtype,
+    ) -> Rc<Self> {
+        let (stored, taps) = (x.tensor.dtype, whole.product(Axis::most_taps));
+        let scales = if stage == Stage::First { [1.0, scale] } else { [scale, 1.0] };
+        let precision = Precision { stored, taps, scales };
+        let sums_squares =
+            if asked.wanted.meets(SPREADS) { precision.has_exact_squares() } else { asked.wanted.has(Rms) };
+        let suits_batches =
+            taps <= MOST_DISJOINT_TAPS && !precision.has_vast_sums() && !(sums_squares && taps <= FEW_TAPS);
+        let is_disjoint = stage != Stage::Second && suits_batches && dense::disjoint::fits(own);
+        let seen = match (is_disjoint, asked.wanted.meets(SQUARED)) {
+            (true, false) => stored,
+            (true, true) => stored.as_float(),
+            (false, _) => Dtype::Float64,
+        };
+        let pooled_axes = own.axes.iter().filter(|axis| !axis.is_identity()).count();
+        Rc::new(Self {
+            x: *x,
+            asked: *asked,
+            stage,
+            partials: asked.partials(),
+            precision,
+            is_disjoint,
+            seen,
+            earlier,
+            pooled_axes,
+        })
+    }
+
+    pub fn partial_types(&self) -> Vec<Dtype> {
+        let mut types = Vec::new();
+        self.partials.iter().for_each(|statistic| types.push(seen_type(statistic, self.seen, Dtype::Float64)));
+        types
+    }
+
     fn in_batches(&self, pass: &Pass, tile: &Tile, moments: &mut Moments, mut scratch: Scratch) {
         let mask =
             self.x.mask.map(|mask| Mask { cells: tile.read(Name::Mask), dtype: self.mask_type(), planes: mask.planes });
@@ -194,8 +164,7 @@ impl Step {
         if !self.may_go_by_passes() {
             return;
         }
-        let factor = f64::constant(1.0 / self.precision.scales[1]);
-        update(moments.sums, |sums| f64::mul(sums, factor));
+        multiply(None, 1.0 / self.precision.scales[1], moments.sums);
         if are_finite(moments.sums) && are_finite(moments.deviations) {
             return;
         }
@@ -242,21 +211,12 @@ impl Step {
     }
 
     fn may_go_by_passes(&self) -> bool {
-        !self.is_disjoint || (self.precision.stored == Dtype::Float64 && self.wanted.meets(MOMENTS))
+        !self.is_disjoint || (self.precision.stored == Dtype::Float64 && self.asked.wanted.meets(MOMENTS))
     }
 
     /// The type in which it sees the mask.
     fn mask_type(&self) -> Dtype {
         self.x.mask.filter(|_| !self.may_go_by_passes()).map_or(Dtype::Float64, |mask| mask.tensor.dtype)
-    }
-
-    /// The type in which the kernels write it.
-    fn seen_type(&self, statistic: Statistic) -> Dtype {
-        match statistic {
-            ArgMin | ArgMax => Dtype::Int32,
-            Min | Max => self.seen,
-            Mean | Rms | Variance | Std | Sum | Count => Dtype::Float64,
-        }
     }
 
     /// The number of a partial result, or one that none has.
@@ -279,8 +239,8 @@ impl Step {
 
     /// The moments that this step needs: in its results where they have one, and else in up to four buffers.
     fn moments<'t, 's: 't>(&self, tile: &'t Tile, outputs: usize, scratch: &mut Scratch<'s>) -> Moments<'t> {
-        let (is_first, has_spread) = (self.stage == Stage::First, self.wanted.meets(SPREADS));
-        let has_counts = self.wanted.meets(MOMENTS) || (self.x.ignore.is_some() && !self.is_disjoint);
+        let (is_first, has_spread) = (self.stage == Stage::First, self.asked.wanted.meets(SPREADS));
+        let has_counts = self.asked.wanted.meets(MOMENTS) || (self.x.ignore.is_some() && !self.is_disjoint);
         let has_sums = self.partials.has(Sum)
             || (has_spread
                 && (self.is_disjoint || (self.stage != Stage::Second && self.precision.has_exact_squares())));
