@@ -28,12 +28,8 @@ pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
     let (dtype, [_, height, width]) = (x.tensor.dtype, &plan.axes);
     let has_many_channels = plan.inner * dtype.bytes() >= 64;
     let is_small = plan.inner == 1 && plan.product(Axis::most_taps) < 32.0;
-    // The general kernels scan long runs of pixels that straddle vectors, and gather the taps of single float64 cells.
-    let is_awkward = match width.most_taps() {
-        33.. => !VECTOR_BYTES.is_multiple_of(plan.inner * dtype.bytes()),
-        3.. => plan.inner == 1 && dtype == Dtype::Float64,
-        _ => false,
-    };
+    // The general kernels are slow on long runs of pixels that straddle vectors.
+    let is_awkward = width.most_taps() > 32 && !VECTOR_BYTES.is_multiple_of(plan.inner * dtype.bytes());
     let is_quicker = match task {
         // The general kernels set up a loop for each bin of a row.
         _ if !width.is_regular() && !width.is_in_pieces() && height.most_taps() == 1 && !has_many_channels => true,
@@ -43,7 +39,7 @@ pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
             x.may_lack_cells() || task == Task::Winners || dtype.bytes() == 4 || is_long
         }
         Task::Means if has_many_channels => {
-            x.mask.is_some() && x.ignore.is_none() && dtype == Dtype::Float32 && disjoint::suits_pixels(plan.inner)
+            x.ignore.is_some() || (x.mask.is_some() && dtype == Dtype::Float32 && disjoint::suits_pixels(plan.inner))
         }
         Task::Means => x.may_lack_cells() || is_awkward,
         Task::Extremes => !has_many_channels && (x.mask.is_some() || (x.ignore.is_some() && !is_small) || is_awkward),

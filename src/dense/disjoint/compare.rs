@@ -44,7 +44,9 @@ impl Batch<'_> {
         let (windows, width, pixel_bytes) = (self.windows, self.widest, source.pixel_bytes);
         let taps = self.slabs * self.rows * width;
         let is_nearly_even = self.narrowest > 0 && width - self.narrowest <= 1;
-        if !is_nearly_even || !(1..=MOST_TAPS).contains(&taps) || !Choice::disjoint_compare.is_taken() {
+        // A search stops half way on average, but ends on a branch that cannot be foreseen, once for each channel.
+        let is_long = width >= 24 * inner * source.pixels_a_step;
+        if !is_nearly_even || is_long || !(1..=MOST_TAPS).contains(&taps) || !Choice::disjoint_compare.is_taken() {
             return 0;
         }
         // A step takes several taps of a row that fills a vector, and else one tap of each window that starts in it.

@@ -126,16 +126,20 @@ unsafe fn scan<L: Lanes>(
     let source = *source;
     let (mut at, step) = (pixel * source.pixel_bytes + column, source.pixels_a_step * source.pixel_bytes);
     let (pixels, wants_nan) = (source.pixels_a_step, simd::any(L::is_nan(wanted)));
-    // SAFETY: the caller's promise. Four steps at once are followed by another pixel, so their vectors are whole.
+    // SAFETY: the caller's promise, and the bound on four steps at once.
     unsafe {
         loop {
-            while pixel + 4 * pixels < end && !wants_nan {
+            // These may look past the end, where a hit only costs a closer look.
+            while at + 3 * step + VECTOR_BYTES <= source.cells.len() && !wants_nan {
                 let mut equal = simd::zeros();
                 unroll!(i < 4 => equal = simd::or(equal, L::equal(source.load(at + i * step), wanted)));
                 if u32::from(i8x16_bitmask(equal)) & sought != 0 {
                     break;
                 }
                 (pixel, at) = (pixel + 4 * pixels, at + 4 * step);
+                if pixel >= end {
+                    return (pixel, 0);
+                }
             }
             let hits = u32::from(i8x16_bitmask(hits::<L>(&source, source.load_near_end(at), pixel, wanted))) & sought;
             if hits != 0 || pixel + pixels >= end {

@@ -75,9 +75,27 @@ impl Merge {
     ) -> &mut [u8] {
         let (pixel, half) = (channels * self.bytes(), plane.len() / 2);
         let (mut from, mut to) = (0, half);
+        // The order of partial results is free, so a window of several whole vectors first becomes one vector.
+        if width == stride
+            && matches!(pixel, 4 | 8)
+            && width * pixel > VECTOR_BYTES
+            && width * pixel % VECTOR_BYTES == 0
+        {
+            let (from_step, step) = (width * pixel, VECTOR_BYTES);
+            let columns = Columns {
+                count: windows,
+                from_step,
+                to_step: step,
+                taps: from_step / step,
+                tap_step: step,
+                places: IN_PLACE,
+            };
+            self.join(plane, from, to, columns);
+            (from, to, width, stride) = (to, from, step / pixel, step / pixel);
+        }
         while stride > 1 {
             // Several windows share a vector if they are short, so long ones go in stages.
-            let is_staged = width == stride && width > 4 && width % 4 == 0 && pixel < VECTOR_BYTES;
+            let is_staged = width == stride && width > 4 && width % 4 == 0 && 4 * pixel < VECTOR_BYTES;
             let (taps, pitch) = if is_staged { (4, 4 * pixel) } else { (width, stride * pixel) };
             (width, stride) = if is_staged { (width / 4, stride / 4) } else { (1, 1) };
             let bytes = pixel.min(VECTOR_BYTES);

@@ -27,7 +27,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub const fn new<R: Reducer>() -> Option<Self> {
-        let run = match (R::IS_TUNED, R::Cell::LANES) {
+        let run = match (!R::LABELLED, R::Cell::LANES) {
             (true, 2) => rounds::<R, Runs<2>, Spaced<R::Cell>, 1>,
             (true, 4) => rounds::<R, Runs<4>, Spaced<R::Cell>, 1>,
             _ => return None,
