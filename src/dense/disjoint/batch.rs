@@ -13,7 +13,7 @@ use std::ops::Range;
 /// The most partial results of a batch, unless one pixel has more channels.
 pub(super) const ENTRIES: usize = 4096;
 
-/// The most vectors in a window that goes by a table of steps.
+/// The most vectors in a table of steps. Any reducer can take so many.
 const MOST_STEPS: usize = 64;
 
 /// The entries in each half of a plane. The loops work on whole vectors, several at a time, and so run past the last.
@@ -39,8 +39,8 @@ impl Batch<'_> {
         self.first_output * inner..(self.first_output + self.windows.count) * inner
     }
 
-    /// Visits the start of each row of a window, counted from that of the first: in the tile, and in the tensor's plane.
-    /// It stops once `visit` returns false.
+    /// Visits the start of each row of a window, counted from that of the first: in the tile, and in the tensor's
+    /// plane. It stops once `visit` returns false.
     #[inline(always)]
     pub(super) fn for_each_row(&self, mut visit: impl FnMut(usize, usize) -> bool) {
         let [in_tile, in_plane] = self.cells.pitches;
@@ -72,7 +72,7 @@ impl Batch<'_> {
         scratch: &mut Scratch<'s>,
     ) -> [&'s mut [u8]; MOST_PLANES] {
         let (source, inner) = (&self.cells.source, self.cells.pass.inner);
-        assert!(fold.cell_bytes == self.cells.dtype.bytes());
+        assert!(fold.cell_bytes == self.cells.dtype.bytes() && fold.most_steps >= MOST_STEPS);
         let mut buffers: [&mut [u8]; MOST_PLANES] = Default::default();
         for (buffer, merge) in buffers.iter_mut().zip(fold.planes) {
             *buffer = scratch.take(2 * room(inner) * merge.bytes());
@@ -89,9 +89,10 @@ impl Batch<'_> {
         assert!(entries + VECTOR_BYTES <= room(inner));
 
         let run = fold.steps.as_ref().filter(|_| !work.steps.is_empty()).unwrap_or(&fold.runs)[source.gaps as usize];
-        let mut is_first = true;
-        self.for_each_part(fold, !work.steps.is_empty(), &mut |runs| {
-            work.runs = runs;
+        let (steps, mut is_first) = (work.steps, true);
+        self.for_each_part(fold, !steps.is_empty(), &mut |runs| {
+            let steps_a_row = self.widest.div_ceil(source.pixels_a_step);
+            (work.runs, work.steps) = (runs, &steps[..steps.len().min(runs.rows * steps_a_row)]);
             for column in source.columns() {
                 work.column = column;
                 for ((start, buffer), merge) in work.planes.iter_mut().zip(&mut buffers).zip(fold.planes) {
@@ -115,13 +116,13 @@ impl Batch<'_> {
     }
 
     /// Cuts the windows into parts that a state can take. There is at least one.
-    fn for_each_part(&self, fold: &Fold, is_whole: bool, visit: &mut dyn FnMut(Runs)) {
+    fn for_each_part(&self, fold: &Fold, by_steps: bool, visit: &mut dyn FnMut(Runs)) {
         let ([slab_pitch, pitch], source) = (self.cells.pitches[0], &self.cells.source);
-        if is_whole || self.rows * self.widest == 0 {
+        if self.rows * self.widest == 0 {
             return visit(Runs::default());
         }
         // Each column of a wide pixel takes a trip of its own, so the part should stay in the nearest cache.
-        let most_steps = if source.pixel_bytes > VECTOR_BYTES { MOST_STEPS } else { fold.most_steps };
+        let most_steps = if by_steps || source.pixel_bytes > VECTOR_BYTES { MOST_STEPS } else { fold.most_steps };
         let taken = self.widest.min(most_steps * source.pixels_a_step);
         let most_rows = most_steps / taken.div_ceil(source.pixels_a_step);
         for slab in 0..self.slabs {
@@ -137,8 +138,8 @@ impl Batch<'_> {
         }
     }
 
-    /// The work, which has steps if they suit the windows. Also how many pixels of partial results each window then has,
-    /// and how many lie from its first to the next window's.
+    /// The work, which has the steps for the rows of one part if they suit the windows. Also how many pixels of partial
+    /// results each window then has, and how many lie from its first to the next window's.
     fn work<'s>(&'s self, fold: &Fold, flip: Vector, scratch: &mut Scratch<'s>) -> (Work<'s>, [usize; 2]) {
         let (source, inner, windows) = (&self.cells.source, self.cells.pass.inner, self.windows);
         let pixels = source.pixels_a_step;
@@ -160,24 +161,22 @@ impl Batch<'_> {
             (work.windows, work.entries) = (Windows { count, stride: pixels, ..windows }, pixels * inner);
             (width, shape) = (pixels, [width, windows.stride]);
         }
-        let count = self.slabs * self.rows * width.div_ceil(pixels);
-        let is_regular = windows.listed.is_empty() && work.windows.count >= 2;
-        if fold.steps.is_none()
-            || !is_regular
-            || count > MOST_STEPS.min(fold.most_steps)
-            || !Choice::disjoint_steps.is_taken()
-        {
+        // Rows of many steps go quicker without a table, and so do windows that are too few or too unlike.
+        let (steps_a_row, [slab_pitch, pitch]) = (width.div_ceil(pixels), self.cells.pitches[0]);
+        let is_short = self.rows * steps_a_row <= MOST_STEPS || steps_a_row <= 4;
+        let is_regular = windows.listed.is_empty() && work.windows.count >= 2 && self.rows > 0;
+        if fold.steps.is_none() || !is_short || !is_regular || !Choice::disjoint_steps.is_taken() {
             return (by_runs, [partials; 2]);
         }
-        let (steps, mut next) = (scratch.take::<Step>(count), 0);
-        self.for_each_row(|offset, _| {
-            for pixel in (0..width).step_by(pixels) {
-                let (pixels, lanes) = (offset + pixel, beyond((width - pixel) * source.pixel_bytes));
-                (steps[next], next) = (Step { pixels, bytes: pixels * source.pixel_bytes, lanes }, next + 1);
+        let steps = scratch.take::<Step>(self.rows.min(MOST_STEPS / steps_a_row) * steps_a_row);
+        for (row, steps) in steps.chunks_mut(steps_a_row).enumerate() {
+            for (step, pixel) in steps.iter_mut().zip((0..).step_by(pixels)) {
+                let (pixels, lanes) = (row * pitch + pixel, beyond((width - pixel) * source.pixel_bytes));
+                *step = Step { pixels, bytes: pixels * source.pixel_bytes, lanes };
             }
-            true
-        });
-        match self.has_steps(work.windows.get(work.windows.count - 1).first, steps) {
+        }
+        let last_row = (self.slabs - 1) * slab_pitch + (self.rows - 1) * pitch;
+        match self.has_steps(work.windows.get(work.windows.count - 1).first + last_row, &steps[..steps_a_row]) {
             true => (Work { steps, ..work }, shape),
             false => (by_runs, [partials; 2]),
         }

@@ -21,7 +21,9 @@ impl Cells<'_> {
         let (interior, stride) = (view.interior(), view.axis.windows.stride);
         let partials = source.pixels_a_step.min(view.most_taps()).max(1);
         let fitting = (BATCH_BYTES as f64 / (self.most_taps() * source.pixel_bytes as f64)) as usize;
-        let most = |pixels: usize| (ENTRIES / (pixels * self.pass.inner)).min(fitting).max(1);
+        // Tall windows may outgrow the cache, rather than leave lanes idle.
+        let side_by_side = 4 * source.pixels_a_step / stride.max(view.most_taps());
+        let most = |pixels: usize| (ENTRIES / (pixels * self.pass.inner)).min(fitting.max(side_by_side)).max(1);
         let interior = if interior.len() < LEAST_IN_A_ROW { 0..0 } else { interior };
         for (outputs, is_regular) in
             [(0..interior.start, false), (interior.clone(), true), (interior.end..view.dst_len, false)]

@@ -30,7 +30,8 @@ impl<'a> Cells<'a> {
         scratch: &mut Scratch<'s>,
     ) -> Self {
         let pixel_bytes = pass.inner * dtype.bytes();
-        assert!(x.len() == pass.src_cells() * dtype.bytes() && pass.views[2].tap_step() == 1);
+        assert!(region.size == pass.src_shape() && x.len() == region.cells() * dtype.bytes());
+        assert!(pass.views[2].tap_step() == 1);
         let (mut cells, mut flags, ignored) = (x, &[][..], splat(dtype, ignore.unwrap_or(0.0)));
         if let Some(mask) = mask {
             flags = mask.flags(region, scratch);

@@ -92,7 +92,8 @@ impl Batch<'_> {
         }
         let numbers = Merge::MaxU8.windows(numbers, done, [taps_a_step; 2], inner);
         write_indices(windows, inner, numbers, positions, &mut indices[..done * inner]);
-        // A window that is one short has been compared with a column of its neighbour too, and a tie there may have won.
+        // A window that is one short has been compared with a column of its neighbour too, and a tie there may have
+        // won.
         for window in (0..if self.narrowest < width { done } else { 0 }).filter(|&i| windows.get(i).width < width) {
             if numbers[window * inner..][..inner].iter().any(|&number| usize::from(number) % width == 1) {
                 self.search(window..window + 1, values, indices);
@@ -101,7 +102,8 @@ impl Batch<'_> {
         done
     }
 
-    /// Writes the steps of a window, and for each number the position of its tap. A row's last step overlaps the one before.
+    /// Writes the steps of a window, and for each number the position of its tap. A row's last step overlaps the one
+    /// before.
     fn list_taps(&self, taps_a_step: usize, steps: &mut [Step], positions: &mut [i32]) {
         let (source, width) = (&self.cells.source, self.widest);
         let later = if taps_a_step > 1 { source.pixel_numbers } else { simd::zeros() };
@@ -154,7 +156,8 @@ unsafe fn number_winners<L: Lanes>(work: &Groups, column: usize, values: *const 
             let (wanted, mut found) = ([wanted(left), wanted(right)], [simd::zeros(), simd::zeros()]);
             for step in steps {
                 unroll!(i < 2 => {
-                    let hits = hits::<L>(&source, source.load(starts[i] + step.bytes), pixels[i] + step.pixels, wanted[i]);
+                    let cells = source.load(starts[i] + step.bytes);
+                    let hits = hits::<L>(&source, cells, pixels[i] + step.pixels, wanted[i]);
                     found[i] = u8x16_max(found[i], simd::and(hits, step.lanes));
                 });
             }

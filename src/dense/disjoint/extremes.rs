@@ -62,7 +62,8 @@ impl Batch<'_> {
         mut scratch: Scratch,
     ) {
         let (dtype, has_ignore) = (self.cells.dtype, self.cells.ignore.is_some());
-        // Lanes compare integers as unsigned, and flipping all their bits, or the sign of a float, reverses their order.
+        // Lanes compare integers as unsigned, and flipping all their bits, or the sign of a float, reverses their
+        // order.
         let to_unsigned = if dtype.is_integer() && dtype.is_signed() { sign_bits(dtype) } else { simd::zeros() };
         let reversal = if dtype.is_integer() { simd::splat_i32(-1) } else { sign_bits(dtype) };
         let flip = if is_min { simd::xor(to_unsigned, reversal) } else { to_unsigned };
@@ -97,8 +98,8 @@ struct Finish {
 }
 
 impl Finish {
-    /// Goes through the whole vectors of `values`. With `ignore`, `marks` tells which windows have a cell. It comes to tell
-    /// those that have no winner, although a cell may equal their result.
+    /// Goes through the whole vectors of `values`. With `ignore`, `marks` tells which windows have a cell. It comes to
+    /// tell those that have no winner, although a cell may equal their result.
     #[inline(never)]
     fn apply<L: Lanes>(&self, values: &mut [u8], marks: &mut [u8]) {
         let Self { flip, relu, zero, has_ignore, ignore } = *self;

@@ -1,6 +1,7 @@
 //! Finds the winner of each window, whose value is known, by a second look at its cells: the first that is equal.
 //!
-//! Small windows are compared in full, in compare.rs. Large ones are searched along their rows until each channel is found.
+//! Small windows are compared in full, in compare.rs. Large ones are searched along their rows until each channel is
+//! found.
 
 use super::batch::Batch;
 use super::lanes::{Lanes, bytes_of, read, with_lanes};
@@ -112,8 +113,8 @@ pub(super) unsafe fn hits<L: Lanes>(source: &Source, cells: Vector, pixel: usize
 
 type Scan = unsafe fn(&Source, [usize; 3], Vector, u32) -> (usize, u32);
 
-/// Steps from `pixel` towards `end`, until one of the bytes that are `sought` is a hit. Returns the pixel of that step and
-/// a bit for each such byte. Each vector starts `column` bytes into its pixel.
+/// Steps from `pixel` towards `end`, until one of the bytes that are `sought` is a hit. Returns the pixel of that step
+/// and a bit for each such byte. Each vector starts `column` bytes into its pixel.
 ///
 /// # Safety
 /// The tile has those pixels, at least one, and that byte of each.

@@ -5,9 +5,10 @@
 //!     result = reduce(cell for cell in window if it is present)
 //! ```
 //!
-//! Each cell is read in its own type, and is tested and counted in registers. A tile's `Cells` are cut into *batches* of
-//! windows that stay in the cache. A `Reducer` takes a batch down to a few partial results for each window, in one of two
-//! loops, `steps` or `runs`, and `merge` joins those. Winners are found by a second look at the batch, in `locate`.
+//! Each cell is read in its own type, and is tested and counted in registers. A tile's `Cells` are cut into *batches*
+//! of windows that stay in the cache. A `Reducer` takes a batch down to a few partial results for each window, in one
+//! of two loops, `steps` or `runs`, and `merge` joins those. Winners are found by a second look at the batch, in
+//! `locate`.
 //!
 //! Few copies of each loop are compiled: one for each type of lane and kind of gap. Signed and unsigned cells share
 //! theirs, as do max and min, since flipping some bits of each cell turns one into the other.
@@ -49,8 +50,9 @@ pub fn fits(plan: &Plan) -> bool {
     plan.is_disjoint() && plan.axes[2].windows.dilation == 1 && Choice::disjoint.is_taken()
 }
 
-/// The scratch space for tiles of `inner` channels, if `planes` of results are alive at once: `Batch::extremes` has 3,
-/// `Batch::means` 4, and a `Fold` those that it lists. With a mask, `Cells::new` also takes a buffer the size of the tile.
+/// The scratch space for tiles of `inner` channels, if `planes` of results are alive at once: `Batch::extremes` has 2,
+/// `Batch::means` 4, and a `Fold` those that it lists. With a mask, `Cells::new` also takes a buffer the size of the
+/// tile.
 pub fn scratch_bytes(inner: usize, planes: usize) -> u64 {
     planes as u64 * Scratch::room_for(16 * batch::room(inner) as u64) + (20 << 10)
 }

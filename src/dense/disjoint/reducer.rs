@@ -27,7 +27,8 @@ pub trait Reducer {
     /// Lanes that are `absent` must change nothing, whatever they hold.
     fn step(state: Self::State, cells: Vector, absent: Vector) -> Self::State;
     fn join(a: Self::State, b: Self::State) -> Self::State;
-    /// Puts an entry for each lane in each plane. One that only tells of missing cells may be left out unless `has_gaps`.
+    /// Puts an entry for each lane in each plane. One that only tells of missing cells may be left out unless
+    /// `has_gaps`.
     fn spill(state: Self::State, has_gaps: bool, to: &mut impl Planes);
 }
 

@@ -11,8 +11,8 @@ use super::work::{Window, Work};
 use crate::simd::{self, VECTOR_BYTES};
 
 /// # Safety
-/// `GAPS` is the kind of the cells, and the windows lie in the tile. The planes have room for the entries of all windows,
-/// and 16 more.
+/// `GAPS` is the kind of the cells, and the windows lie in the tile. The planes have room for the entries of all
+/// windows, and 16 more.
 pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
     let (work, source) = (*work, work.source);
     let runs = work.runs;

@@ -12,9 +12,9 @@ pub enum Gaps {
     Mask,
 }
 
-/// Pixels of up to 16 bytes are *narrow*: the loops then step by as many whole pixels as fit a vector, so that each lane
-/// keeps its channel, and drop the lanes that are left over. RGB bytes go 15 at a time. Wider pixels take a trip for each
-/// *column* of 16 bytes.
+/// Pixels of up to 16 bytes are *narrow*: the loops then step by as many whole pixels as fit a vector, so that each
+/// lane keeps its channel, and drop the lanes that are left over. RGB bytes go 15 at a time. Wider pixels take a trip
+/// for each *column* of 16 bytes.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub cells: &'a [u8],

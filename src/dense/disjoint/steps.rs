@@ -1,5 +1,5 @@
-//! Reduces small windows of one shape, two at a time, by a table of the vectors that cover one. Each window leaves a vector
-//! of partial results.
+//! Reduces small windows of one shape, two at a time, by a table of the vectors that cover one. Each window leaves a
+//! vector of partial results.
 //!
 //! ```text
 //! step 0    a0 a1 a2 a3      b0 b1 b2 b3          two windows of two rows of six cells
@@ -15,11 +15,12 @@ use super::work::Work;
 use crate::simd;
 
 /// # Safety
-/// `GAPS` is the kind of the cells. There are at least two windows, not listed, and the tile has the whole vector of each
-/// of their steps. The planes have room for the entries of all windows, and 16 more.
+/// `GAPS` is the kind of the cells. There are at least two windows, not listed, and the tile has the whole vector of
+/// each of their steps. The planes have room for the entries of all windows, and 16 more.
 pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
     let (work, source) = (*work, work.source);
-    let (first, stride, last) = (work.windows.first.first, work.windows.stride, work.windows.count - 2);
+    let (first, stride, last) =
+        (work.windows.first.first + work.runs.origin, work.windows.stride, work.windows.count - 2);
     let (start, apart) = (first * source.pixel_bytes + work.column, stride * source.pixel_bytes);
     let mut window = 0;
     // SAFETY: the caller's promise.

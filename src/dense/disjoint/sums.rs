@@ -100,7 +100,8 @@ impl Sums<'_> {
                     false => simd::i32_to_f64(simd::load(from.add(4 * i))),
                 };
                 unroll!(half < 2 => {
-                    simd::store(sums.as_mut_ptr().add(i + 2 * half), f64x2_add(totals[half], f64x2_mul(numbers[half], bias)));
+                    let total = f64x2_add(totals[half], f64x2_mul(numbers[half], bias));
+                    simd::store(sums.as_mut_ptr().add(i + 2 * half), total);
                     simd::store(counts.as_mut_ptr().add(i + 2 * half), numbers[half]);
                 });
             }

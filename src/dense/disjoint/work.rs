@@ -71,7 +71,7 @@ pub struct Work<'a> {
     pub windows: Windows<'a>,
     /// The byte of a wide pixel at which each vector starts.
     pub column: usize,
-    /// What the loop of that name reads of each window.
+    /// What the loop of that name reads of each window. Steps count from the origin of `runs` too.
     pub steps: &'a [Step],
     pub runs: Runs,
     /// The entries that a window has in each plane.

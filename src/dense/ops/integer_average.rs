@@ -46,8 +46,8 @@ pub fn rows_first<T: Pooled>(
     }
 }
 
-/// `rows_first` from unsigned bytes to unsigned bytes, for true means whose sums float32 holds. A blur has as many results
-/// as cells, so it pays to divide and round them in one pass.
+/// `rows_first` from unsigned bytes to unsigned bytes, for true means whose sums float32 holds. A blur has as many
+/// results as cells, so it pays to divide and round them in one pass.
 pub fn of_image(pass: &Pass, divisor: &Divisor, x: &[u8], y: &mut [u8], mut scratch: Scratch) {
     let sums = scratch.take::<f32>(y.len().next_multiple_of(VECTOR_BYTES));
     rows_first(
@@ -67,8 +67,9 @@ pub fn of_image(pass: &Pass, divisor: &Divisor, x: &[u8], y: &mut [u8], mut scra
 
 #[inline(never)]
 fn round_means(sums: &[[f32; VECTOR_BYTES]], divisor: f32, means: &mut [[u8; VECTOR_BYTES]]) {
-    // Adding 2^23 leaves the nearest whole number in the low bits. A half would go to the even one, so the lowest bit is
-    // set first, which takes a half just past itself and no other mean to one. V8 would build known constants each round.
+    // Adding 2^23 leaves the nearest whole number in the low bits. A half would go to the even one, so the lowest bit
+    // is set first, which takes a half just past itself and no other mean to one. V8 would build known constants each
+    // round.
     let in_order = simd::vector(0x0f0b_0703_0e0a_0602_0d09_0501_0c08_0400);
     let [shift, lowest_bit, in_order] = black_box([f32::constant((1 << 23).into()), simd::splat_i32(1), in_order]);
     let divisors = divisor.splat();
