@@ -32,8 +32,12 @@ pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
     // The general kernels are slow on long runs of pixels that straddle vectors.
     let is_awkward = width.most_taps() > 32 && !VECTOR_BYTES.is_multiple_of(plan.inner * dtype.bytes());
     let is_quicker = match task {
-        // A search for a winner goes along rows, and these are too short for that.
-        Task::Winners if width.most_taps() * plan.inner < 8 && plan.product(Axis::most_taps) > 255.0 => false,
+        // In short lines these kernels take one window at a time, which tiny ones do not repay.
+        _ if width.out_size < disjoint::LEAST_IN_A_ROW
+            && plan.product(Axis::most_taps) * (plan.inner as f64) < 16.0 =>
+        {
+            false
+        }
         // The general kernels set up a loop for each bin of a row.
         _ if !width.is_regular() && !width.is_in_pieces() && height.most_taps() == 1 && !has_many_channels => true,
         // The general kernels take 8 and 16 bits in their own lanes, and are quick on short rows of taps.

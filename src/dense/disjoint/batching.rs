@@ -10,7 +10,7 @@ use std::ops::Range;
 /// The most windows in a list.
 const LISTED: usize = 192;
 /// Fewer like windows in a row are listed, so that several rows of them can share a batch.
-const LEAST_IN_A_ROW: usize = 24;
+pub const LEAST_IN_A_ROW: usize = 24;
 /// A batch of this size stays in the cache.
 const BATCH_BYTES: usize = 64 << 10;
 
@@ -24,7 +24,9 @@ impl Cells<'_> {
         // Tall windows may outgrow the cache, rather than leave lanes idle.
         let side_by_side = 4 * source.pixels_a_step / stride.max(view.most_taps());
         let most = |pixels: usize| (ENTRIES / (pixels * self.pass.inner)).min(fitting.max(side_by_side)).max(1);
-        let interior = if interior.len() < LEAST_IN_A_ROW { 0..0 } else { interior };
+        // A batch whose last vector would leave the tile goes the slow way, so keep that one short if it is tall.
+        let spared = if self.pass.views[1].most_taps() > 8 { source.pixels_a_step.div_ceil(stride) } else { 0 };
+        let interior = if interior.len() < LEAST_IN_A_ROW { 0..0 } else { interior.start..interior.end - spared };
         for (outputs, is_regular) in
             [(0..interior.start, false), (interior.clone(), true), (interior.end..view.dst_len, false)]
         {

@@ -33,6 +33,7 @@ mod summing;
 pub mod sums;
 mod work;
 
+pub use batching::LEAST_IN_A_ROW;
 pub use cells::Cells;
 pub use extremes::Extreme;
 pub(crate) use lanes::with_lanes;
