@@ -43,7 +43,11 @@ impl Batch<'_> {
         [y, kept_counts]: [&mut [u8]; 2],
         mut scratch: Scratch,
     ) {
-        let divisors = if mean.count_padding { self.with_padding(counts, &mut scratch) } else { &*counts };
+        let divisors = if mean.count_padding && mean.divisor.is_none() {
+            self.with_padding(counts, &mut scratch)
+        } else {
+            &*counts
+        };
         // A fixed divisor takes the place of the least count.
         let (least, counted) =
             (T::constant(mean.divisor.unwrap_or(1.0)), simd::splat_i32(-i32::from(mean.divisor.is_none())));
