@@ -42,8 +42,10 @@ for (const layout of LAYOUTS) {
       const x = randomTensor(layout === 'NCHW' ? [1, 3, 23, 37] : [1, 23, 37, 3], { Type, layout, density: 0.9 });
       for (const ignore of [undefined, 0])
         for (const window of WINDOWS)
-          for (const method of ['maxPool', 'minPoolWithIndices', 'avgPool'])
+          for (const method of ['maxPool', 'minPoolWithIndices', 'avgPool', 'medianPool', 'modePool'])
             assertAlike(method, x, { ...window, ignore });
+      for (const window of WINDOWS) assertAlike('statsPool', x, { ...window, stats: ['argmin', 'max', 'std', 'sum'] });
+      assertAlike('shrink', x, { fit: 10 });
     }
   });
 }
