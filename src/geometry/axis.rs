@@ -48,7 +48,7 @@ pub enum Placement {
 pub struct Axis {
     pub in_size: usize,
     pub out_size: usize,
-    /// Unless they slide, the kernel is the longest window, and the stride what tiles should reckon with.
+    /// For windows that do not slide, `kernel` is the longest one, and `stride` only an estimate for sizing tiles.
     pub windows: Sliding,
     pub placement: Placement,
     /// Each window gives this many consecutive outputs, one for each stretch of its taps.
@@ -57,6 +57,7 @@ pub struct Axis {
     cover_step: usize,
     /// The inverse, modulo `cover_step`, of the stride over its common factor with the dilation.
     stride_inverse: usize,
+    /// The range of `inner_outputs`.
     inner: [usize; 2],
 }
 
@@ -158,7 +159,7 @@ impl Axis {
 
     pub fn windows_overlap(&self) -> bool {
         match self.placement {
-            Placement::Sliding => self.out_size > 1 && self.windows.extent() > self.windows.stride,
+            Placement::Sliding => self.out_size > self.pieces && self.windows.extent() > self.windows.stride,
             Placement::Adaptive => true,
             Placement::Bins | Placement::Edges(_) => false,
         }
@@ -302,7 +303,7 @@ impl Axis {
         self.inner[0]..self.inner[1]
     }
 
-    /// The cells that neither end of the output robs of a window, so that their cover repeats with the stride.
+    /// The cells far enough from both ends that the windows which cover them repeat with the stride.
     pub fn inner_cells(&self) -> Range<usize> {
         if !self.is_regular() {
             return 0..0;

@@ -99,7 +99,10 @@ impl Plan {
             return None;
         }
         let mut taps = self.product(Axis::most_taps);
-        if taps <= 4.0 * piece_taps as f64 || self.overlap() > 4.0 {
+        // Every window gets as many pieces as the longest, which is a waste only where the lengths differ vastly.
+        let all_pieces = taps / piece_taps as f64 * self.product(|axis| axis.out_size) * self.inner as f64;
+        let is_affordable = self.overlap() <= 4.0 || (self.is_disjoint() && all_pieces <= f64::from(1 << 20));
+        if taps <= 4.0 * piece_taps as f64 || !is_affordable {
             return None;
         }
         let (mut first, mut second) = (*self, *self);

@@ -101,7 +101,7 @@ impl WindowTiling {
         grid.volume * grid.tiles() as f64 / self.plan.most_cells() * (1.0 + runs_each * run_cells)
     }
 
-    /// Each step of `thrift` halves the least chunk, down to one at which work is done about twice.
+    /// Each step of `thrift` halves the least chunk, but never below what neighbours share, where cells are read twice.
     fn dimension(axis: &Axis, outputs: usize, tiling: Tiling, budget: Budget, thrift: u32) -> Dimension {
         let limit = axis.in_size.max(axis.out_size);
         let extent = axis.reach();

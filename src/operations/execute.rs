@@ -96,7 +96,7 @@ impl Call<'_> {
         for Step { operation, operands, tiles, band_start } in &schedule.steps {
             let mut operands = Cow::Borrowed(&**operands);
             for Operand { name, tensor, .. } in if planned.is_empty() { &mut [][..] } else { operands.to_mut() } {
-                // The memory of partial results holds one band, so their tensor starts before it.
+                // Tiles use offsets in the whole tensor of partial results, but its memory holds only this band.
                 let skipped =
                     if matches!(name, Name::Partial(_) | Name::Earlier(_)) { *band_start as usize } else { 0 };
                 let skipped_bytes = skipped.wrapping_mul(tensor.dtype.bytes());

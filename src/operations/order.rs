@@ -1,10 +1,11 @@
 //! Quantiles and modes. They cannot be put together from parts of a window, so a tile holds whole ones, however vast.
 
 use super::operation::{Needs, Operation};
+use super::tiles::cells_in;
 use super::{Call, Input};
 use crate::Error;
 use crate::dtype::Dtype;
-use crate::geometry::{Extents, Plan, Shape, Tiling};
+use crate::geometry::{Extents, Plan, Tiling};
 use crate::order::{Method, Order, Statistic};
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
@@ -47,9 +48,7 @@ impl Operation for OrderStatistic {
     }
 
     fn extra_bytes(&self, plan: &Plan, extents: &Extents) -> u64 {
-        // More than this fits no memory.
-        let cells = |shape: Shape| shape.iter().fold(1_u64, |cells, &size| (cells * size as u64).min(1 << 32));
-        self.order.scratch_bytes(self.method, plan, cells(extents.x), cells(extents.y))
+        self.order.scratch_bytes(self.method, plan, cells_in(extents.x), cells_in(extents.y))
     }
 
     fn run(&self, plan: &Plan, tile: &Tile, scratch: Scratch) {

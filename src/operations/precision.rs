@@ -11,6 +11,11 @@ use crate::reduction::Reduction;
 const EXACT_IN_FLOAT32: f64 = (1 << 23) as f64;
 const EXACT_IN_FLOAT64: f64 = (1_u64 << 52) as f64;
 
+/// Whether float32 can divide by it without leaving its range on the way.
+fn suits_float32(divisor: f64) -> bool {
+    (1e-6..1e24).contains(&divisor.abs())
+}
+
 /// A bound on the sum of a window of integers.
 fn greatest_sum(plan: &Plan, integer: Dtype) -> f64 {
     plan.product(Axis::most_taps) * integer.values()
@@ -24,7 +29,7 @@ pub fn sums_outgrow_float64(plan: &Plan, stored: Dtype) -> bool {
 /// For pooling `plan` in these steps.
 pub fn computed_type(plan: &Plan, steps: &[Plan], reduction: Reduction, x: &Input) -> Dtype {
     let stored = x.tensor.dtype;
-    let suits_float32 = match reduction {
+    let is_narrow = match reduction {
         // Only a float has a value to spare for a missing cell.
         Reduction::Max { .. } | Reduction::Min if x.may_lack_cells() => return stored.as_float(),
         Reduction::Max { .. } | Reduction::Min => return stored.as_ordered(),
@@ -35,13 +40,13 @@ pub fn computed_type(plan: &Plan, steps: &[Plan], reduction: Reduction, x: &Inpu
         Reduction::Average { divisor: None, .. } => true,
         // A first step scales its sums down, where float32 could lose digits to underflow that the whole sum has.
         Reduction::Average { divisor: Some(_), .. } if steps.len() > 1 && plan.overlap() > 4.0 => false,
-        Reduction::Average { divisor: Some(divisor), .. } => (1e-6..1e24).contains(&divisor.abs()),
+        Reduction::Average { divisor: Some(divisor), .. } => suits_float32(divisor),
         Reduction::Norm { p } => norm::is_simple(p),
     };
-    if suits_float32 && !sums_need_float64(steps) { stored.as_float() } else { Dtype::Float64 }
+    if is_narrow && !sums_need_float64(steps) { stored.as_float() } else { Dtype::Float64 }
 }
 
 /// For the gradient of an average, whose sums are over the windows that hold a cell.
 pub fn gradient_type(dy: Dtype, divisor: Option<f64>) -> Dtype {
-    if divisor.is_none_or(|divisor| (1e-6..1e24).contains(&divisor.abs())) { dy.as_float() } else { Dtype::Float64 }
+    if divisor.is_none_or(suits_float32) { dy.as_float() } else { Dtype::Float64 }
 }

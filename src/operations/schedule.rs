@@ -21,7 +21,7 @@ pub(super) struct Step {
     pub operation: Rc<dyn Operation>,
     pub operands: Rc<[Operand]>,
     pub tiles: Tiles,
-    /// The first cell that its partial results hold, of those of the whole call.
+    /// The flat offset of its band in the whole tensor of partial results, whose memory holds one band.
     pub band_start: u64,
 }
 
@@ -103,7 +103,8 @@ impl Schedule {
         // alternative is to cut the channels, and the host copies short runs slowly.
         let least = tile_cells / if is_staged(&operation.operands()) { 2048 } else { 128 };
         let for_memory = plan.inner as f64 * plan.product(|axis| axis.in_size) / MOST_PIECES;
-        // Windows of up to four pieces stay whole, and up to eight channels are never parted. That too must fit a tile.
+        // A window of up to four pieces is not cut, and up to eight channels stay together. So that this still fits a
+        // tile with room to spare, a piece of that many channels is an eighth of one.
         (tile_cells / plan.inner.max(8 * plan.inner.min(8))).max(least).max(for_memory as usize).max(1)
     }
 

@@ -55,7 +55,7 @@ impl StripHost<'_> {
 }
 
 impl Host for StripHost<'_> {
-    /// Windows between the strides have a dy of 0.
+    /// A strip has a window at every position. Those that the real stride skips read a dy of 0.
     fn read(&self, slot: usize, offset: u64, to: &mut [u8]) {
         to.fill(0);
         // SAFETY: the runs lie in the tensor.
@@ -103,7 +103,7 @@ impl Request {
         };
         let (plan, budget) = (&self.plan, tuning.budget(source.is_hosted(), Dtype::Float32));
         let fits_tiles = || self.schedule(tuning).steps.iter().all(|step| step.tiles.fits);
-        // The cells of a strip that lie side by side. At a power of two, taps would share cache sets.
+        // `run` is the adjacent cells in a strip. Dividing by 65, not 64, keeps its taps out of one set of the cache.
         let (run, mut column_cells, mut found) = (budget.cells as u64 / 65, plan.inner as u64, None);
         for (i, axis) in plan.axes.iter().enumerate().rev() {
             let Sliding { dilation, stride, .. } = axis.windows;

@@ -6,8 +6,7 @@ use crate::geometry::{Axis, Extents, Limits, Plan, Region, Shape, Tiling, Window
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Footprint, Operand, TileSize, Tuning};
 
-/// What one thread may take for small or disjoint windows, in units of `Tuning::tile_bytes`. It keeps the promise that
-/// those work under a cap of 8 MiB.
+/// The memory of one thread for small or disjoint windows, in tiles: 5.25 MiB, which fits a cap of 8 MiB.
 const LEAN: u64 = 21;
 /// The same for other windows, so that two threads and their slots fit the working memory. One window may need more.
 const AMPLE: u64 = 88;
@@ -38,7 +37,7 @@ impl Tiles {
         operation: &dyn Operation,
         operands: &[Operand],
     ) -> Self {
-        /// The copies that staging makes, as buffers.
+        /// Staging's copies of the operands count as this many buffers.
         const STAGED: usize = 4;
         let (needs, is_staged) = (operation.needs(), is_staged(operands));
         let ample = tuning.tile_bytes as u64 * AMPLE;
@@ -85,7 +84,8 @@ impl Tiles {
 }
 
 /// Five extents may multiply to more than an integer holds.
-fn cells_in(shape: Shape) -> u64 {
+#[inline(never)]
+pub(super) fn cells_in(shape: Shape) -> u64 {
     (shape.iter().fold(1.0, |cells, &extent| cells * extent as f64) as u64).min(1 << 33)
 }
 

@@ -126,12 +126,13 @@ impl<'a> Scratch<'a> {
     /// A buffer of unspecified content. Panics if the operation asked for too little scratch space.
     pub fn take<T: Plain>(&mut self, len: usize) -> &'a mut [T] {
         // SAFETY: the bytes are ours alone, aligned to a cache line, and any bits make a `T`.
-        unsafe { std::slice::from_raw_parts_mut(self.take_bytes(len * size_of::<T>()).cast(), len) }
+        unsafe { std::slice::from_raw_parts_mut(self.take_bytes(len, size_of::<T>()).cast(), len) }
     }
 
     #[inline(never)]
-    fn take_bytes(&mut self, bytes: usize) -> *mut u8 {
-        let (taken, rest) = std::mem::take(&mut self.free).split_at_mut(Self::room_for(bytes as u64) as usize);
+    fn take_bytes(&mut self, len: usize, size: usize) -> *mut u8 {
+        let bytes = usize::try_from(Self::room_for((len as u64).strict_mul(size as u64))).unwrap_or(usize::MAX);
+        let (taken, rest) = std::mem::take(&mut self.free).split_at_mut(bytes);
         self.free = rest;
         taken.as_mut_ptr()
     }

@@ -7,7 +7,7 @@ use super::colours::Colours;
 use crate::Error;
 use crate::area::alpha;
 use crate::dtype::Dtype;
-use crate::geometry::{Axis, Extents, Plan, Region};
+use crate::geometry::{Axis, Extents, Plan};
 use crate::operations::average::Average;
 use crate::operations::operation::{Needs, Operation, Stage, TwoSteps};
 use crate::operations::tiles::measure;
@@ -64,7 +64,7 @@ impl ByAlpha {
                 seen[usize::from(operand.name == Name::Y)] = operand.seen;
             }
         }
-        Rc::new(Self { ordinary, colours: Colours::new(average, plan, seen, computed) })
+        Rc::new(Self { ordinary, colours: Colours { average, seen, computed } })
     }
 }
 
@@ -87,46 +87,13 @@ impl Operation for ByAlpha {
     }
 
     fn run(&self, plan: &Plan, tile: &Tile, mut scratch: Scratch) {
-        let Colours { average: Average { stage, x, count_padding, counts_cells, computed, .. }, seen, .. } =
-            self.colours;
+        let Colours { average: Average { stage, x, count_padding, .. }, seen, .. } = self.colours;
         tile.lend(&mut |tile| self.ordinary.run(plan, tile, scratch.lend()));
         let is_opaque =
             stage != Stage::Second && alpha::is_opaque(tile.read(Name::X), seen[0], x.tensor.dtype, plan.inner);
-        if is_opaque && stage == Stage::Only {
-            if !count_padding {
-                return;
-            } else if !counts_cells && [computed, seen[1]] == [Dtype::Float32; 2] {
-                return uncount_padding(plan, &tile.regions.y, tile.write(Name::Y));
-            }
-        }
-        self.colours.run(plan, tile, is_opaque, scratch);
-    }
-}
-
-/// Counted padding is clear, so it lowers the alpha of the windows at an edge, but must not darken their colours.
-#[inline(never)]
-fn uncount_padding(plan: &Plan, outputs: &Region, means: &mut [f32]) {
-    let [_, depth, height, width, channels] = outputs.size;
-    let taps = |axis: usize, i: usize| {
-        let (windows, output) = (&plan.axes[axis], outputs.start[axis + 1] + i);
-        [windows.padded_taps(output) as f32, windows.window(output).count as f32]
-    };
-    let inner = plan.axes[2].inner_outputs();
-    for (row, pixels) in means.chunks_exact_mut(width * channels).enumerate() {
-        let (slab, line) = (taps(0, row / height % depth), taps(1, row % height));
-        let (padded, inside, mut column) = (slab[0] * line[0], slab[1] * line[1], 0);
-        while column < width {
-            if padded == inside && inner.contains(&(outputs.start[3] + column)) {
-                column = inner.end - outputs.start[3];
-                continue;
-            }
-            let along = taps(2, column);
-            for colour in &mut pixels[column * channels..][..channels - 1] {
-                // The sum was a whole number below 2²³, so this finds it again.
-                let sum = (f64::from(*colour) * f64::from(padded * along[0])).round_ties_even();
-                *colour = sum as f32 / (inside * along[1]).max(1.0);
-            }
-            column += 1;
+        // Counted padding is clear, so with it no tile is taken for opaque.
+        if !is_opaque || stage == Stage::First || count_padding {
+            self.colours.run(plan, tile, is_opaque, scratch);
         }
     }
 }

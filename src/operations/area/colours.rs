@@ -1,12 +1,8 @@
 //! The colours of an average by alpha, where a tile is not opaque: Σ colour · alpha / Σ alpha.
 //!
-//! Large windows of RGBA bytes are summed by the kernels of `shrink`. All others become floats, are multiplied by
-//! alpha, and go through the ordinary passes. Floats take up to eight times the memory of the tile, so they go in
-//! strips of columns: else opaque images would get smaller, slower tiles too.
+//! The cells become floats, are multiplied by alpha, and go through the ordinary passes. Floats take up to eight times
+//! the memory of the tile, so they go in strips of columns: else opaque images would get smaller, slower tiles too.
 
-use crate::area::byte_rows::{self, Pixels};
-use crate::area::covers::{Cover, Covers};
-use crate::area::sums::Summer;
 use crate::area::{alpha, means};
 use crate::dense::ops::average;
 use crate::dtype::Dtype;
@@ -24,19 +20,9 @@ pub struct Colours {
     pub seen: [Dtype; 2],
     /// The type of the weighted sums.
     pub computed: Dtype,
-    /// Whether the kernels of `shrink` make them.
-    is_by_rows: bool,
 }
 
 impl Colours {
-    pub fn new(average: Average, plan: &Plan, seen: [Dtype; 2], computed: Dtype) -> Self {
-        let is_by_rows = (seen[0], plan.inner) == (Dtype::Uint8, 4)
-            && plan.axes.iter().all(|axis| axis.windows.dilation == 1)
-            && plan.product(Axis::most_taps) >= 16.0
-            && plan.overlap() <= 4.0;
-        Self { average, seen, computed: if is_by_rows { Dtype::Float64 } else { computed }, is_by_rows }
-    }
-
     /// Between two steps, the weighted sums come after the average's own partial results.
     fn partial(&self) -> u8 {
         1 + u8::from(self.average.counts_cells)
@@ -45,7 +31,7 @@ impl Colours {
     /// How many of a tile's `width` columns of outputs go at a time.
     fn strip_width(&self, along: &Axis, width: usize) -> usize {
         // A mask is applied to whole tiles, and pieces may lie in any order.
-        if self.is_by_rows || self.average.counts_cells || along.is_in_pieces() {
+        if self.average.counts_cells || along.is_in_pieces() {
             return width;
         }
         let shared = along.reach().saturating_sub(along.windows.stride);
@@ -55,12 +41,6 @@ impl Colours {
     /// The scratch space for a tile of these extents, as that of an operation on other extents.
     pub fn needs(&self, along: &Axis, &Extents { mut x, mut y }: &Extents) -> (Extents, Needs) {
         let needs = Needs::new(Tiling::Forward, self.computed, 2 + usize::from(self.average.counts_cells));
-        if self.is_by_rows {
-            // Each holds the sums, the means, a line or the covers, with their slack.
-            let longest = y.iter().product::<usize>().max(x[3].saturating_mul(x[4]));
-            let line = [1, 1, 1, longest.saturating_add(16), 1];
-            return (Extents { x: line, y: line }, Needs { buffers: 5, passes: 0, ..needs });
-        }
         let width = self.strip_width(along, y[3]);
         if width < y[3] {
             // Uneven windows are at most their own reach apart.
@@ -91,8 +71,6 @@ impl Colours {
                 for pixel in typed::<f64>(sums).chunks_mut(plan.inner) {
                     pixel[..plan.inner - 1].iter_mut().for_each(|sum| *sum *= alpha::opaque(x.tensor.dtype));
                 }
-            } else if self.is_by_rows {
-                sum_by_rows(plan, tile, typed(sums), scratch.lend());
             } else {
                 self.sum_by_passes(plan, tile, &strip, sums, scratch.lend());
             }
@@ -126,33 +104,6 @@ impl Colours {
             let cells = if is_masked { x.missing_in(tile).filled(cells, 0.0, &mut scratch) } else { cells };
             average::sum(pass, cells, typed(sums), scratch);
         })
-    }
-}
-
-/// The weighted sums of a tile of RGBA bytes: each window is a cover whose cells all have the weight 1.
-fn sum_by_rows(plan: &Plan, tile: &Tile, sums: &mut [f64], mut scratch: Scratch) {
-    let WindowTile { x, y, .. } = &tile.regions;
-    let mut all = [Covers { list: &[], cells: 0, whole: 1.0 }; 3];
-    for (i, covers) in all.iter_mut().enumerate() {
-        let list = scratch.take(y.size[i + 1]);
-        for (cover, output) in list.iter_mut().zip(y.range(i + 1)) {
-            let window = plan.axes[i].window(output);
-            let first = if window.count == 0 { 0 } else { window.first - x.start[i + 1] };
-            *cover = Cover::new(first as u32, window.count as u32, [1.0; 2]);
-        }
-        (covers.list, covers.cells) = (list, x.size[i + 1]);
-    }
-    let buffer = scratch.take(Summer::buffer_len(x.size[3] as u64, y.size[3] as u64, 4) as usize);
-    let (bytes, pixels) = (tile.read(Name::X), Pixels { is_weighted: true, has_alpha: true, ..Pixels::plain(4) });
-    let rows = y.size[0] * y.size[1] * y.size[2];
-    Summer::new(all, 4, buffer).sum(
-        &mut |rows, line| byte_rows::sum(rows.of(bytes, line.len()), rows, pixels, line),
-        0,
-        rows,
-        sums,
-    );
-    for [.., alpha] in sums.as_chunks_mut::<4>().0 {
-        *alpha /= byte_rows::OPAQUE;
     }
 }
 

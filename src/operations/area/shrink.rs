@@ -41,11 +41,8 @@ impl Call<'_> {
             }
         }
         let stored = x.tensor.dtype;
-        let seen = match stored {
-            Dtype::Uint8 if !x.may_lack_cells() => stored,
-            _ if pixels.is_weighted || pixels.is_linear => Dtype::Float64,
-            _ => stored.as_float(),
-        };
+        let float = if pixels.is_weighted || pixels.is_linear { Dtype::Float64 } else { stored.as_float() };
+        let seen = if stored == Dtype::Uint8 && !x.may_lack_cells() { stored } else { float };
         let weight = plan.product(|axis| Units::new(axis.in_size, axis.out_size).per_output as usize);
         let has_rows = !plan.axes[1].is_identity();
         let whole = Shrink { outputs: plan.out_shape(), has_rows, weight, pixels, stage: Stage::Only, seen, x, y };
@@ -244,7 +241,7 @@ impl Shrink {
     /// Turns sums that were scaled into means. Returns whether all are finite.
     #[inline(never)]
     fn divide(&self, sums: &mut [f64], weights: Option<&[f64]>, scale: f64) -> bool {
-        // A weight is 0 or at least 1, and that of a whole output stands in for those that are not listed.
+        // This divides by the listed weight, but at least by 1; or without a list by the weight of a whole output.
         let (least, scale) = (if weights.is_some() { 1.0 } else { self.weight }.splat(), scale.splat());
         let (listed, mut alarm) = (simd::splat_i32(-i32::from(weights.is_some())), simd::zeros());
         apply(None, weights, sums, |sums, weights| {

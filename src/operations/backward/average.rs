@@ -1,5 +1,5 @@
 //! The gradient of average pooling: each window's dy over its divisor is its *share*, and a cell sums the shares of the
-//! windows that hold it. With missing cells it is in float64, which spares the download a second copy.
+//! windows that hold it. With missing cells it computes in float64, so that no float32 copy is compiled.
 
 use crate::dense::ops::{average, missing};
 use crate::dtype::Dtype;

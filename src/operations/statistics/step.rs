@@ -9,6 +9,7 @@ use crate::dtype::{Dtype, Plain};
 use crate::geometry::{Axis, Extents, Pass, Plan};
 use crate::operations::Input;
 use crate::operations::operation::{Needs, Operation, Stage};
+use crate::operations::tiles::cells_in;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tile, widen};
 use crate::statistics::Statistic::{self, ArgMax, ArgMin, Count, Max, Mean, Min, Rms, Std, Sum, Variance};
@@ -64,9 +65,8 @@ impl Operation for Step {
     }
 
     fn extra_bytes(&self, plan: &Plan, extents: &Extents) -> u64 {
-        let outputs = extents.y.iter().fold(1.0, |cells, &extent| cells * extent as f64) as u64;
         let planes = if self.is_disjoint && self.may_go_by_passes() { 10 } else { 4 };
-        let mut bytes = planes * Scratch::room_for(8 * outputs.min(1 << 33));
+        let mut bytes = planes * Scratch::room_for(8 * cells_in(extents.y));
         if self.is_disjoint {
             bytes += dense::disjoint::scratch_bytes(extents.x[4], disjoint::PLANES);
         }

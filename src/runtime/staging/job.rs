@@ -89,7 +89,7 @@ impl Job<'_> {
         let (regions, data) = ((self.locate)(number), [(std::ptr::null_mut(), 0); MOST_OPERANDS]);
         let mut tile = Tile { number, regions, operands: self.operands, data, lent: Cell::new(0) };
         for (i, operand) in self.operands.iter().enumerate() {
-            if let Place::Hosted { skew, .. } = operand.tensor.place {
+            if let Place::Hosted { skew, .. } = operand.tensor.place() {
                 let (region, size) = (operand.region(&regions), operand.tensor.dtype.bytes());
                 // Engines copy to and from shared memory byte by byte unless both addresses agree modulo 8.
                 let skew = (usize::from(skew) + (region.offset() % 8) as usize * size) % 8;
@@ -104,7 +104,7 @@ impl Job<'_> {
     pub(super) fn exchange(&self, host: &dyn Host, tile: &Tile, takes_results: bool) -> Result<(), Error> {
         let mut result = Ok(());
         for (operand, &(start, len)) in self.operands.iter().zip(&tile.data) {
-            if let Place::Hosted { slot, .. } = operand.tensor.place
+            if let Place::Hosted { slot, .. } = operand.tensor.place()
                 && operand.name.is_written() == takes_results
             {
                 // SAFETY: `open` placed these bytes in a slot that is ours for now.
@@ -133,7 +133,7 @@ impl Job<'_> {
             let (region, is_written) = (&operand.region(&tile.regions), operand.name.is_written());
             let (cells, size) = (region.cells(), operand.tensor.dtype.bytes());
             results |= if is_written { cells } else { 0 };
-            let (packed, is_copy) = match operand.tensor.place {
+            let (packed, is_copy) = match operand.tensor.place() {
                 Place::Resident(start) if region.is_contiguous() => {
                     (start.wrapping_add((region.offset() as usize).wrapping_mul(size)), false)
                 }
@@ -178,7 +178,7 @@ unsafe fn pass_on(operand: &Operand, region: &Region, packed: *mut u8, seen: *mu
         if operand.is_converted() && !is_input {
             convert((seen, operand.seen), (packed, tensor.dtype), tensor.meaning, region.cells());
         }
-        if let Place::Resident(start) = tensor.place
+        if let Place::Resident(start) = tensor.place()
             && !region.is_contiguous()
         {
             region.for_each_run(&mut |offset, cells| {

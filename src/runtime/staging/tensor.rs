@@ -33,9 +33,20 @@ pub enum Meaning {
     Flags,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holder {
+    Memory,
+    Host,
+    Schedule,
+}
+
+/// It holds its `Place` in parts, so that it is 8 bytes in wasm, and the many places that copy it take little code.
 #[derive(Clone, Copy)]
 pub struct Tensor {
-    pub(super) place: Place,
+    holder: Holder,
+    /// The first cell, or the skew of a hosted tensor.
+    start: *mut u8,
+    number: u8,
     pub(super) meaning: Meaning,
     pub dtype: Dtype,
 }
@@ -44,21 +55,36 @@ pub struct Tensor {
 unsafe impl Sync for Tensor {}
 
 impl Tensor {
+    #[inline(always)]
+    pub(super) fn place(self) -> Place {
+        match self.holder {
+            Holder::Memory => Place::Resident(self.start),
+            Holder::Host => Place::Hosted { slot: self.number, skew: self.start.addr() as u8 },
+            Holder::Schedule => Place::Planned(self.number),
+        }
+    }
+
     /// # Safety
     /// `start` is aligned for `dtype`, and has all the cells that the operations given this tensor expect. Nothing
     /// else writes to them meanwhile, and a result overlaps no other tensor of its operation.
     pub unsafe fn resident(start: *mut u8, dtype: Dtype) -> Self {
-        Self { place: Place::Resident(start), meaning: Meaning::Values, dtype }
+        Self { holder: Holder::Memory, start, number: 0, meaning: Meaning::Values, dtype }
     }
 
     pub fn hosted(slot: usize, skew: usize, dtype: Dtype) -> Self {
-        let skew = (skew % 8 / dtype.bytes() * dtype.bytes()) as u8;
-        Self { place: Place::Hosted { slot: slot as u8, skew }, meaning: Meaning::Values, dtype }
+        let start = std::ptr::without_provenance_mut(skew % 8 / dtype.bytes() * dtype.bytes());
+        Self { holder: Holder::Host, start, number: slot as u8, meaning: Meaning::Values, dtype }
     }
 
     /// A tensor that a schedule has asked for. `placed` gives it memory.
     pub(crate) fn planned(number: usize, dtype: Dtype) -> Self {
-        Self { place: Place::Planned(number as u8), meaning: Meaning::Values, dtype }
+        Self {
+            holder: Holder::Schedule,
+            start: std::ptr::null_mut(),
+            number: number as u8,
+            meaning: Meaning::Values,
+            dtype,
+        }
     }
 
     /// If it is planned, the tensor whose first cell lies where `start` says for its number.
@@ -66,8 +92,8 @@ impl Tensor {
     /// # Safety
     /// As for `resident`.
     pub(crate) unsafe fn placed(self, start: impl Fn(usize) -> *mut u8) -> Self {
-        match self.place {
-            Place::Planned(number) => Self { place: Place::Resident(start(number.into())), ..self },
+        match self.place() {
+            Place::Planned(number) => Self { holder: Holder::Memory, start: start(number.into()), ..self },
             Place::Resident(_) | Place::Hosted { .. } => self,
         }
     }
@@ -92,7 +118,7 @@ impl Tensor {
     /// # Safety
     /// The tensor has them.
     pub(crate) unsafe fn read(self, host: &dyn Host, offset: u64, to: &mut [u8]) {
-        match self.place {
+        match self.place() {
             Place::Hosted { slot, .. } => host.read(slot.into(), offset, to),
             Place::Planned(_) => unreachable!("it has no memory yet"),
             // SAFETY: the caller's promise.
@@ -105,7 +131,7 @@ impl Tensor {
     /// # Safety
     /// The tensor has these cells, which nothing else uses meanwhile.
     pub(crate) unsafe fn write(self, host: &dyn Host, offset: u64, from: &[u8]) -> Result<(), Error> {
-        match self.place {
+        match self.place() {
             Place::Hosted { slot, .. } => return host.write(slot.into(), offset, from),
             Place::Planned(_) => unreachable!("it has no memory yet"),
             // SAFETY: the caller's promise.
@@ -117,7 +143,7 @@ impl Tensor {
     }
 
     pub fn is_hosted(&self) -> bool {
-        matches!(self.place, Place::Hosted { .. })
+        matches!(self.place(), Place::Hosted { .. })
     }
 
     /// One float or index. A hosted tensor needs its host.
@@ -125,7 +151,7 @@ impl Tensor {
     /// # Safety
     /// The tensor has a cell at `offset`.
     pub unsafe fn cell(&self, host: Option<&dyn Host>, offset: u64) -> f64 {
-        match (self.place, host) {
+        match (self.place(), host) {
             (Place::Hosted { slot, .. }, Some(host)) => host.cell(slot.into(), offset),
             // SAFETY: the caller's promise.
             (Place::Resident(start), _) => unsafe {
