@@ -77,11 +77,13 @@ impl Dtype {
     }
 
     /// How many values an integer of this width has.
+    #[inline(never)]
     pub fn values(self) -> f64 {
         (1_u64 << (8 * self.bytes() - 1)) as f64 * 2.0
     }
 
     /// The least value of an integer type.
+    #[inline(never)]
     pub fn least(self) -> f64 {
         if self.is_signed() { self.values() / -2.0 } else { 0.0 }
     }

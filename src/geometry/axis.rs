@@ -73,6 +73,7 @@ impl Axis {
         Self { in_size, out_size, windows, placement: Placement::Sliding, pieces: 1, cover_step, stride_inverse, inner }
     }
 
+    #[inline(never)]
     pub fn adaptive(in_size: usize, out_size: usize) -> Self {
         let stride = in_size / out_size;
         if in_size.is_multiple_of(out_size) {
@@ -146,12 +147,14 @@ impl Axis {
         self.pieces > 1
     }
 
+    #[inline(never)]
     pub fn is_identity(&self) -> bool {
         let Sliding { kernel, stride, pad_start, .. } = self.windows;
         self.is_regular() && (kernel, stride, pad_start) == (1, 1, 0) && self.in_size == self.out_size
     }
 
     /// Whether one window holds the whole axis and no padding.
+    #[inline(never)]
     pub fn is_global(&self) -> bool {
         let Sliding { kernel, dilation, pad_start, .. } = self.windows;
         self.is_regular() && self.out_size == 1 && (kernel, dilation, pad_start) == (self.in_size, 1, 0)
@@ -165,6 +168,7 @@ impl Axis {
         }
     }
 
+    #[inline(never)]
     pub fn slides_and_overlaps(&self) -> bool {
         self.is_regular() && self.windows_overlap()
     }

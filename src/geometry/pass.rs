@@ -150,20 +150,24 @@ impl<'a> Pass<'a> {
         [self.outer, self.views[0].dst_len, self.views[1].dst_len, self.views[2].dst_len, self.inner]
     }
 
+    #[inline(never)]
     pub fn src_cells(&self) -> usize {
         cells_of(self.src_shape())
     }
 
+    #[inline(never)]
     pub fn dst_cells(&self) -> usize {
         cells_of(self.dst_shape())
     }
 
     /// How many lines along `axis` the destination has.
+    #[inline(never)]
     pub fn lines_before(&self, axis: usize) -> usize {
         self.dst_shape()[..=axis].iter().product()
     }
 
     /// The destination cells from one position of `axis` to the next.
+    #[inline(never)]
     pub fn cells_after(&self, axis: usize) -> usize {
         self.dst_shape()[axis + 2..].iter().product()
     }

@@ -22,28 +22,32 @@ impl Plan {
         self.outer as f64 * self.inner as f64 * self.product(|axis| axis.in_size.max(axis.out_size))
     }
 
+    #[inline(never)]
     pub fn in_shape(&self) -> Shape {
         let [d, h, w] = &self.axes;
         [self.outer, d.in_size, h.in_size, w.in_size, self.inner]
     }
 
+    #[inline(never)]
     pub fn out_shape(&self) -> Shape {
         let [d, h, w] = &self.axes;
         [self.outer, d.out_size, h.out_size, w.out_size, self.inner]
     }
 
     /// The product of a size over the axes, as a float, since some of these do not fit an integer.
-    #[inline(always)]
+    #[inline(never)]
     pub fn product(&self, size: fn(&Axis) -> usize) -> f64 {
         size(&self.axes[0]) as f64 * size(&self.axes[1]) as f64 * size(&self.axes[2]) as f64
     }
 
     /// About how many windows hold a cell.
+    #[inline(never)]
     pub fn overlap(&self) -> f64 {
         self.product(Axis::most_taps) * self.product(|axis| axis.out_size) / self.product(|axis| axis.in_size)
     }
 
     /// Whether no cell is in two windows.
+    #[inline(never)]
     pub fn is_disjoint(&self) -> bool {
         !self.axes.iter().any(Axis::windows_overlap)
     }

@@ -19,11 +19,13 @@ pub struct Region {
 }
 
 impl Region {
+    #[inline(never)]
     pub fn whole(shape: Shape) -> Self {
         Self { shape, start: [0; 5], size: shape }
     }
 
     /// This box, as part of a tensor that holds only `outer`.
+    #[inline(never)]
     pub fn within(&self, outer: &Region) -> Self {
         Self { shape: outer.size, start: std::array::from_fn(|i| self.start[i] - outer.start[i]), size: self.size }
     }
@@ -37,6 +39,7 @@ impl Region {
     }
 
     /// The part of a mask that lies over this box. It has one cell for all of `inner`, and one plane for `planes`.
+    #[inline(never)]
     pub fn in_mask(mut self, planes: usize) -> Self {
         let Range { start, end } = self.range(0);
         self.set_range(0, start / planes..end.div_ceil(planes));
@@ -58,6 +61,7 @@ impl Region {
     }
 
     /// The flat position of the first cell. A CSR tensor can have more cells than 32 bits count.
+    #[inline(never)]
     pub fn offset(&self) -> u64 {
         if self.is_whole() {
             return 0;
@@ -77,6 +81,7 @@ impl Region {
         (a, b, c, d, e) == shape.into()
     }
 
+    #[inline(never)]
     pub fn is_contiguous(&self) -> bool {
         self.is_whole() || self.size[..self.run_dimension()].iter().all(|&size| size == 1)
     }

@@ -48,6 +48,7 @@ impl Input {
     }
 
     /// The cells and the mask, seen in one type, and then `others`. A second step has only the others.
+    #[inline(never)]
     pub(super) fn operands(&self, stage: Stage, seen: Dtype, others: &[Operand]) -> Vec<Operand> {
         let mut operands = Vec::with_capacity(others.len() + 2);
         if stage != Stage::Second {

@@ -47,6 +47,7 @@ impl Footprint {
     }
 
     /// The slots that tiles pass through while workers share them.
+    #[inline(never)]
     pub(super) fn ring(&self, seats: usize) -> usize {
         let affordable = ((SLOT_BYTES / self.slot_bytes.max(1)) as usize).clamp(2, Stream::MAX_SLOTS);
         if seats == 1 { 0 } else { affordable.min(2 * seats) }
@@ -58,6 +59,7 @@ impl Footprint {
     }
 
     /// What this many threads need.
+    #[inline(never)]
     pub fn bytes(&self, seats: usize) -> u64 {
         self.seat_bytes * seats as u64 + self.slot_bytes * self.slots(seats) as u64
     }

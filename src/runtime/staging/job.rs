@@ -34,6 +34,7 @@ pub struct Tile<'a> {
 }
 
 impl Tile<'_> {
+    #[inline(never)]
     pub fn has(&self, name: Name) -> bool {
         self.operands.iter().any(|operand| operand.name == name)
     }
