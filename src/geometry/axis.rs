@@ -160,6 +160,7 @@ impl Axis {
         self.is_regular() && self.out_size == 1 && (kernel, dilation, pad_start) == (self.in_size, 1, 0)
     }
 
+    #[inline(never)]
     pub fn windows_overlap(&self) -> bool {
         match self.placement {
             Placement::Sliding => self.out_size > self.pieces && self.windows.extent() > self.windows.stride,
@@ -174,12 +175,14 @@ impl Axis {
     }
 
     /// At least as many as the cells of any window.
+    #[inline(never)]
     pub fn most_taps(&self) -> usize {
         let fitting = ceil_div(self.in_size as i64, self.windows.dilation as i64);
         ceil_div(fitting.min(self.windows.kernel as i64), self.pieces as i64) as usize
     }
 
     /// At least as many as the windows that cover any cell.
+    #[inline(never)]
     pub fn most_cover(&self) -> usize {
         let unclipped = match self.placement {
             Placement::Sliding => self.windows.extent().div_ceil(self.windows.stride),

@@ -44,7 +44,7 @@ impl<'a> Divisor<'a> {
     }
 
     /// At least 1, so that a window with no cell gives 0.
-    #[inline(always)]
+    #[inline(never)]
     pub fn weight(&self, axis: usize, output: usize) -> f64 {
         self.axes.map_or(1.0, |axes| self.taps_on(&axes[axis], output).max(1) as f64)
     }

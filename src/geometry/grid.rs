@@ -31,6 +31,7 @@ impl Dimension {
         Self { size, scale: 1, halo: 0, limit: size, least: 1, granule: 1 }
     }
 
+    #[inline(never)]
     fn cells(&self, chunk: usize) -> f64 {
         (chunk as f64 * self.scale as f64 + self.halo as f64).min(self.limit as f64)
     }
@@ -76,10 +77,12 @@ impl Grid {
         self
     }
 
+    #[inline(never)]
     pub fn tiles(&self) -> usize {
         self.counts.iter().product()
     }
 
+    #[inline(never)]
     pub(super) fn range(&self, dimension: usize, index: usize) -> Range<usize> {
         let start = index * self.chunk[dimension];
         start..self.shape[dimension].min(start + self.chunk[dimension])
@@ -96,7 +99,7 @@ impl Grid {
 }
 
 /// The size that cuts `whole` most evenly into the fewest parts of at most `most`.
-#[inline(always)]
+#[inline(never)]
 pub fn even_part(whole: usize, most: usize) -> usize {
     whole.div_ceil(whole.div_ceil(most))
 }

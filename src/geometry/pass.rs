@@ -82,6 +82,7 @@ impl AxisView<'_> {
         UnevenSpans::new(n, m, self.dst_start, self.src_start)
     }
 
+    #[inline(never)]
     pub fn tap_step(&self) -> usize {
         let step = match self.direction {
             Direction::Forward => self.axis.windows.dilation,
@@ -104,6 +105,7 @@ impl AxisView<'_> {
     }
 
     /// The destinations away from the edges, whose taps follow one pattern.
+    #[inline(never)]
     pub fn interior(&self) -> Range<usize> {
         let whole = match self.direction {
             Direction::Forward => self.axis.inner_outputs(),

@@ -53,6 +53,7 @@ impl Plan {
     }
 
     /// The same pooling with trailing global axes as one, which makes a small plane a single run of cells.
+    #[inline(never)]
     pub fn merged(mut self) -> Self {
         while self.inner == 1 && self.axes[2].is_global() && self.axes[1].is_global() {
             let [d, h, w] = self.axes;

@@ -56,6 +56,7 @@ impl Region {
         self
     }
 
+    #[inline(never)]
     pub fn cells(&self) -> usize {
         cells_of(self.size)
     }

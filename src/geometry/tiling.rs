@@ -34,6 +34,7 @@ pub struct Extents {
 
 impl Extents {
     /// A box that holds a tile at any stage of its pooling.
+    #[inline(never)]
     pub fn any_stage(&self) -> Shape {
         std::array::from_fn(|i| self.x[i].max(self.y[i]))
     }
@@ -90,6 +91,7 @@ impl WindowTiling {
         }
     }
 
+    #[inline(never)]
     pub fn tiles(&self) -> usize {
         self.grid.as_ref().map_or(1, Grid::tiles)
     }

@@ -42,6 +42,7 @@ impl Input {
     }
 
     /// Kernels then see the cells negated, so that their maximum is the minimum.
+    #[inline(never)]
     pub(super) fn reversed_if(self, is_reversed: bool) -> Self {
         let ignore = self.ignore.map(|value| if is_reversed { -value } else { value });
         Self { tensor: self.tensor.reversed_if(is_reversed), ignore, ..self }
@@ -60,6 +61,7 @@ impl Input {
     }
 
     /// Which cells of a tile's x are missing.
+    #[inline(never)]
     pub(super) fn missing_in<'a, T: Float>(&self, tile: &'a Tile) -> Missing<'a, T> {
         let (first_plane, flags) = (tile.regions.x.start[0], tile.read(Name::Mask));
         let mask = self.mask.map(|MaskTensor { planes, .. }| Mask { flags, planes, first_plane });

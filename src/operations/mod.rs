@@ -3,6 +3,8 @@
 //! A call is *described* by adding operations (operation.rs) to a schedule (schedule.rs), which decides how each is cut
 //! and how much memory that takes, and touches nothing. execute.rs then allocates all of that memory, and runs the steps.
 //!
+//! A new reduction is a file like order.rs. It belongs in `Reduction` only if it has a gradient and kernels for CSR.
+//!
 //! Tensors must have the shapes that the plan gives, and at least one cell.
 
 mod area;

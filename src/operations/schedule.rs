@@ -48,6 +48,7 @@ impl Schedule {
     }
 
     /// Adds an operation as one step, however large its tiles must be.
+    #[inline(never)]
     pub fn add(&mut self, plan: &Plan, operation: Rc<dyn Operation>) {
         self.add_band(plan, None, 0, &operation, &operation.operands().into());
     }
@@ -90,6 +91,7 @@ impl Schedule {
         best
     }
 
+    #[inline(never)]
     fn tiles(&self, plan: &Plan, operation: &dyn Operation) -> Tiles {
         Tiles::new(&self.tuning, plan, None, operation, &operation.operands())
     }

@@ -69,6 +69,7 @@ impl Allocation {
 }
 
 impl Drop for Allocation {
+    #[inline(never)]
     fn drop(&mut self) {
         // SAFETY: `start` came from `alloc` with this layout.
         unsafe { HEAP.dealloc(self.start(), self.layout) }
@@ -111,6 +112,7 @@ impl<'a> Scratch<'a> {
     const STAGGER: usize = 3 * CACHE_LINE;
 
     /// The bytes that `take` uses up for a buffer of `bytes`.
+    #[inline(never)]
     pub const fn room_for(bytes: u64) -> u64 {
         bytes.next_multiple_of(CACHE_LINE as u64) + Self::STAGGER as u64
     }

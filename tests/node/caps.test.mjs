@@ -89,3 +89,11 @@ test('a gradient that needs no x has the same bits whatever was pooled before', 
   });
   assertSameBits(afterPlain, afterResident);
 });
+
+test('a vast window among short ones, or far from the next, goes in pieces', async () => {
+  const [pool, n] = [await testPool({ threads: 2, maxMemoryBytes: 8 * MIB }), 4_000_000];
+  const signal = new Float32Array(n).fill(7);
+  assert.ok(isAll(pool.avgPool(signal, { edges: [0, 1, 2, 3, 4, 8, n], countIncludePad: true, ignore: NaN }), 7));
+  const rows = { data: signal, shape: [2, n / 2], layout: 'HW' };
+  assert.ok(isAll(pool.maxPool(rows, { kernel: [2, 40_000], stride: [1, n / 2 - 40_000] }), 7));
+});

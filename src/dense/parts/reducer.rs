@@ -32,6 +32,7 @@ impl Cells {
     }
 
     /// Takes a buffer of values, and one of labels if there are any.
+    #[inline(never)]
     pub fn buffer(self, scratch: &mut Scratch, bytes: usize) -> Cursor {
         let values: *mut [u8] = scratch.take(bytes);
         Cursor::new(values, if self.is_labelled { scratch.take(bytes) } else { values })

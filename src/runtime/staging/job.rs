@@ -62,11 +62,13 @@ impl Tile<'_> {
     }
 
     /// From the tile's x to its y.
+    #[inline(never)]
     pub fn forward<'p>(&self, plan: &'p Plan) -> Pass<'p> {
         Pass::new(plan, Direction::Forward, &self.regions.x, &self.regions.y)
     }
 
     /// From the tile's y to its dx.
+    #[inline(never)]
     pub fn backward<'p>(&self, plan: &'p Plan) -> Pass<'p> {
         Pass::new(plan, Direction::Backward, &self.regions.y, &self.regions.dx)
     }
