@@ -115,7 +115,8 @@ impl Operation for Disjoint {
     }
 
     fn needs(&self) -> Needs {
-        Needs { is_simple: true, ..self.x.disjoint_needs() }
+        // A tile is read once, so it need not fit the cache, and fewer cost less to start.
+        Needs { is_simple: true, scale: 2, ..self.x.disjoint_needs() }
     }
 
     fn extra_bytes(&self, _: &Plan, extents: &Extents) -> u64 {

@@ -122,7 +122,8 @@ impl Batch<'_> {
             return visit(Runs::default());
         }
         // Each column of a wide pixel takes a trip of its own, so the part should stay in the nearest cache.
-        let most_steps = if by_steps || source.pixel_bytes > VECTOR_BYTES { MOST_STEPS } else { fold.most_steps };
+        let cached = if source.pixel_bytes > VECTOR_BYTES { (16 << 10) / source.pixel_bytes } else { usize::MAX };
+        let most_steps = if by_steps { MOST_STEPS } else { cached.min(fold.most_steps).max(MOST_STEPS) };
         let taken = self.widest.min(most_steps * source.pixels_a_step);
         let most_rows = most_steps / taken.div_ceil(source.pixels_a_step);
         for slab in 0..self.slabs {

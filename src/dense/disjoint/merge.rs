@@ -32,7 +32,15 @@ struct Columns {
     to_step: usize,
     taps: usize,
     tap_step: usize,
-    places: Vector,
+    order: Order,
+}
+
+#[derive(Clone, Copy)]
+enum Order {
+    /// Each lane is joined with the same of the other taps, and this swizzle then puts the results in place.
+    Lanes(Vector),
+    /// There are two taps, in which each pixel of so many bytes is joined with its neighbour.
+    Pairs(usize),
 }
 
 impl Merge {
@@ -59,8 +67,9 @@ impl Merge {
 
     /// Joins the first `entries` of each half of a plane, into the first half.
     pub(super) fn halves(self, plane: &mut [u8], entries: usize) {
-        let (count, step, places) = ((entries * self.bytes()).div_ceil(VECTOR_BYTES), VECTOR_BYTES, IN_PLACE);
-        let columns = Columns { count, from_step: step, to_step: step, taps: 2, tap_step: plane.len() / 2, places };
+        let (count, step, order) =
+            ((entries * self.bytes()).div_ceil(VECTOR_BYTES), VECTOR_BYTES, Order::Lanes(IN_PLACE));
+        let columns = Columns { count, from_step: step, to_step: step, taps: 2, tap_step: plane.len() / 2, order };
         self.join(plane, 0, 0, columns);
     }
 
@@ -75,23 +84,18 @@ impl Merge {
     ) -> &mut [u8] {
         let (pixel, half) = (channels * self.bytes(), plane.len() / 2);
         let (mut from, mut to) = (0, half);
-        // The order of partial results is free, so a window of several whole vectors first becomes one vector.
-        if width == stride
-            && matches!(pixel, 4 | 8)
-            && width * pixel > VECTOR_BYTES
-            && width * pixel % VECTOR_BYTES == 0
-        {
-            let (from_step, step) = (width * pixel, VECTOR_BYTES);
-            let columns = Columns {
-                count: windows,
-                from_step,
-                to_step: step,
-                taps: from_step / step,
-                tap_step: step,
-                places: IN_PLACE,
-            };
-            self.join(plane, from, to, columns);
-            (from, to, width, stride) = (to, from, step / pixel, step / pixel);
+        // Pixels of 4 or 8 bytes have quick shuffles, which join the pairs of two vectors into a full one.
+        while width == stride && width % 2 == 0 && matches!(pixel, 4 | 8) {
+            (width, stride) = (width / 2, stride / 2);
+            let count = (windows * width * pixel).div_ceil(VECTOR_BYTES);
+            let (from_step, to_step, tap_step) = (2 * VECTOR_BYTES, VECTOR_BYTES, VECTOR_BYTES);
+            self.join(
+                plane,
+                from,
+                to,
+                Columns { count, from_step, to_step, taps: 2, tap_step, order: Order::Pairs(pixel) },
+            );
+            (from, to) = (to, from);
         }
         while stride > 1 {
             // Several windows share a vector if they are short, so long ones go in stages.
@@ -106,7 +110,7 @@ impl Merge {
                 to_step: together * pixel,
                 taps,
                 tap_step: pixel,
-                places: gathering(together, bytes, pitch),
+                order: Order::Lanes(gathering(together, bytes, pitch)),
             };
             for at in (0..pixel).step_by(VECTOR_BYTES) {
                 self.join(plane, from + at.min(pixel - bytes), to + at.min(pixel - bytes), columns);
@@ -152,9 +156,27 @@ const IN_PLACE: Vector = simd::vector(0x0f0e_0d0c_0b0a_0908_0706_0504_0302_0100)
 /// The columns, rounded up to a multiple of four, are readable and writable.
 #[inline(never)]
 unsafe fn join(mut from: *const u8, mut to: *mut u8, columns: Columns, joined: impl Fn(Vector, Vector) -> Vector) {
-    let Columns { count, from_step, to_step, taps, tap_step, places } = columns;
+    let Columns { count, from_step, to_step, taps, tap_step, order } = columns;
     // SAFETY: the caller's promise.
     unsafe {
+        macro_rules! pairs {
+            ($pixel:ty) => {{
+                for _ in 0..count.div_ceil(2) {
+                    unroll!(i < 2 => {
+                        let pair = from.add(2 * i * VECTOR_BYTES);
+                        let [even, odd] = simd::unzip::<$pixel>(simd::load(pair), simd::load(pair.add(VECTOR_BYTES)));
+                        simd::store(to.add(i * VECTOR_BYTES), joined(even, odd));
+                    });
+                    (from, to) = (from.add(4 * VECTOR_BYTES), to.add(2 * VECTOR_BYTES));
+                }
+                return;
+            }};
+        }
+        let places = match order {
+            Order::Lanes(places) => places,
+            Order::Pairs(4) => pairs!(u32),
+            Order::Pairs(_) => pairs!(u64),
+        };
         for _ in 0..count.div_ceil(4) {
             let (mut results, mut tap) = (simd::repeat::<_, 4>(simd::zeros()), from);
             unroll!(i < 4 => results[i] = simd::load(tap.add(i * from_step)));
