@@ -96,7 +96,7 @@ impl Average {
     pub fn on(self, plan: &Plan) -> Rc<dyn Operation> {
         let stored = self.x.tensor.dtype;
         let keeps_type = self.stage == Stage::Only && self.y.dtype == stored;
-        let is_eligible = stored.is_integer() && stored.bytes() <= 2 && !self.counts_cells;
+        let is_eligible = stored.is_integer() && self.computed == Dtype::Float32 && !self.counts_cells;
         let call = IntegerAverage { plan, divisor: &self.divisor_of_sums(), stored, keeps_type };
         /// Float64 holds the sum of so many integers exactly.
         const MOST_TAPS: f64 = (1 << 20) as f64;
@@ -210,9 +210,9 @@ impl Operation for OfIntegers {
             IntegerKernel::integer_rows if self.gives_bytes() => {
                 integer_average::of_image(pass, divisor, x, tile.write(to), scratch)
             }
-            IntegerKernel::integer_rows => with_float!(average.computed, T => {
-                integer_average::rows_first::<T>(pass, Some(divisor), stored, x, tile.write(to), scratch)
-            }),
+            IntegerKernel::integer_rows => {
+                integer_average::rows_first(pass, Some(divisor), stored, x, tile.write(to), scratch)
+            }
         }
     }
 }

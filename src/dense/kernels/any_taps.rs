@@ -45,12 +45,20 @@ macro_rules! loops {
             },
             packed_rest: rounds::<R, $window<Packed>, Packed, 1>,
             gathered_cells: rounds::<R, $window<Spaced<R::Cell>>, Spaced<R::Cell>, 1>,
-            gathered_pixels: rounds::<R, $window<Spaced<Pixel<R>>>, Spaced<Pixel<R>>, 1>,
+            gathered_pixels: match has_pixels::<R>() {
+                true => rounds::<R, $window<Spaced<Pixel<R>>>, Spaced<Pixel<R>>, 1>,
+                false => rounds::<R, $window<Spaced<R::Cell>>, Spaced<R::Cell>, 1>,
+            },
         }
     };
 }
 
 pub type Pixel<R> = <<R as Reducer>::Cell as Element>::Pixel;
+
+/// Whether whole pixels are worth loops of their own, as those of RGBA bytes are. Two channels of floats are rare.
+pub const fn has_pixels<R: Reducer>() -> bool {
+    R::Cell::BYTES == 1
+}
 
 /// One packed vector a round, which other kernels use for the end of a line.
 pub const fn one_vector<R: Reducer>() -> Run {
@@ -65,7 +73,7 @@ impl Kernel {
             unlisted: loops!(Unlisted),
             vectors: R::VECTORS,
             cell_bytes: R::Cell::BYTES,
-            pixel_bytes: Pixel::<R>::BYTES,
+            pixel_bytes: if has_pixels::<R>() { Pixel::<R>::BYTES } else { R::Cell::BYTES },
         }
     }
 

@@ -31,7 +31,7 @@ pub fn fits_tile(pass: &Pass) -> bool {
 }
 
 /// `pass` pools the rows alone. `x` is the bytes of cells of type `stored`, which `I` has the lanes for.
-pub fn run<I: Integer, T: Float>(pass: &Pass, stored: Dtype, x: &[u8], sums: &mut [T]) {
+pub fn run<I: Integer>(pass: &Pass, stored: Dtype, x: &[u8], sums: &mut [f32]) {
     let (height, len) = (&pass.views[1], pass.cells_after(1));
     assert!(
         x.len() == pass.src_cells() * I::BYTES && sums.len() == pass.dst_cells() && height.most_taps() <= MOST_ROWS
@@ -51,7 +51,7 @@ pub fn run<I: Integer, T: Float>(pass: &Pass, stored: Dtype, x: &[u8], sums: &mu
             false => Change { plus: rows(own.first, own.count), minus: rows(0, 0), slides, shift },
         };
         // SAFETY: `taps` has checked the rows of both windows, and one that slides has a row of sums above it.
-        unsafe { change.write::<I, T>(to, len) };
+        unsafe { change.write::<I>(to, len) };
         above = own;
     }
 }
@@ -74,7 +74,7 @@ struct Change {
 impl Change {
     /// # Safety
     /// The rows and `to` have `len` cells, which are at least a vector of `I`. So has the row above, if it slides.
-    unsafe fn write<I: Integer, T: Float>(&self, to: *mut T, len: usize) {
+    unsafe fn write<I: Integer>(&self, to: *mut f32, len: usize) {
         debug_assert!(len >= I::LANES);
         let Self { plus, minus, slides, shift } = *self;
         let unshift = I::wide_splat(shift.zero * (minus.count as i32 - plus.count as i32));
@@ -118,21 +118,15 @@ impl Change {
 /// # Safety
 /// Both have those cells.
 #[inline(always)]
-unsafe fn write_eight<T: Float>(to: *mut T, at: usize, above: Option<*mut T>, [low, high]: [Vector; 2]) {
-    let floats = match T::BYTES {
-        4 => [simd::i32_to_f32(low), simd::i32_to_f32(high), low, high],
-        _ => {
-            let ([a, b], [c, d]) = (simd::i32_to_f64(low), simd::i32_to_f64(high));
-            [a, b, c, d]
-        }
-    };
+unsafe fn write_eight(to: *mut f32, at: usize, above: Option<*mut f32>, [low, high]: [Vector; 2]) {
+    let floats = [simd::i32_to_f32(low), simd::i32_to_f32(high)];
     // SAFETY: the caller's promise.
     unsafe {
         match above {
-            Some(above) => unroll!(i < (8 / T::LANES) => {
-                simd::store(to.add(at + i * T::LANES), T::add(floats[i], simd::load(above.add(at + i * T::LANES))))
+            Some(above) => unroll!(i < 2 => {
+                simd::store(to.add(at + 4 * i), f32::add(floats[i], simd::load(above.add(at + 4 * i))))
             }),
-            None => unroll!(i < (8 / T::LANES) => simd::store(to.add(at + i * T::LANES), floats[i])),
+            None => unroll!(i < 2 => simd::store(to.add(at + 4 * i), floats[i])),
         }
     }
 }

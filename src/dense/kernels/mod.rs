@@ -20,5 +20,4 @@ pub mod stride2;
 pub mod uneven;
 pub mod upsample2;
 pub mod van_herk;
-pub mod wide_pixels;
 pub mod window3x3;

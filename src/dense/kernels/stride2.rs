@@ -14,13 +14,13 @@
 //!     dst[position] = combine(row[2 * position + tap] for row in rows, tap in 0..row_len)
 //! ```
 
-use super::any_taps::Pixel;
+use super::any_taps::{Pixel, has_pixels};
 use crate::dense::parts::blocks::{Block, Order};
 use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::{Lanes, Packed, Single};
 use crate::dense::parts::nest::{Nest, Taps};
 use crate::dense::parts::reducer::{Partial, Reducer};
-use crate::dense::parts::rounds::{Alternation, Arranged, Offsets, Run, Window, rounds};
+use crate::dense::parts::rounds::{Arranged, Offsets, Run, Window, rounds};
 use crate::geometry::{Direction, Pass, Sliding};
 use crate::simd::{self, Unit, VECTOR_BYTES};
 use std::marker::PhantomData;
@@ -54,10 +54,10 @@ impl Kernel {
                     shape::<R, R::Cell, 4, 2>(),
                     shape::<R, R::Cell, 1, 2>(),
                     shape::<R, R::Cell, 1, 3>(),
-                    shape::<R, Pixel<R>, 1, 2>(),
-                    shape::<R, Pixel<R>, 1, 3>(),
                 ]
             }
+        } else if !has_pixels::<R>() {
+            &const { [shape::<R, R::Cell, 1, 2>(), shape::<R, R::Cell, 1, 3>()] }
         } else {
             &const {
                 [
@@ -113,7 +113,7 @@ struct Pairs<U, const ROWS: usize, const ROW_LEN: usize>(Offsets<ROWS>, PhantomD
 
 impl<U: Unit, const ROWS: usize, const ROW_LEN: usize> Window<1> for Pairs<U, ROWS, ROW_LEN> {
     const IS_CHAINED: bool = ROW_LEN == 3;
-    const ALTERNATION: Alternation = if ROWS > 1 { Alternation::Rows } else { Alternation::None };
+    const ALTERNATES: bool = ROWS > 1;
 
     #[inline(always)]
     fn new(nest: &Nest) -> Self {

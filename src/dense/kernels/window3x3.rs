@@ -12,6 +12,7 @@
 //!     dst[position] = combine(src[position + row * along + tap * across] for row in 0..3, tap in 0..3)
 //! ```
 
+use super::any_taps::one_vector;
 use crate::dense::parts::blocks::{Block, Order};
 use crate::dense::parts::cursor::Cursor;
 use crate::dense::parts::lanes::Packed;
@@ -25,12 +26,8 @@ use crate::simd::{self, VECTOR_BYTES};
 const VECTORS: usize = 4;
 
 pub struct Kernel {
-    stride1: Loops,
-    stride2: Loops,
-}
-
-struct Loops {
-    main: Run,
+    stride1: Run,
+    stride2: Run,
     rest: Run,
 }
 
@@ -39,10 +36,7 @@ impl Kernel {
         if !R::IS_TUNED {
             return None;
         }
-        Some(Self {
-            stride1: Loops { main: run::<R, 1, VECTORS>, rest: run::<R, 1, 1> },
-            stride2: Loops { main: run::<R, 2, VECTORS>, rest: run::<R, 2, 1> },
-        })
+        Some(Self { stride1: run::<R, 1, VECTORS>, stride2: run::<R, 2, VECTORS>, rest: one_vector::<R>() })
     }
 
     pub fn fits(&self, block: &Block) -> bool {
@@ -52,9 +46,9 @@ impl Kernel {
 
     pub fn arrange(&self, block: &mut Block) -> Arranged {
         let (line, stride) = sliding(block).expect("it fits");
-        let loops = if stride == 1 { &self.stride1 } else { &self.stride2 };
+        let main = if stride == 1 { self.stride1 } else { self.stride2 };
         block.take_line(line);
-        Arranged::packed(block, loops.main, VECTORS, loops.rest, Order::AcrossLine)
+        Arranged::packed(block, main, VECTORS, self.rest, Order::AcrossLine)
     }
 }
 

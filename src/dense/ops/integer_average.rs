@@ -3,7 +3,6 @@
 use super::average::{self, Divisors};
 use crate::dense::kernels::{integer_halve, integer_rows};
 use crate::dense::parts::unroll::unroll;
-use crate::dense::plan::reducers::Pooled;
 use crate::dtype::Dtype;
 use crate::geometry::{Divisor, Pass};
 use crate::runtime::memory::Scratch;
@@ -17,18 +16,18 @@ pub const BUFFERS: usize = average::BUFFERS + 2;
 pub use integer_halve::run as halve;
 
 /// `x` is the bytes of cells of type `stored`. Without a divisor it gives the sums.
-pub fn rows_first<T: Pooled>(
+pub fn rows_first(
     pass: &Pass,
     divisor: Option<&Divisor>,
     stored: Dtype,
     x: &[u8],
-    y: &mut [T],
+    y: &mut [f32],
     mut scratch: Scratch,
 ) {
     let (mut rest, mut divisor) = (*pass, divisor.copied());
     let sums = if integer_rows::fits_tile(pass) {
         let rows = rest.split_off(1);
-        let run = if stored.bytes() == 1 { integer_rows::run::<u8, T> } else { integer_rows::run::<i16, T> };
+        let run = if stored.bytes() == 1 { integer_rows::run::<u8> } else { integer_rows::run::<i16> };
         let sums = scratch.take(rows.dst_cells());
         run(&rows, stored, x, sums);
         if let Some(divisor) = &mut divisor {

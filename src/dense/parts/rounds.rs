@@ -33,19 +33,11 @@ impl Arranged {
     }
 }
 
-/// Whether a window reads two adjacent runs of memory in turn, which prefetchers follow badly.
-pub enum Alternation {
-    None,
-    /// Its first two rows of taps.
-    Rows,
-    /// Of four taps, the first two and the last two.
-    Taps,
-}
-
 pub trait Window<const N: usize>: Copy {
     /// Whether a round hands something on to the next.
     const IS_CHAINED: bool = false;
-    const ALTERNATION: Alternation = Alternation::None;
+    /// Whether it reads its first two rows of taps in turn, which prefetchers follow badly.
+    const ALTERNATES: bool = false;
 
     fn new(nest: &Nest) -> Self;
 
@@ -107,12 +99,9 @@ pub unsafe fn rounds<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
     let (divides, divisor) = R::division(nest.divisor);
     let line_bytes = inner.len.wrapping_mul(inner.dst_step);
     // Going twice as fast as the line, the look ahead ends within the second of the two runs. Short rows need none.
-    let (alternates, in_taps) =
-        const { (!matches!(W::ALTERNATION, Alternation::None), matches!(W::ALTERNATION, Alternation::Taps)) };
     let Taps { offsets, row_len, .. } = nest.taps;
     let row_bytes = inner.len.wrapping_mul(inner.src_step);
-    let looks_ahead = alternates && (256..=offsets[if in_taps { 1 } else { *row_len }]).contains(&row_bytes);
-    let third_tap = offsets[2];
+    let looks_ahead = W::ALTERNATES && (256..=offsets[*row_len]).contains(&row_bytes);
     let ahead_step = if looks_ahead { 2 * inner.src_step } else { 0 };
     let mut alarm = simd::zeros();
     for_each_row!(nest, src, dst, |mut from, mut to, rows_left| {
@@ -126,12 +115,9 @@ pub unsafe fn rounds<R: Reducer, W: Window<N>, Out: Lanes, const N: usize>(
                 alarm = R::watch(alarm, carry.side);
             }
             loop {
-                if alternates {
+                if W::ALTERNATES {
                     // Wasm has no prefetch, so this reads a byte of each cache line of later rows, in order.
                     ahead.checked(1).read_volatile();
-                    if in_taps {
-                        ahead.skip(third_tap).checked(1).read_volatile();
-                    }
                     ahead = ahead.skip(ahead_step);
                 }
                 let mut results = window.reduce::<R>(from, &mut carry);

@@ -36,7 +36,6 @@ kernel_table! {
     block: [
         // Its spans fill vectors.
         stride1_row,
-        wide_pixels,
         fixed_taps,
         window3x3,
         // They do not.

@@ -68,11 +68,11 @@ pub struct Kernel {
 
 impl Kernel {
     pub const fn new<R: Reducer>() -> Option<Self> {
-        let wide =
-            if R::VECTORS == 2 { strip::<R, Packed, 2, true, false> } else { strip::<R, Packed, 4, true, false> };
+        // Winners of wide windows are too rare to be worth a copy of their own.
+        let wide = if R::LABELLED { strip::<R, Packed, 1, true, false> } else { strip::<R, Packed, 4, true, false> };
         Some(Self {
             cells: Cells::of::<R>(),
-            vectors: R::VECTORS,
+            vectors: if R::LABELLED { 1 } else { 4 },
             wide,
             wide_in_one_chain: if R::ROUNDS && R::IS_TUNED { strip::<R, Packed, 4, false, false> } else { wide },
             across_lines: if R::IS_TUNED { Some(strip::<R, Packed, 4, false, true>) } else { None },
