@@ -26,13 +26,13 @@ pub(super) fn describe(
 ) {
     let (reduction, stored) = (Reduction::Average { divisor, count_padding }, x.tensor.dtype);
     let whole = Average::new(plan, divisor, count_padding, x, y);
-    schedule.add_forward(plan, whole.on(plan), &|plans| {
+    schedule.add_forward(plan, whole.choose_kernels(plan), &|plans| {
         let computed = precision::computed_type(plan, plans, reduction, x);
         // Dividing by a power of two is exact, and keeps the sum of a part from overflowing.
         let scale = if stored.is_float() { (plans[0].product(Axis::most_taps) as u64).next_power_of_two() } else { 1 };
         let step = |stage| Average { stage, computed, scale: scale as f64, ..whole };
         TwoSteps {
-            first: step(Stage::First).on(&plans[0]),
+            first: step(Stage::First).choose_kernels(&plans[0]),
             partials: vec![computed; 1 + usize::from(whole.counts_cells)],
             second: Rc::new(step(Stage::Second)),
         }
@@ -93,7 +93,7 @@ impl Average {
     }
 
     /// This step, or the same by a kernel that reads integers as they are stored.
-    pub fn on(self, plan: &Plan) -> Rc<dyn Operation> {
+    pub fn choose_kernels(self, plan: &Plan) -> Rc<dyn Operation> {
         let stored = self.x.tensor.dtype;
         let keeps_type = self.stage == Stage::Only && self.y.dtype == stored;
         let is_eligible = stored.is_integer() && self.computed == Dtype::Float32 && !self.counts_cells;

@@ -95,7 +95,7 @@ for (const [op, type, ownAttributes, numRuns] of [
       fc.asyncProperty(aNode(ownAttributes), upTo(0, 1000), async ({ attributes, dims }, seed) => {
         const x = randomTensor(type, dims, seed);
         const expected = await runNode(op, attributes, x);
-        const y = pool[METHODS[op]](x, fromOnnx(attributes));
+        const y = pool[METHODS[op]](x, { ...fromOnnx(attributes), layout: 'NCHW' });
         assert.deepEqual(y.shape, expected.dims);
         if (op === 'MaxPool') return assert.deepEqual(y.data, expected.data);
         for (const [i, value] of expected.data.entries())

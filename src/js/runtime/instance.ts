@@ -204,7 +204,8 @@ export class Kernels {
     const mayBeInPlace = data !== undefined && !view && !isHalf && !tensor.isFresh;
     const isResident = mayBeInPlace && this.heap.holds(data);
     if (data && view) this.#host.slots[slot] = { ...tensor, reader: this.#readerOf(data, view) };
-    else if (!isResident) this.#host.slots[slot] = block ? { type, data } : tensor;
+    // The sparse kernels fetch values through the host, even those that lie in wasm memory.
+    else this.#host.slots[slot] = block ? { type, data } : tensor;
     this.engine.setTensor(slot, type.code, isResident, mayBeInPlace ? data.byteOffset : 0);
   }
 

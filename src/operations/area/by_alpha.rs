@@ -57,7 +57,7 @@ impl ByAlpha {
             average.computed = computed;
         }
         let is_on_floats = average.counts_cells || average.stage == Stage::Second;
-        let ordinary = if is_on_floats { Rc::new(average) } else { average.on(plan) };
+        let ordinary = if is_on_floats { Rc::new(average) } else { average.choose_kernels(plan) };
         let mut seen = [average.computed; 2];
         for operand in ordinary.operands() {
             if matches!(operand.name, Name::X | Name::Y) {

@@ -31,12 +31,12 @@ impl Call<'_> {
     /// Each axis of `plan` is adaptive, with at most as many outputs as cells. `y` has the type of `x`.
     pub fn shrink(&mut self, plan: &Plan, pixels: Pixels, x: Input, y: Tensor) -> Result<(), Error> {
         // Where outputs cover whole cells, the ordinary average gives the same, and sooner. With alpha that holds
-        // while float32 can tell a colour from a half, and is sooner for the smallest windows.
+        // for bytes, where float32 can tell a colour from a half, and is sooner for the smallest windows.
         if plan.axes.iter().all(Axis::is_regular) && !pixels.is_linear {
             let average = Reduction::Average { divisor: None, count_padding: false };
             if !pixels.is_weighted {
                 return self.forward(plan, average, x, y);
-            } else if plan.product(Axis::most_taps) <= 4.0 {
+            } else if x.tensor.dtype == Dtype::Uint8 && plan.product(Axis::most_taps) <= 4.0 {
                 return self.average_by_alpha(plan, average, x, y);
             }
         }
