@@ -92,7 +92,7 @@ impl Average {
         }
     }
 
-    /// This step, or the same by a kernel that reads integers as they are stored.
+    /// This step on the kernels that suit it: those for integers, those for disjoint windows, or the general ones.
     pub fn choose_kernels(self, plan: &Plan) -> Rc<dyn Operation> {
         let stored = self.x.tensor.dtype;
         let keeps_type = self.stage == Stage::Only && self.y.dtype == stored;

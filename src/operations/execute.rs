@@ -86,6 +86,7 @@ impl Call<'_> {
         })
     }
 
+    #[inline(never)]
     fn allocate_and_run(&mut self, schedule: &Schedule) -> Result<(), Error> {
         let mut demand = Demand::default();
         demand.include(self.runner, schedule)?;

@@ -60,6 +60,7 @@ struct Request {
 }
 
 impl Request {
+    #[inline(never)]
     fn new(plan: &Plan, reduction: Reduction, x: Input, wanted: Wanted) -> Self {
         Self { plan: plan.merged(), reduction, x, wanted, weights_by_alpha: false }
     }

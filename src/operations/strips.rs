@@ -89,6 +89,7 @@ impl Host for StripHost<'_> {
 }
 
 impl Request {
+    #[inline(never)]
     pub(super) fn schedule(&self, tuning: Tuning) -> Schedule {
         Schedule::of(tuning, &|schedule| self.describe(schedule))
     }

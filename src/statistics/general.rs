@@ -1,14 +1,12 @@
 //! Statistics of any windows, in float64, by the passes of `dense`.
 
-use super::moments::{
-    CENTRE_SCALE, Moments, are_finite, at_least_one, count_taps, divide, products, scale, take_off_mean,
-};
+use super::moments::{CENTRE_SCALE, Moments, at_least_one, count_taps, divide, products, scale, take_off_mean};
 use super::spread::merge_windows;
 use crate::dense::ops::argmax::{self, Positions};
 use crate::dense::ops::average::{self, Divisors};
 use crate::dense::ops::max;
 use crate::dense::ops::missing::{self, Missing, mark_empty_windows};
-use crate::dense::parts::elementwise::{fill, map};
+use crate::dense::parts::elementwise::{are_finite, fill, map};
 use crate::dtype::Dtype;
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;

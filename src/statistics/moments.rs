@@ -1,7 +1,7 @@
 //! The sums that describe each window, and the statistics that follow from them.
 
 use crate::dense::ops::missing::{mark_empty_windows, step_off};
-use crate::dense::parts::elementwise::{apply, fill, for_each_vector, update_with};
+use crate::dense::parts::elementwise::{apply, fill, update_with};
 use crate::dtype::Dtype;
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
@@ -62,13 +62,6 @@ pub fn take_off_mean(squares: &mut [f64], sums: &[f64], means: &[f64], mut scrat
         let deviations = f64::sub(squares, of_mean);
         simd::and_not(deviations, f64::less(deviations, f64::constant(f64::TINY)))
     });
-}
-
-#[inline(never)]
-pub fn are_finite(values: &[f64]) -> bool {
-    let mut alarm = simd::zeros();
-    let rest = for_each_vector(values, |values| alarm = simd::or(alarm, f64::sub(values, values)));
-    !simd::any(alarm) && rest.iter().all(|value| value.is_finite())
 }
 
 /// Writes how many taps each window has inside the input.

@@ -34,6 +34,7 @@ pub struct Batch<'a> {
 
 impl Batch<'_> {
     /// Its cells among the tile's results.
+    #[inline(never)]
     pub fn outputs(&self) -> Range<usize> {
         let inner = self.cells.pass.inner;
         self.first_output * inner..(self.first_output + self.windows.count) * inner

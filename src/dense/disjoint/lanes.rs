@@ -111,7 +111,10 @@ pub fn splat(dtype: Dtype, value: f64) -> Vector {
     let bits = match dtype {
         Dtype::Float64 => value.to_bits(),
         Dtype::Float32 => (value as f32).to_bits().into(),
-        _ => (value as i64).cast_unsigned(),
+        Dtype::Uint8 | Dtype::Int8 | Dtype::Uint16 | Dtype::Int16 | Dtype::Uint32 | Dtype::Int32 | Dtype::Int64 => {
+            (value as i64).cast_unsigned()
+        }
+        Dtype::Float16 => unreachable!("the host widens half floats"),
     };
     repeated(bits, dtype.bytes())
 }

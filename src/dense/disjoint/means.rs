@@ -2,9 +2,8 @@
 
 use super::batch::Batch;
 use super::source::Gaps;
-use super::sums::are_finite;
 use crate::dense::ops::missing::{mark_empty_windows, step_off};
-use crate::dense::parts::elementwise::update_with;
+use crate::dense::parts::elementwise::{are_finite, update_with};
 use crate::dtype::Dtype;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Meaning, convert};

@@ -6,12 +6,12 @@ use super::lanes::{sign_bits, write};
 use super::merge::Merge;
 use super::source::Gaps;
 use super::summing::{ShortSum, Sum};
-use crate::dense::parts::elementwise::for_each_vector;
+use crate::dense::parts::elementwise::are_finite;
 use crate::dense::parts::unrolled::unroll;
 use crate::dtype::Dtype;
 use crate::runtime::memory::Scratch;
 use crate::simd::instructions::*;
-use crate::simd::{self, Float, VECTOR_BYTES};
+use crate::simd::{self, VECTOR_BYTES};
 
 /// Each has an entry for each output, and then at least 16 more.
 pub struct Sums<'s> {
@@ -126,10 +126,4 @@ impl Sums<'_> {
         }
         [&mut sums[..self.len], &mut counts[..self.len]]
     }
-}
-
-pub(super) fn are_finite<T: Float>(sums: &[T]) -> bool {
-    let mut alarm = simd::zeros();
-    let rest = for_each_vector(sums, |sums| alarm = simd::or(alarm, T::sub(sums, sums)));
-    !simd::any(alarm) && rest.iter().all(|&sum| sum.into().is_finite())
 }

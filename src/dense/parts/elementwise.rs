@@ -98,3 +98,10 @@ pub fn count_non_zeros<T: Float>(cells: &[T]) -> usize {
     let lanes: usize = simd::lanes_i32(negated).iter().map(|lane| lane.unsigned_abs() as usize).sum();
     lanes / (size_of::<T>() / 4) + rest.iter().filter(|&&cell| cell != T::default()).count()
 }
+
+#[inline(never)]
+pub fn are_finite<T: Float>(cells: &[T]) -> bool {
+    let mut alarm = simd::zeros();
+    let rest = for_each_vector(cells, |cells| alarm = simd::or(alarm, T::sub(cells, cells)));
+    !simd::any(alarm) && rest.iter().all(|&cell| cell.into().is_finite())
+}

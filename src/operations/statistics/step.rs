@@ -5,6 +5,7 @@ use crate::dense;
 use crate::dense::disjoint::{Cells, Extreme, Mask, Winners};
 use crate::dense::ops::argmax::Positions;
 use crate::dense::ops::missing::mark_empty_windows;
+use crate::dense::parts::elementwise::are_finite;
 use crate::dtype::{Dtype, Plain};
 use crate::geometry::{Axis, Extents, Pass, Plan};
 use crate::operations::Input;
@@ -14,7 +15,7 @@ use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tile, widen};
 use crate::statistics::Statistic::{self, ArgMax, ArgMin, Count, Max, Mean, Min, Rms, Std, Sum, Variance};
 use crate::statistics::general::{self, Parts, Precision};
-use crate::statistics::moments::{Finish, Moments, are_finite, count_taps, multiply};
+use crate::statistics::moments::{Finish, Moments, count_taps, multiply};
 use crate::statistics::{Statistics, disjoint, spread};
 use std::rc::Rc;
 

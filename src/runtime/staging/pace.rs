@@ -26,6 +26,7 @@ pub struct Pace {
 
 impl Pace {
     /// Calls `run` on consecutive ranges of `0..tiles`, each with whether workers are to share it.
+    #[inline(never)]
     pub fn run(
         &mut self,
         tiles: usize,

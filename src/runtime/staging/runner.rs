@@ -177,10 +177,7 @@ impl Runner {
             let drain = &|i| job.exchange(host, &open(i), true);
             self.team.stream(tiles.len(), seats, task, Stream { slots: ring, stage, drain })
         };
-        if footprint.is_light && seats > 1 && footprint.slot_bytes > 0 {
-            self.pace.run(job.tiles, &clock, &mut run)
-        } else {
-            run(0..job.tiles, seats > 1)
-        }
+        let is_paced = footprint.is_light && seats > 1 && footprint.slot_bytes > 0;
+        if is_paced { self.pace.run(job.tiles, &clock, &mut run) } else { run(0..job.tiles, seats > 1) }
     }
 }
