@@ -6,7 +6,7 @@ const FUNCTION = /^ \(func [\s\S]*?^ \)\n/gm;
 /** So many instructions in a row are about the shortest match that saves bytes. */
 const PHRASE = 3;
 /** After so many instructions, a match counts half: a far one takes more bits, or is out of the window. */
-const NEAR = 6000;
+const NEAR = 12_000;
 /** Added to each function's count of phrases, so that a tiny one does not win by one match. */
 const SMALL = 40;
 

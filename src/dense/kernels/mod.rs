@@ -13,7 +13,6 @@ pub mod integer_halve;
 pub mod integer_rows;
 pub mod max_grad_3x3;
 pub mod max_grad_disjoint;
-pub mod short_rows;
 pub mod small_planes;
 pub mod stride1_row;
 pub mod stride2;

@@ -14,7 +14,6 @@ pub fn prefers_planes_in_lanes(set: &Compiled, pass: &Pass) -> bool {
         || pass.outer * set.cells.bytes() < 8 * VECTOR_BYTES
         || set.cells.bytes() == 1
         || width.is_identity()
-        || has_short_rows(set, pass, 2)
     {
         return false;
     }
@@ -36,15 +35,6 @@ fn direct_cost(view: &AxisView) -> f32 {
 /// What a vector costs whose lanes are loaded one by one.
 const GATHERED: f32 = 4.0;
 
-/// Whether `short_rows` takes this axis away from the edges.
-fn has_short_rows(set: &Compiled, pass: &Pass, axis: usize) -> bool {
-    let view = &pass.views[axis];
-    (pass.cells_after(axis) == 1 && pass.direction == Direction::Forward && view.interior().len() >= 4)
-        && set.kernels.short_rows().is_some_and(|kernel| {
-            view.axis.windows.stride >= kernel.least_stride && kernel.takes(view.most_taps(), view.tap_step())
-        })
-}
-
 /// What a vector of taps costs away from the edges, where one of a long span costs 1.
 fn tap_cost(set: &Compiled, pass: &Pass, axis: usize, taps: usize) -> f32 {
     let (view, span) = (&pass.views[axis], pass.cells_after(axis) * set.cells.bytes());
@@ -62,7 +52,6 @@ fn tap_cost(set: &Compiled, pass: &Pass, axis: usize, taps: usize) -> f32 {
         && set.kernels.stride2().is_some_and(|kernel| kernel.run_for(span, taps, view.most_taps()).is_some());
     match is_forward {
         true if has_pairs => 1.0,
-        true if has_short_rows(set, pass, axis) => (4 * taps / view.most_taps() + 6) as f32 / (taps + 1) as f32,
         true if span == 4
             && set.kernels.every_nth().is_some()
             && (stride <= 3 || taps == view.most_taps() && taps >= 4) =>

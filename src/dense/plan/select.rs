@@ -42,7 +42,6 @@ kernel_table! {
         stride2,
         upsample2,
         contiguous4,
-        short_rows,
         every_nth,
         broadcast,
         contiguous,

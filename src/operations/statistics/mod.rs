@@ -3,17 +3,14 @@
 mod asked;
 mod step;
 
-use super::operation::{Needs, Operation, Stage, TwoSteps};
+use super::operation::{Stage, TwoSteps};
 use super::{Call, Input, Schedule};
 use crate::Error;
 use crate::dtype::Dtype;
-use crate::geometry::{Axis, Extents, Plan, Tiling};
-use crate::runtime::memory::Scratch;
-use crate::runtime::staging::{Name, Operand, Tensor, Tile};
-use crate::statistics::Statistic::{Mean, Std, Variance};
-use crate::statistics::{Statistics, bytes};
+use crate::geometry::{Axis, Plan};
+use crate::runtime::staging::Tensor;
+use crate::statistics::Statistics;
 pub(super) use asked::Asked;
-use std::rc::Rc;
 use step::Step;
 
 impl Call<'_> {
@@ -34,11 +31,7 @@ impl Call<'_> {
 
 pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, x: &Input, asked: &Asked) {
     let stored = x.tensor.dtype;
-    let whole: Rc<dyn Operation> =
-        match asked.wanted.is_within(OF_BYTES) && !x.may_lack_cells() && bytes::fits(plan, stored) {
-            true => Rc::new(OfBytes { x: *x, asked: *asked }),
-            false => Step::new(x, asked, Stage::Only, [plan; 2], 1.0, stored),
-        };
+    let whole = Step::new(x, asked, Stage::Only, [plan; 2], 1.0, stored);
     schedule.add_forward(plan, whole, &|[first, second]| {
         // Dividing by a power of two is exact, and keeps the sum of a part from overflowing.
         let taps = first.product(Axis::most_taps) as u64;
@@ -47,32 +40,4 @@ pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, x: &Input, asked: &
         let second = Step::new(x, asked, Stage::Second, [second, plan], scale, first.seen);
         TwoSteps { partials: first.partial_types(), first, second }
     })
-}
-
-const OF_BYTES: Statistics = Statistics::of(&[Mean, Variance, Std]);
-
-/// The local mean and variance of bytes, which are read as they are stored.
-struct OfBytes {
-    x: Input,
-    asked: Asked,
-}
-
-impl Operation for OfBytes {
-    fn operands(&self) -> Vec<Operand> {
-        self.asked.operands(&self.x, Stage::Only, self.x.tensor.dtype, Dtype::Float32)
-    }
-
-    fn needs(&self) -> Needs {
-        Needs { passes: 0, ..Needs::new(Tiling::Forward, Dtype::Float32, 0) }
-    }
-
-    fn extra_bytes(&self, plan: &Plan, extents: &Extents) -> u64 {
-        bytes::scratch_bytes(plan, extents.y[3], extents.y[4])
-    }
-
-    fn run(&self, plan: &Plan, tile: &Tile, scratch: Scratch) {
-        let result = |statistic| tile.write(Name::Statistic(statistic as u8));
-        let results = [result(Mean), result(Variance), result(Std)];
-        bytes::run(&tile.forward(plan), self.x.tensor.dtype, self.asked.ddof, tile.read(Name::X), results, scratch);
-    }
 }
