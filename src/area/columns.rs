@@ -54,6 +54,10 @@ impl<'a> Columns<'a> {
     /// Writes `factor` times each output's sum.
     pub fn sum(&self, line: &[f64], factor: f64, sums: &mut [f64]) {
         assert!(line.len() >= self.line_len() && sums.len() >= self.sums_len() + SLACK);
+        // The last pieces of a window may be empty, and a tile may have no others.
+        if self.covers.cells == 0 {
+            return sums[..self.sums_len()].fill(0.0);
+        }
         let mut channel = 0;
         loop {
             let (line, sums) = (line[channel..].as_ptr(), sums[channel..].as_mut_ptr());

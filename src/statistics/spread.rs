@@ -87,7 +87,8 @@ impl Lines {
     fn pair(mut self, [first, second]: [usize; 2], len: usize, span: usize) -> Self {
         let offset = |line: usize| (line / span * len * span + line % span) * size_of::<f64>();
         (0..3).for_each(|i| self.starts[i] = self.starts[i].wrapping_add(offset(first) & self.varies[i]));
-        Self { apart: offset(second) - offset(first), step: span * size_of::<f64>(), ..self }
+        // Lines of no cells may lie in any order, and are never read.
+        Self { apart: offset(second).wrapping_sub(offset(first)), step: span * size_of::<f64>(), ..self }
     }
 
     /// # Safety

@@ -25,7 +25,8 @@ impl Lines {
     fn new(parts: [*mut f64; 2], [first, second]: [usize; 2], len: usize, step: usize) -> Self {
         let start = |line: usize| line / step * len * step + line % step;
         let parts = [parts[0].wrapping_add(start(first)), parts[1].wrapping_add(start(first))];
-        Self { parts, bytes_apart: (start(second) - start(first)) * size_of::<f64>(), step }
+        // Lines of no cells may lie in any order, and are never read.
+        Self { parts, bytes_apart: start(second).saturating_sub(start(first)) * size_of::<f64>(), step }
     }
 
     /// # Safety
