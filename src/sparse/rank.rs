@@ -56,9 +56,6 @@ pub unsafe fn rank(
     let (mut count, mut numbers) = ((greatest >> shift) as usize + 1, (keys.as_ptr(), shift));
     // SAFETY: no key's first word is past that of `greatest`. Its later words are ranks, which are below their count.
     unsafe {
-        if shift == DIGIT_BITS && greatest <= u32::MAX.into() {
-            return bitmap.rank_in_one_step(count);
-        }
         while shift > 0 {
             shift -= DIGIT_BITS;
             count = bitmap.rank_by_high_bits(count, shift, numbers);
@@ -78,31 +75,6 @@ struct Bitmap<'a> {
 }
 
 impl Bitmap<'_> {
-    /// A quicker `rank_by_high_bits`, for keys of 32 bits that one bitmap holds.
-    ///
-    /// # Safety
-    /// There is room for `words`, and each key's is among them.
-    #[inline(never)]
-    unsafe fn rank_in_one_step(&self, words: usize) -> usize {
-        let (&Self { ranks, distinct, bits, before, .. }, keys) = (self, self.keys.as_ptr());
-        let word = |key: u64| key as usize >> DIGIT_BITS;
-        // SAFETY: each key's word is in the bitmap, and a rank is below the number of keys.
-        unsafe {
-            bits.write_bytes(0, words);
-            in_fours!(i < self.keys.len() => {
-                let key = *item_at(keys, i);
-                *bits.add(word(key)) |= 1_u64.wrapping_shl(key as u32);
-            });
-            let count = count_before(bits, before, words);
-            in_fours!(i < self.keys.len() => {
-                let key = *item_at(keys, i);
-                let rank = *before.add(word(key)) + (*bits.add(word(key)) & !u64::MAX.wrapping_shl(key as u32)).count_ones();
-                (*item_at(ranks, i), *distinct.add(rank as usize)) = (rank.into(), key);
-            });
-            count
-        }
-    }
-
     /// Ranks the keys by their bits from `shift` up, given each one's word: `numbers[i] >> number_shift`.
     ///
     /// # Safety

@@ -92,7 +92,7 @@ pub fn large(rng: &mut Rng) -> Vec<Problem> {
             (2, [unpooled(1), adaptive(rng.usize(300..900), rng.usize(5..30))], 1 << rng.usize(..5)),
             // Lines of narrow pixels are scanned side by side.
             (1, [padded(side + 3, 1, 1), padded(rng.usize(30..50), rng.usize(9..20), 1)], 4 * rng.usize(1..4)),
-            // Four windows share their taps.
+            // Rows of five taps are read one by one.
             (2, [padded(rng.usize(20..30), 5, 1), padded(rng.usize(20..30), 5, 1)], rng.usize(8..20)),
         ]);
     }

@@ -9,7 +9,8 @@ const read = (name) => readFileSync(new URL(`../../dist/${name}`, import.meta.ur
 const CEILINGS = [
   [190_000, 'index.js', 'single.wasm'],
   [190_000, 'index.js', 'worker.js', 'threads.wasm'],
-  [190_000, 'async.js', 'async-worker.js', 'worker.js', 'threads.wasm'],
+  // AsyncPooling loads the library in its worker, and only its own small script on the page.
+  [190_000, 'async-worker.js', 'worker.js', 'threads.wasm'],
   [4000, 'async.js'],
 ];
 

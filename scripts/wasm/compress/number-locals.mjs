@@ -21,7 +21,7 @@ const LONGEST_MATCH = 24;
 /** About the instructions in gzip's window. */
 const WINDOW = 14_000;
 /** The first round sees only earlier code. */
-const ROUNDS = 3;
+const ROUNDS = 4;
 
 /** @param {string} header @param {string | undefined} locals @param {string} body */
 function readFunction(header, locals, body) {

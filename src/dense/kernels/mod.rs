@@ -14,7 +14,6 @@ pub mod integer_rows;
 pub mod max_grad_3x3;
 pub mod max_grad_disjoint;
 pub mod small_planes;
-pub mod stride1_row;
 pub mod stride2;
 pub mod uneven;
 pub mod upsample2;

@@ -227,14 +227,12 @@ pub fn weights<'a>(p: f64, mut sums: SplitTile, dy: &[f64], scratch: &mut Scratc
 #[inline(never)]
 pub fn from_weights(pass: &Pass, p: f64, weights: SplitTile, x: &[f64], dx: &mut [f64], mut scratch: Scratch) {
     let mut gathered = weights.sums(pass, &mut scratch);
-    if let Some(whole) = small_whole(p) {
-        let ([least, greatest], mut scratch) = (gathered.exponent_range(), scratch.lend());
-        let slopes = scratch.take(x.len());
-        // With a p of 1 a slope is a sign, also that of an infinite cell, and any weight will do.
-        if raise_plainly(x, whole - 1, -0.0, slopes) && (whole == 1 || (least > -960.0 && greatest < 960.0)) {
-            gathered.join_into(dx);
-            return update_with(dx, slopes, product_or_zero);
-        }
+    if p == 1.0 {
+        // The slope is the sign, also of an infinite cell.
+        let signs = scratch.take(x.len());
+        raise_plainly(x, 0, -0.0, signs);
+        gathered.join_into(dx);
+        return update_with(dx, signs, product_or_zero);
     }
     let cells = SplitTile::of(x, &[], &mut scratch);
     gathered.multiply_by_slope(&cells, p.clamp(LEAST_P, GREATEST_GRADIENT_P), scratch);

@@ -136,7 +136,7 @@ impl<'a> SplitTile<'a> {
 
     /// The least and the greatest exponent of the cells that are not special.
     #[inline(never)]
-    pub fn exponent_range(&mut self) -> [f64; 2] {
+    fn exponent_range(&mut self) -> [f64; 2] {
         // Even if every cell is special, `greatest` lies above them.
         let (mut least, mut greatest) = (f64::INFINITY.splat(), (-1e40).splat());
         self.update(|cells| {

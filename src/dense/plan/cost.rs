@@ -76,8 +76,7 @@ pub fn cost_by_taps(set: &Compiled, pass: &Pass, axis: usize) -> Option<f32> {
     if view.most_taps() > Taps::LISTED && (!is_contiguous || view.axis.slides_and_overlaps()) {
         return None;
     }
-    let shares_taps = set.kernels.stride1_row().is_some() && view.axis.windows.stride == 1 && span >= 2 * VECTOR_BYTES;
-    let inside = if shares_taps { 0.6 } else { tap_cost(set, pass, axis, view.most_taps()) };
+    let inside = tap_cost(set, pass, axis, view.most_taps());
     let at_edge = if span < VECTOR_BYTES { GATHERED } else { inside.max(1.5) };
     let interior = view.interior().len() as f32 / view.dst_len as f32;
     Some(direct_cost(view) * (at_edge + interior * (inside - at_edge)))

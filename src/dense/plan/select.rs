@@ -35,7 +35,6 @@ kernel_table! {
     // A block: loops over windows that all have one shape.
     block: [
         // Its spans fill vectors.
-        stride1_row,
         fixed_taps,
         window3x3,
         // They do not.
