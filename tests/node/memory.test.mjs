@@ -125,6 +125,28 @@ for (const threads of [1, 2]) {
     }
   });
 
+  test(`every method reads CSR whose arrays lie in wasm memory as CSR, threads: ${threads}`, async () => {
+    const pool = await testPool({ threads });
+    const inMemory = (dense) => {
+      const csr = toCsr(dense);
+      for (const part of ['data', 'indices', 'indptr']) csr[part] = pool.tensor(csr[part]).data;
+      return csr;
+    };
+    // The kernels follow few entries, and expand many.
+    for (const density of [0.01, 0.9]) {
+      const calls = everyCall([2, 3, 40, 40], WINDOW, { density });
+      for (const [method, ...args] of calls)
+        assertMatches(pool[method](...convertTensors(args, inMemory)), reference.call(method, args), method);
+      const [, x] = calls[0];
+      for (const pooled of [
+        (given) => pool.medianPool(given, WINDOW),
+        (given) => pool.statsPool(given, { ...WINDOW, stats: ['std'] }).std,
+        (given) => pool.shrink(given, { fit: 7 }),
+      ])
+        assertSameBits(pooled(inMemory(x)), pooled(x));
+    }
+  });
+
   test(`tensors at addresses above 2 GiB work, threads: ${threads}`, async () => {
     const pool = await testPool({ threads });
     const fillers = [1100 * MIB, 1000 * MIB].map((bytes) => bytesTensor(pool, bytes));

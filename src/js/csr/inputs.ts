@@ -12,7 +12,7 @@ function upload(kernels: Kernels, slot: number, given: GivenCsr, withValues: boo
   const isAccepted = (csr: Csr) => {
     const { data, width } = csr;
     kernels.run((engine) => engine.newSparse(slot, type.code, width, mostStretches(csr), data.length, withValues));
-    kernels.setTensor(slot, data.length > 0 ? { type, data } : { type });
+    kernels.setCsrValues(slot, type, data);
     return writeArrays(kernels.heap, kernels.engine.sparseArrays(slot), type, csr, withValues, (start, end) =>
       kernels.engine.isCanonical(slot, start, end),
     );

@@ -7,7 +7,7 @@
 import { blockCopy, LEAST_BLOCK_BYTES } from './block-copy.js';
 
 /** Below this, making the objects for `slice` costs more than it saves. */
-const LEAST_SLICED_BYTES = 4096;
+export const LEAST_SLICED_BYTES = 4096;
 
 let destination: Uint8Array | undefined;
 

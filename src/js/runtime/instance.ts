@@ -3,6 +3,7 @@
 import type createGlue from '#glue/caller';
 import { Failure, Slot } from '#glue/enums';
 import type { TypedArray } from '../api/types.js';
+import type { CellType } from '../args/dtype.js';
 import { reasonOf } from '../args/errors.js';
 import type { Missing } from '../args/missing.js';
 import type { Reduction } from '../args/options.js';
@@ -204,9 +205,14 @@ export class Kernels {
     const mayBeInPlace = data !== undefined && !view && !isHalf && !tensor.isFresh;
     const isResident = mayBeInPlace && this.heap.holds(data);
     if (data && view) this.#host.slots[slot] = { ...tensor, reader: this.#readerOf(data, view) };
-    // The sparse kernels fetch values through the host, even those that lie in wasm memory.
     else this.#host.slots[slot] = block ? { type, data } : tensor;
     this.engine.setTensor(slot, type.code, isResident, mayBeInPlace ? data.byteOffset : 0);
+  }
+
+  /** Even in wasm memory they go through the host, since in place they would be read as a dense tensor's cells. */
+  setCsrValues(slot: Slot, type: CellType, data: TypedArray): void {
+    this.#host.slots[slot] = { type, data };
+    this.engine.setTensor(slot, type.code, false, 0);
   }
 
   #readerOf(data: TypedArray, view: View): StridedReader {

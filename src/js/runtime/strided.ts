@@ -5,7 +5,7 @@
 
 import type { TypedArray } from '../api/types.js';
 import { positionOf, rowMajor, type View } from '../args/view.js';
-import { copyBytes } from './copy.js';
+import { copyBytes, LEAST_SLICED_BYTES } from './copy.js';
 import type { Heap } from './heap.js';
 
 /** `gather_items` in src/bindings/views.rs. */
@@ -148,13 +148,15 @@ export class StridedReader {
     const lowest = data.byteOffset + positionOf(view, start) * this.#cellBytes - leadOf(box(count), stored);
     const [source, target, base] = [data.buffer, this.heap.buffer, slab.address + (lowest % 8)];
     const words = runBytes < LEAST_SET_BYTES && [new DataView(source), new DataView(target)];
+    const slabView = new Uint8Array(target, base, packing.bytes);
     walk(outer, lowest, base, (from, to) => {
       if (words) return copyShortRuns(words[0], from, words[1], to, runBytes, step);
-      for (let run = 0; run < step.count; run++)
-        copyBytes(
-          new Uint8Array(target, to + run * step.to, runBytes),
-          new Uint8Array(source, from + run * step.from, runBytes),
-        );
+      for (let run = 0; run < step.count; run++, from += step.from, to += step.to) {
+        const bytes = new Uint8Array(source, from, runBytes);
+        // The quickest copy needs a view of its destination too, which a short run does not repay.
+        if (runBytes < LEAST_SLICED_BYTES) slabView.set(bytes, to - base);
+        else copyBytes(new Uint8Array(target, to, runBytes), bytes);
+      }
     });
     const [end, address] = [start + count * this.#pitches[axis], base + leadOf(box(count), strides)];
     this.#held = { axis, start, end, address, strides };
