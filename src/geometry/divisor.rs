@@ -1,6 +1,7 @@
 //! What the sum of a window is divided by.
 
 use super::{Axis, Plan, UnevenSpans};
+use crate::reduction::Per;
 use std::ops::Range;
 
 /// The divisor of a window is `factor` times the product of its `weight` on each axis.
@@ -19,13 +20,11 @@ impl<'a> Divisor<'a> {
         Self { factor, axes: None, count_padding: false, follows_windows: true }
     }
 
-    pub fn of_average(plan: &'a Plan, fixed: Option<f64>, count_padding: bool) -> Self {
-        fixed.map_or_else(|| Self::taps(plan, count_padding), Self::fixed)
-    }
-
-    /// The number of taps inside the input, or inside the padded input.
-    pub fn taps(plan: &'a Plan, count_padding: bool) -> Self {
-        let varying = Self { factor: 1.0, axes: Some(&plan.axes), count_padding, follows_windows: true };
+    pub fn of_average(plan: &'a Plan, per: Per) -> Self {
+        if let Per::Fixed(divisor) = per {
+            return Self::fixed(divisor);
+        }
+        let varying = Self { axes: Some(&plan.axes), count_padding: per == Per::CellOrPadding, ..Self::fixed(1.0) };
         // A window between two full ones is full.
         let all_full = plan.axes.iter().all(|axis| {
             let is_full = |output| varying.taps_on(axis, output) == axis.windows.kernel;

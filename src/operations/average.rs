@@ -11,26 +11,17 @@ use crate::dense::parts::integers::IntegerAverage;
 use crate::dense::{self, IntegerKernel, Pooled};
 use crate::dtype::Dtype;
 use crate::geometry::{Axis, Divisor, Pass, Plan, Tiling};
-use crate::reduction::Reduction;
+use crate::reduction::{Per, Reduction};
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use std::rc::Rc;
 
-pub(super) fn describe(
-    schedule: &mut Schedule,
-    plan: &Plan,
-    divisor: Option<f64>,
-    count_padding: bool,
-    x: &Input,
-    y: Tensor,
-) {
-    let (reduction, stored) = (Reduction::Average { divisor, count_padding }, x.tensor.dtype);
-    let whole = Average::new(plan, divisor, count_padding, x, y);
+pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, per: Per, x: &Input, y: Tensor) {
+    let whole = Average::new(plan, per, x, y);
     schedule.add_forward(plan, whole.choose_kernels(plan), &|plans| {
-        let computed = precision::computed_type(plan, plans, reduction, x);
-        // Dividing by a power of two is exact, and keeps the sum of a part from overflowing.
-        let scale = if stored.is_float() { (plans[0].product(Axis::most_taps) as u64).next_power_of_two() } else { 1 };
-        let step = |stage| Average { stage, computed, scale: scale as f64, ..whole };
+        let computed = precision::computed_type(plan, plans, Reduction::Average(per), x);
+        let scale = if x.tensor.dtype.is_float() { precision::scale_of_parts(&plans[0]) } else { 1.0 };
+        let step = |stage| Average { stage, computed, scale, ..whole };
         TwoSteps {
             first: step(Stage::First).choose_kernels(&plans[0]),
             partials: vec![computed; 1 + usize::from(whole.counts_cells)],
@@ -43,8 +34,7 @@ pub(super) fn describe(
 pub(super) struct Average {
     /// The plan of the call, whose windows decide the divisors.
     pub whole: Plan,
-    pub divisor: Option<f64>,
-    pub count_padding: bool,
+    pub per: Per,
     pub stage: Stage,
     pub computed: Dtype,
     /// What a first step divides its sums by.
@@ -75,15 +65,13 @@ impl Operation for Average {
 
 impl Average {
     /// In one step.
-    pub fn new(plan: &Plan, divisor: Option<f64>, count_padding: bool, x: &Input, y: Tensor) -> Self {
-        let reduction = Reduction::Average { divisor, count_padding };
+    pub fn new(plan: &Plan, per: Per, x: &Input, y: Tensor) -> Self {
         let has_vast_sums = precision::sums_outgrow_float64(plan, x.tensor.dtype);
         Self {
             whole: *plan,
-            divisor,
-            count_padding,
+            per,
             stage: Stage::Only,
-            computed: precision::computed_type(plan, std::slice::from_ref(plan), reduction, x),
+            computed: precision::computed_type(plan, std::slice::from_ref(plan), Reduction::Average(per), x),
             scale: 1.0,
             has_vast_sums,
             counts_cells: x.may_lack_cells() || has_vast_sums,
@@ -111,18 +99,17 @@ impl Average {
 
     /// What the only step writes, or the first.
     fn mean(&self) -> Mean {
-        let (divisor, count_padding) = (self.divisor, self.count_padding);
         let suits_float32 = self.computed == Dtype::Float32;
-        let mean = Mean { divisor, count_padding, suits_float32, result: self.y.dtype, ignore: self.x.ignore };
+        let mean = Mean { per: self.per, suits_float32, result: self.y.dtype, ignore: self.x.ignore };
         match self.stage {
-            Stage::First => Mean { divisor: Some(self.scale), result: self.computed, ignore: None, ..mean },
+            Stage::First => Mean { per: Per::Fixed(self.scale), result: self.computed, ignore: None, ..mean },
             Stage::Only | Stage::Second => mean,
         }
     }
 
     /// What this step divides by, if no cell is missing.
     fn divisor_of_sums(&self) -> Divisor<'_> {
-        let of_windows = Divisor::of_average(&self.whole, self.divisor, self.count_padding);
+        let of_windows = Divisor::of_average(&self.whole, self.per);
         match self.stage {
             Stage::Only => of_windows,
             Stage::First => Divisor::fixed(self.scale),
@@ -154,7 +141,7 @@ impl Average {
         let (counts, divisors) = (scratch.take::<T>(y.len()), scratch.take::<T>(y.len()));
         source.count(pass, counts, scratch.lend());
         let outputs = &tile.regions.y;
-        missing::list_divisors(&self.whole, self.divisor, self.count_padding, self.scale, outputs, counts, divisors);
+        missing::list_divisors(&self.whole, self.per, self.scale, outputs, counts, divisors);
         let cells = source.filled(0.0, &mut scratch);
         if self.has_vast_sums && T::BYTES == 8 {
             average::of_vast_integers(pass, divisors, self.y.dtype.is_integer(), cells, y, scratch);
@@ -162,7 +149,7 @@ impl Average {
             average::forward(pass, Divisors::Listed(divisors), cells, y, scratch);
         }
         if let Some(ignore) = self.x.ignore {
-            if self.divisor.is_none() {
+            if self.per.fixed().is_none() {
                 missing::step_off(ignore, self.y.dtype, y);
             }
             missing::mark_empty_windows(ignore, counts, y);
@@ -178,9 +165,9 @@ struct OfIntegers {
 
 impl OfIntegers {
     fn gives_bytes(&self) -> bool {
-        let Average { x, y, stage, computed, divisor, .. } = &self.average;
+        let Average { x, y, stage, computed, per, .. } = &self.average;
         *stage == Stage::Only
-            && divisor.is_none()
+            && per.fixed().is_none()
             && [x.tensor.dtype, *computed, y.dtype] == [Dtype::Uint8, Dtype::Float32, Dtype::Uint8]
     }
 }

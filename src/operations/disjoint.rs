@@ -1,7 +1,7 @@
 //! Max, min, winners and averages of windows that do not overlap. Their kernels read and write cells as they are
 //! stored.
 
-use super::input::{COUNTS, VALUES};
+use super::input::{COUNTS, POSITIONS, VALUES};
 use super::operation::{Needs, Operation, Stage, TwoSteps};
 use super::{Input, Schedule};
 use crate::dense::disjoint::{self, Cells, Extreme, Mask, Mean, Winners};
@@ -12,9 +12,6 @@ use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use crate::simd::VECTOR_BYTES;
 use std::rc::Rc;
-
-/// Between two steps: the position of the winner of each part of a window, or -1.
-const POSITIONS: u8 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Task {
@@ -60,7 +57,7 @@ pub(super) fn extreme(plan: &Plan, reduction: Reduction, x: &Input, task: Task) 
     match reduction {
         Reduction::Max { relu } => Some(Extreme { is_min: false, relu }),
         Reduction::Min => Some(Extreme { is_min: true, relu: false }),
-        Reduction::Average { .. } | Reduction::Norm { .. } => None,
+        Reduction::Average(_) | Reduction::Norm { .. } => None,
     }
     .filter(|_| suits(plan, x, task))
 }
@@ -134,8 +131,7 @@ impl Operation for Disjoint {
         };
         match &self.wanted {
             Wanted::Extremes(extreme, _) => {
-                let indices =
-                    tile.write(if self.stage == Stage::First { Name::Partial(POSITIONS) } else { Name::Indices });
+                let indices = tile.write(self.stage.indices());
                 let given = (self.stage == Stage::Second).then(|| tile.read(Name::Earlier(POSITIONS)));
                 cells.for_each_batch(scratch, &mut |batch, scratch| {
                     batch.extremes(*extreme, y, (!indices.is_empty()).then_some(Winners { indices, given }), scratch)

@@ -21,9 +21,7 @@ pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, reduction: Reductio
         Reduction::Max { relu } => (Kernel::Max { relu }, *x, y),
         Reduction::Min => (Kernel::Max { relu: false }, x.reversed_if(true), y.reversed_if(true)),
         Reduction::Norm { p } => (Kernel::Norm { p }, *x, y),
-        Reduction::Average { divisor, count_padding } => {
-            return average::describe(schedule, plan, divisor, count_padding, x, y);
-        }
+        Reduction::Average(per) => return average::describe(schedule, plan, per, x, y),
     };
     let computed = |steps: &[Plan]| precision::computed_type(plan, steps, reduction, &x);
     let whole = Uncounted { kernel, stage: Stage::Only, computed: computed(std::slice::from_ref(plan)), x, y };

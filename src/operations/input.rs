@@ -13,6 +13,8 @@ use crate::simd::Float;
 /// Between two steps: the result of each part of a window, and how many cells are present in that part.
 pub(super) const VALUES: u8 = 0;
 pub(super) const COUNTS: u8 = 1;
+/// In place of the counts: the position of the winner of each part, or -1.
+pub(super) const POSITIONS: u8 = 1;
 
 #[derive(Clone, Copy)]
 pub struct Input {
@@ -105,6 +107,11 @@ impl Stage {
     /// Where a step writes what its windows give.
     pub(super) fn result(self) -> Name {
         if self == Self::First { Name::Partial(VALUES) } else { Name::Y }
+    }
+
+    /// Where it writes the positions of their winners.
+    pub(super) fn indices(self) -> Name {
+        if self == Self::First { Name::Partial(POSITIONS) } else { Name::Indices }
     }
 
     /// A first step writes only its partial results.

@@ -1,7 +1,7 @@
 //! Max and min pooling with the position of each winner.
 
 use super::disjoint::Task;
-use super::input::VALUES;
+use super::input::{POSITIONS, VALUES};
 use super::operation::{Needs, Operation, Stage, TwoSteps, with_float};
 use super::{Input, Schedule, disjoint};
 use crate::dense::Pooled;
@@ -13,9 +13,6 @@ use crate::reduction::Reduction;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use std::rc::Rc;
-
-/// Between two steps: the position of the winner of each part of a window, or -1.
-const POSITIONS: u8 = 1;
 
 /// Without `y`, only the indices are kept.
 pub(super) fn describe(
@@ -74,7 +71,7 @@ impl Operation for Winners {
 impl Winners {
     fn on_floats<T: Pooled>(&self, plan: &Plan, tile: &Tile, mut scratch: Scratch) {
         let (pass, is_first) = (&tile.forward(plan), self.stage == Stage::First);
-        let indices = tile.write(if is_first { Name::Partial(POSITIONS) } else { Name::Indices });
+        let indices = tile.write(self.stage.indices());
         let y =
             if tile.has(self.stage.result()) { tile.write(self.stage.result()) } else { scratch.take(indices.len()) };
         let (x, missing) = (tile.read::<T>(Name::X), self.x.missing_in::<T>(tile));

@@ -9,7 +9,7 @@ use wasm_pooling::area::byte_rows::Pixels;
 use wasm_pooling::area::stream::{Images, Stream};
 use wasm_pooling::dtype::Dtype;
 use wasm_pooling::operations::{Call, Input, MaskTensor};
-use wasm_pooling::reduction::Reduction;
+use wasm_pooling::reduction::{Per, Reduction};
 use wasm_pooling::runtime::staging::Tensor;
 
 /// The cells of one output, each with its weight.
@@ -273,7 +273,7 @@ fn alpha_weights_the_averages_of_any_windows() {
         let problem = Problem { inner: channels, ..windows[round % 4](rng) };
         let (result, mut x) = (if rng.bool() { dtype } else { Dtype::Float32 }, picture(rng, &problem, greatest));
         let (gaps, windows, plan) = (Gaps::new(rng, &problem, &mut x, None), problem.windows(), plan(&problem));
-        let reduction = Reduction::Average { divisor: None, count_padding };
+        let reduction = Reduction::Average(if count_padding { Per::CellOrPadding } else { Per::Cell });
         let y = gaps.run(&mut bench, (&x, dtype), (windows.len(), result), |call, x, y| {
             call.average_by_alpha(&plan, reduction, x, y).unwrap()
         });

@@ -7,7 +7,7 @@ use wasm_pooling::Error;
 use wasm_pooling::dtype::Dtype;
 use wasm_pooling::geometry::{Axis, Edges, Plan, Sliding};
 use wasm_pooling::operations::Call;
-use wasm_pooling::reduction::Reduction;
+use wasm_pooling::reduction::{Kind, Reduction};
 use wasm_pooling::runtime::staging::{Host, Runner, Tensor, Tuning};
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -32,7 +32,9 @@ pub fn reduction(rule: Rule) -> Reduction {
     match rule {
         Rule::Max { relu } => Reduction::Max { relu },
         Rule::Min => Reduction::Min,
-        Rule::Average { divisor, count_padding } => Reduction::Average { divisor, count_padding },
+        Rule::Average { divisor, count_padding } => {
+            Reduction::new(Kind::Average, false, count_padding, divisor.unwrap_or(0.0), 0.0)
+        }
         Rule::Norm { p } => Reduction::Norm { p },
     }
 }

@@ -5,14 +5,14 @@ use super::source::Gaps;
 use crate::dense::ops::missing::{mark_empty_windows, step_off};
 use crate::dense::parts::elementwise::{are_finite, update_with};
 use crate::dtype::Dtype;
+use crate::reduction::Per;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Meaning, convert};
 use crate::simd::{self, Float};
 
 #[derive(Clone, Copy)]
 pub struct Mean {
-    pub divisor: Option<f64>,
-    pub count_padding: bool,
+    pub per: Per,
     /// Whether float32 suits the divisors, and holds the sums of integers exactly.
     pub suits_float32: bool,
     /// The type that is written.
@@ -42,20 +42,16 @@ impl Batch<'_> {
         [y, kept_counts]: [&mut [u8]; 2],
         mut scratch: Scratch,
     ) {
-        let divisors = if mean.count_padding && mean.divisor.is_none() {
-            self.with_padding(counts, &mut scratch)
-        } else {
-            &*counts
-        };
+        let divisors = if mean.per == Per::CellOrPadding { self.with_padding(counts, &mut scratch) } else { &*counts };
         // A fixed divisor takes the place of the least count.
         let (least, counted) =
-            (T::constant(mean.divisor.unwrap_or(1.0)), simd::splat_i32(-i32::from(mean.divisor.is_none())));
+            (T::constant(mean.per.fixed().unwrap_or(1.0)), simd::splat_i32(-i32::from(mean.per.fixed().is_none())));
         update_with(sums, divisors, |sums, counts| T::div(sums, simd::select(counted, T::max(counts, least), least)));
         for (mean, scale) in sums.iter_mut().zip(scales) {
             *mean = T::nearest((*mean).into() * scale);
         }
         if let Some(ignore) = mean.ignore {
-            if mean.divisor.is_none() {
+            if mean.per.fixed().is_none() {
                 step_off(ignore, mean.result, sums);
             }
             mark_empty_windows(ignore, counts, sums);

@@ -12,7 +12,7 @@ use crate::operations::average::Average;
 use crate::operations::operation::{Needs, Operation, Stage, TwoSteps};
 use crate::operations::tiles::measure;
 use crate::operations::{Call, Input, Request, Schedule, Wanted, precision};
-use crate::reduction::Reduction;
+use crate::reduction::{Per, Reduction};
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use std::rc::Rc;
@@ -27,8 +27,8 @@ impl Call<'_> {
 
 pub fn describe(schedule: &mut Schedule, plan: &Plan, reduction: Reduction, x: &Input, y: Tensor) {
     let is_padded = plan.axes.iter().any(|axis| axis.windows.pad_start + axis.windows.pad_end > 0);
-    let count_padding = is_padded && matches!(reduction, Reduction::Average { count_padding: true, .. });
-    let whole = Average::new(plan, None, count_padding, x, y);
+    let counts_padding = is_padded && matches!(reduction, Reduction::Average(Per::CellOrPadding));
+    let whole = Average::new(plan, if counts_padding { Per::CellOrPadding } else { Per::Cell }, x, y);
     let exact = alpha::computed_type(x.tensor.dtype, plan.inner, plan.product(Axis::most_taps));
     let computed = if whole.computed == Dtype::Float64 { whole.computed } else { exact };
     schedule.add_forward(plan, ByAlpha::around(whole, plan, computed), &|plans| {
@@ -87,12 +87,12 @@ impl Operation for ByAlpha {
     }
 
     fn run(&self, plan: &Plan, tile: &Tile, mut scratch: Scratch) {
-        let Colours { average: Average { stage, x, count_padding, .. }, seen, .. } = self.colours;
+        let Colours { average: Average { stage, x, per, .. }, seen, .. } = self.colours;
         tile.lend(&mut |tile| self.ordinary.run(plan, tile, scratch.lend()));
         let is_opaque =
             stage != Stage::Second && alpha::is_opaque(tile.read(Name::X), seen[0], x.tensor.dtype, plan.inner);
         // Counted padding is clear, so with it no tile is taken for opaque.
-        if !is_opaque || stage == Stage::First || count_padding {
+        if !is_opaque || stage == Stage::First || per == Per::CellOrPadding {
             self.colours.run(plan, tile, is_opaque, scratch);
         }
     }

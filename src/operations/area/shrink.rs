@@ -18,7 +18,7 @@ use crate::geometry::{Axis, Extents, Plan, Shape, Tiling};
 use crate::operations::input::{COUNTS, VALUES};
 use crate::operations::operation::{Needs, Operation, Stage, TwoSteps, with_float};
 use crate::operations::{Call, Input};
-use crate::reduction::Reduction;
+use crate::reduction::{Per, Reduction};
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use crate::simd::{self, Element, Float};
@@ -33,7 +33,7 @@ impl Call<'_> {
         // Where outputs cover whole cells, the ordinary average gives the same, and sooner. With alpha that holds
         // for bytes, where float32 can tell a colour from a half, and is sooner for the smallest windows.
         if plan.axes.iter().all(Axis::is_regular) && !pixels.is_linear {
-            let average = Reduction::Average { divisor: None, count_padding: false };
+            let average = Reduction::Average(Per::Cell);
             if !pixels.is_weighted {
                 return self.forward(plan, average, x, y);
             } else if x.tensor.dtype == Dtype::Uint8 && plan.product(Axis::most_taps) <= 4.0 {

@@ -7,20 +7,13 @@ use crate::geometry::{Divisor, Plan, Tiling};
 use crate::operations::input::Source;
 use crate::operations::operation::{Needs, Operation, Stage, TwoSteps, with_float};
 use crate::operations::{self, Input, Schedule, precision};
+use crate::reduction::Per;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Name, Operand, Tensor, Tile};
 use std::rc::Rc;
 
-pub(super) fn describe(
-    schedule: &mut Schedule,
-    plan: &Plan,
-    divisor: Option<f64>,
-    count_padding: bool,
-    x: &Input,
-    dy: Tensor,
-    dx: Tensor,
-) {
-    let gradient = Gradient { whole: *plan, divisor, count_padding, dy, dx };
+pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, per: Per, x: &Input, dy: Tensor, dx: Tensor) {
+    let gradient = Gradient { whole: *plan, per, dy, dx };
     if x.may_lack_cells() { gradient.describe_with_gaps(schedule, x) } else { gradient.describe(schedule) }
 }
 
@@ -29,8 +22,7 @@ pub(super) fn describe(
 struct Gradient {
     /// The plan of the call, whose windows decide the divisors.
     whole: Plan,
-    divisor: Option<f64>,
-    count_padding: bool,
+    per: Per,
     dy: Tensor,
     dx: Tensor,
 }
@@ -42,7 +34,7 @@ impl Gradient {
         let Some([spreading, summing]) = &turned else { return schedule.add(plan, Rc::new(self)) };
         let shares = schedule.between(spreading.in_shape(), self.needs().computed);
         schedule.add(spreading, Rc::new(Self { dx: shares, ..self }));
-        operations::average::describe(schedule, summing, Some(1.0), false, &shares.into(), self.dx);
+        operations::average::describe(schedule, summing, Per::Fixed(1.0), &shares.into(), self.dx);
     }
 
     fn describe_with_gaps(self, schedule: &mut Schedule, x: &Input) {
@@ -64,7 +56,7 @@ impl Gradient {
             return schedule.add(plan, Rc::new(summing));
         }
         let sums = schedule.between(plan.in_shape(), stored);
-        Self { divisor: Some(1.0), dy: shares, dx: sums, ..self }.describe(schedule);
+        Self { per: Per::Fixed(1.0), dy: shares, dx: sums, ..self }.describe(schedule);
         // With windows of one cell, this only clears the missing ones.
         schedule.add(&Plan::unpooled(plan.in_shape()), Rc::new(step(Part::Sums, sums, self.dx)));
     }
@@ -77,12 +69,12 @@ impl Operation for Gradient {
     }
 
     fn needs(&self) -> Needs {
-        let computed = precision::gradient_type(self.dy.dtype, self.divisor);
+        let computed = precision::gradient_type(self.dy.dtype, self.per);
         Needs { is_simple: true, ..Needs::new(Tiling::Backward, computed, average::BUFFERS) }
     }
 
     fn run(&self, plan: &Plan, tile: &Tile, scratch: Scratch) {
-        let divisor = &Divisor::of_average(&self.whole, self.divisor, self.count_padding);
+        let divisor = &Divisor::of_average(&self.whole, self.per);
         with_float!(self.needs().computed, T => {
             let (dy, dx) = (tile.read::<T>(Name::Dy), tile.write(Name::Dx));
             average::backward(&tile.backward(plan), divisor, &tile.regions.y, dy, dx, scratch)
@@ -135,9 +127,9 @@ impl Operation for WithGaps {
             Part::Shares(Stage::Only | Stage::First) | Part::All | Part::Sums => self.x.source(Stage::Only, tile),
         };
         let share = |shares: &mut [f64], mut scratch: Scratch| {
-            let (Gradient { whole, divisor, count_padding, .. }, counts) = (&self.gradient, scratch.take(dy.len()));
+            let (Gradient { whole, per, .. }, counts) = (&self.gradient, scratch.take(dy.len()));
             source.count(&tile.forward(plan), counts, scratch);
-            missing::list_divisors(whole, *divisor, *count_padding, 1.0, &tile.regions.y, counts, shares);
+            missing::list_divisors(whole, *per, 1.0, &tile.regions.y, counts, shares);
             average::share_by_list(shares, dy);
         };
         let shares = match self.part {

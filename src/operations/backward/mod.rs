@@ -12,9 +12,7 @@ use crate::runtime::staging::Tensor;
 pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, reduction: Reduction, x: &Input, dy: Tensor, dx: Tensor) {
     match reduction {
         Reduction::Max { .. } | Reduction::Min => max::describe(schedule, plan, reduction, x, dy, dx),
-        Reduction::Average { divisor, count_padding } => {
-            average::describe(schedule, plan, divisor, count_padding, x, dy, dx);
-        }
+        Reduction::Average(per) => average::describe(schedule, plan, per, x, dy, dx),
         Reduction::Norm { p } => norm::describe(schedule, plan, p, x, dy, dx),
     }
 }

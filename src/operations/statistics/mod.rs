@@ -4,10 +4,10 @@ mod asked;
 mod step;
 
 use super::operation::{Stage, TwoSteps};
-use super::{Call, Input, Schedule};
+use super::{Call, Input, Schedule, precision};
 use crate::Error;
 use crate::dtype::Dtype;
-use crate::geometry::{Axis, Plan};
+use crate::geometry::Plan;
 use crate::runtime::staging::Tensor;
 use crate::statistics::Statistics;
 pub(super) use asked::Asked;
@@ -33,9 +33,7 @@ pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, x: &Input, asked: &
     let stored = x.tensor.dtype;
     let whole = Step::new(x, asked, Stage::Only, [plan; 2], 1.0, stored);
     schedule.add_forward(plan, whole, &|[first, second]| {
-        // Dividing by a power of two is exact, and keeps the sum of a part from overflowing.
-        let taps = first.product(Axis::most_taps) as u64;
-        let scale = if stored == Dtype::Float64 { taps.next_power_of_two() as f64 } else { 1.0 };
+        let scale = if stored == Dtype::Float64 { precision::scale_of_parts(first) } else { 1.0 };
         let first = Step::new(x, asked, Stage::First, [first; 2], scale, stored);
         let second = Step::new(x, asked, Stage::Second, [second, plan], scale, first.seen);
         TwoSteps { partials: first.partial_types(), first, second }

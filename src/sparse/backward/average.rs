@@ -4,7 +4,7 @@ use super::join::{Join, Side};
 use super::{between_edges, entries_of_x};
 use crate::Error;
 use crate::geometry::Direction;
-use crate::reduction::Reduction;
+use crate::reduction::{Per, Reduction};
 use crate::runtime::memory::zeroed;
 use crate::runtime::staging::Runner;
 use crate::sparse::csr::{Builder, Csr, Deliver, Values};
@@ -23,15 +23,14 @@ pub fn gradient(runner: &mut Runner, problem: &Problem, dy: &Csr, deliver: Optio
 pub fn with_missing_cells(
     runner: &mut Runner,
     problem: &Problem,
-    divisor: Option<f64>,
-    count_padding: bool,
+    per: Per,
     x: &Csr,
     dy: &Csr,
 ) -> Result<Builder, Error> {
     let (join, absent_is_missing) = (&Join::new(problem, x, dy), problem.absent_is_missing());
     // For each window, what its entries add to the divisor: 1 each where only they count, and else -1 if missing.
     let mut corrections = join.states(Side::Dy)?;
-    if divisor.is_none() {
+    if per.fixed().is_none() {
         join.run(runner, Side::Dy, &mut corrections, &|[correction, ..], entry, _| {
             *correction += if absent_is_missing { 1.0 } else { -f64::from(problem.is_missing(x.values.get(entry))) };
         })?;
@@ -44,8 +43,8 @@ pub fn with_missing_cells(
                 join.windows().count_taps(row, &dy.columns[entry..=entry], count_padding, &mut taps);
                 taps[0]
             };
-            let counted = || taps(count_padding) - if absent_is_missing { taps(false) } else { 0.0 };
-            let divisor = divisor.unwrap_or_else(|| counted() + corrections[entry][0]);
+            let counted = || taps(per == Per::CellOrPadding) - if absent_is_missing { taps(false) } else { 0.0 };
+            let divisor = per.fixed().unwrap_or_else(|| counted() + corrections[entry][0]);
             shares[entry] = if divisor == 0.0 { 0.0 } else { dy.values.get(entry) / divisor };
         }
     });

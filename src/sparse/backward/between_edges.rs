@@ -13,7 +13,7 @@ use crate::sparse::windows::Problem;
 
 pub fn gradient(problem: &Problem, dy: &Csr) -> Result<Builder, Error> {
     let divisor = match problem.reduction {
-        Reduction::Average { divisor, .. } => divisor,
+        Reduction::Average(per) => per.fixed(),
         Reduction::Max { .. } | Reduction::Min | Reduction::Norm { .. } => unreachable!("only an average has shares"),
     };
     let (windows, mut cells) = (&problem.mapping(Direction::Backward), 0);

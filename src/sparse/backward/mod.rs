@@ -30,10 +30,8 @@ pub fn gradient(
     };
     match problem.reduction {
         Reduction::Max { .. } | Reduction::Min => winner::gradient(runner, host, problem, forward, dy),
-        Reduction::Average { .. } if problem.ignore.is_none() => average::gradient(runner, problem, dy, deliver),
-        Reduction::Average { divisor, count_padding } => {
-            average::with_missing_cells(runner, problem, divisor, count_padding, sparse_x(), dy)
-        }
+        Reduction::Average(_) if problem.ignore.is_none() => average::gradient(runner, problem, dy, deliver),
+        Reduction::Average(per) => average::with_missing_cells(runner, problem, per, sparse_x(), dy),
         Reduction::Norm { p } => norm::gradient(runner, problem, p, sparse_x(), dy),
     }
 }

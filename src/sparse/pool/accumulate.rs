@@ -115,7 +115,7 @@ pub fn totals<'a>(
     let mut has_overflowed = false;
     match problem.reduction {
         Reduction::Max { .. } | Reduction::Min => items.combine(Pass::Greatest(problem.sign()), values),
-        Reduction::Average { .. } => {
+        Reduction::Average(_) => {
             items.lost = (is_float64 && band.entries.len() > MOST_PLAIN_TERMS).then_some(lost);
             items.combine(Pass::Sum(1.0), values);
             has_overflowed = job.is_forward() && is_float64 && !values.iter().all(|sum| sum.is_finite());

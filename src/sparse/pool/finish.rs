@@ -5,7 +5,7 @@ use super::band::Band;
 use super::job::{Job, divide};
 use crate::dense::ops::missing::step_off;
 use crate::dense::parts::elementwise::{apply, update_with};
-use crate::reduction::Reduction;
+use crate::reduction::{Per, Reduction};
 use crate::simd::{self, Element, Float};
 use crate::sparse::csr::Builder;
 use crate::sparse::norm;
@@ -20,7 +20,7 @@ pub fn write(job: &Job, band: &Band, totals: Totals, to: &mut Builder) {
         let (entries, missing, scales) = (&entries[first..], &missing[first..], &scales[first..]);
         let needs_taps = match problem.reduction {
             Reduction::Max { .. } | Reduction::Min => true,
-            Reduction::Average { .. } | Reduction::Norm { .. } => problem.ignore.is_some(),
+            Reduction::Average(_) | Reduction::Norm { .. } => problem.ignore.is_some(),
         };
         if needs_taps {
             job.windows.count_taps(row, columns, false, taps);
@@ -31,10 +31,10 @@ pub fn write(job: &Job, band: &Band, totals: Totals, to: &mut Builder) {
         match problem.reduction {
             Reduction::Max { .. } | Reduction::Min => finish_greatest(problem, values, taps, entries, room),
             // A gradient was divided before it was routed.
-            Reduction::Average { divisor, .. } if !job.is_forward() || (divisor == Some(1.0) && !has_overflowed) => {}
-            Reduction::Average { divisor, .. } => {
+            Reduction::Average(per) if !job.is_forward() || (per == Per::Fixed(1.0) && !has_overflowed) => {}
+            Reduction::Average(per) => {
                 let (divisors, ignore) =
-                    (job.divisors(row, columns, room), problem.ignore.filter(|_| divisor.is_none()));
+                    (job.divisors(row, columns, room), problem.ignore.filter(|_| per.fixed().is_none()));
                 if ignore.is_some() {
                     divisors.iter_mut().enumerate().for_each(|(i, divisor)| *divisor = *divisor - taps[i] + present(i));
                 }

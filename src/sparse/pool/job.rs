@@ -1,7 +1,7 @@
 //! What all bands of a call share.
 
 use crate::dense::parts::elementwise::{fill, update_with};
-use crate::reduction::Reduction;
+use crate::reduction::{Per, Reduction};
 use crate::simd::{self, Float};
 use crate::sparse::windows::{Mapping, Problem};
 
@@ -22,8 +22,8 @@ impl Job<'_> {
     pub fn divisors<'r>(&self, row: usize, columns: &[u32], room: &'r mut [f64]) -> &'r mut [f64] {
         let divisors = &mut room[..columns.len()];
         match self.problem.reduction {
-            Reduction::Average { divisor: Some(divisor), .. } => fill(divisors, divisor),
-            Reduction::Average { count_padding, .. } => self.windows.count_taps(row, columns, count_padding, divisors),
+            Reduction::Average(Per::Fixed(divisor)) => fill(divisors, divisor),
+            Reduction::Average(per) => self.windows.count_taps(row, columns, per == Per::CellOrPadding, divisors),
             Reduction::Max { .. } | Reduction::Min | Reduction::Norm { .. } => unreachable!("only an average divides"),
         }
         divisors

@@ -2,23 +2,16 @@
 
 use crate::dense::parts::elementwise::{fill, update};
 use crate::geometry::{Plan, Region};
+use crate::reduction::Per;
 use crate::simd::Float;
 
 /// Writes the divisor of each window in `outputs`, which has `counts` cells, for sums that were divided by `scale`.
-pub fn list_divisors<T: Float>(
-    plan: &Plan,
-    fixed: Option<f64>,
-    count_padding: bool,
-    scale: f64,
-    outputs: &Region,
-    counts: &[T],
-    to: &mut [T],
-) {
-    if let Some(divisor) = fixed {
+pub fn list_divisors<T: Float>(plan: &Plan, per: Per, scale: f64, outputs: &Region, counts: &[T], to: &mut [T]) {
+    if let Per::Fixed(divisor) = per {
         return fill(to, T::nearest(divisor / scale));
     }
     to.copy_from_slice(counts);
-    if count_padding {
+    if per == Per::CellOrPadding {
         for_each_padded(plan, outputs, &mut |pixel, padding| {
             to[pixel].iter_mut().for_each(|count| *count += T::nearest(padding));
         });
