@@ -24,7 +24,7 @@ pub(super) enum Task {
 /// tuned for the layers of networks.
 pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
     let (dtype, [_, height, width]) = (x.tensor.dtype, &plan.axes);
-    let has_many_channels = plan.inner * dtype.bytes() >= 64;
+    let has_many_channels = plan.inner * dtype.bytes().min(4) >= 64;
     let is_small = plan.inner == 1 && plan.product(Axis::most_taps) < 32.0;
     // The general kernels are slow on long runs of pixels that straddle vectors.
     let is_awkward = width.most_taps() > 32 && !VECTOR_BYTES.is_multiple_of(plan.inner * dtype.bytes());

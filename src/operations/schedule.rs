@@ -96,18 +96,27 @@ impl Schedule {
         Tiles::new(&self.tuning, plan, None, operation, &operation.operands())
     }
 
-    /// The cells of a channel in one piece of a vast window.
+    /// The cells of a channel in one piece of a vast or tall window.
     fn piece_taps(&self, plan: &Plan, operation: &dyn Operation) -> usize {
         /// Bounds the partial results of a plane.
         const MOST_PIECES: f64 = (1 << 17) as f64;
-        let tile_cells = self.tuning.tile_bytes / operation.needs().computed.bytes().max(4);
+        /// A piece of fewer rows would hardly be smaller than its cells.
+        const LEAST_ROWS: usize = 8;
+        let (tile_cells, is_staged) =
+            (self.tuning.tile_bytes / operation.needs().computed.bytes().max(4), is_staged(&operation.operands()));
         // With many channels, pieces that fit a tile would be so short that their results were no saving. But the
         // alternative is to cut the channels, and the host copies short runs slowly.
-        let least = tile_cells / if is_staged(&operation.operands()) { 2048 } else { 128 };
-        let for_memory = plan.inner as f64 * plan.product(|axis| axis.in_size) / MOST_PIECES;
+        let least = tile_cells / if is_staged { 2048 } else { 128 };
         // A window of up to four pieces is not cut, and up to eight channels stay together. So that this still fits a
         // tile with room to spare, a piece of that many channels is an eighth of one.
-        (tile_cells / plan.inner.max(8 * plan.inner.min(8))).max(least).max(for_memory as usize).max(1)
+        let mut taps = (tile_cells / plan.inner.max(8 * plan.inner.min(8))).max(least);
+        if is_staged && plan.is_disjoint() {
+            // For the same reason, a tile should rather hold whole rows than whole windows.
+            let (width, cells) = (&plan.axes[2], tile_cells * operation.needs().scale / 2);
+            let rows = (cells / plan.inner / width.in_size).max(LEAST_ROWS);
+            taps = taps.min(width.most_taps().saturating_mul(rows));
+        }
+        taps.max((plan.inner as f64 * plan.product(|axis| axis.in_size) / MOST_PIECES) as usize).max(1)
     }
 
     fn two_plans(&self, plan: &Plan, operation: &dyn Operation) -> Option<[Plan; 2]> {

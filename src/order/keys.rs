@@ -84,9 +84,6 @@ fn unsigned(dtype: Dtype) -> Dtype {
 pub fn convert_cells((from, from_type): (&[u8], Dtype), (to, to_type): (&mut [u8], Dtype)) {
     let cells = from.len() / from_type.bytes();
     assert!(to.len() >= cells * to_type.bytes());
-    if from_type == to_type {
-        return to[..from.len()].copy_from_slice(from);
-    }
     // SAFETY: the lengths were just checked.
     unsafe { convert((from.as_ptr(), from_type), (to.as_mut_ptr(), to_type), Meaning::Values, cells) }
 }

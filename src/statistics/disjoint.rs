@@ -64,7 +64,7 @@ impl<L: Lanes> Reducer for Differences<L> {
     }
 
     #[inline(always)]
-    fn spill(State { sums, .. }: State, _: bool, to: &mut impl Planes) {
+    fn spill(State { sums, .. }: State, _: u8, to: &mut impl Planes) {
         to.put(0, 0, sums[0]);
         if L::BYTES == 4 { to.put(0, 1, sums[1]) } else { to.put(1, 0, sums[1]) }
     }

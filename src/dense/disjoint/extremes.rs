@@ -6,6 +6,7 @@ use super::lanes::{Lanes, bytes_of, of_bytes, sign_bits, splat, with_lanes};
 use super::locate::Winners;
 use super::merge::Merge;
 use super::reducer::{Planes, Reducer};
+use super::source::{MASK, NONE};
 use crate::runtime::memory::Scratch;
 use crate::simd::instructions::{i8x16_eq, v128_not};
 use crate::simd::{self, VECTOR_BYTES, Vector};
@@ -22,30 +23,33 @@ struct Greatest<L>(PhantomData<L>);
 
 impl<L: Lanes> Reducer for Greatest<L> {
     type Cell = L;
-    /// The greatest, and the lanes in which all cells were absent.
-    type State = [Vector; 2];
+    /// The greatest number, the lanes in which all cells were absent, and those that had a NaN.
+    type State = [Vector; 3];
     const PLANES: &[Merge] = &[Merge::max::<L>(), Merge::Any(L::BYTES as u8)];
     const MOST_STEPS: usize = 1 << 20;
 
     #[inline(always)]
     fn start(_: Vector) -> Self::State {
-        [L::LEAST, simd::splat_i32(-1)]
+        [L::LEAST, simd::splat_i32(-1), simd::zeros()]
     }
 
     #[inline(always)]
-    fn step([greatest, empty]: Self::State, cells: Vector, absent: Vector) -> Self::State {
-        [L::max_present(greatest, cells, absent), simd::and(empty, absent)]
+    fn step([greatest, empty, nans]: Self::State, cells: Vector, absent: Vector) -> Self::State {
+        let nans = simd::or(nans, simd::and_not(L::is_nan(cells), absent));
+        [L::max_present(greatest, cells, absent), simd::and(empty, absent), nans]
     }
 
     #[inline(always)]
     fn join(a: Self::State, b: Self::State) -> Self::State {
-        [L::max(a[0], b[0]), simd::and(a[1], b[1])]
+        [L::max_present(a[0], b[0], simd::zeros()), simd::and(a[1], b[1]), simd::or(a[2], b[2])]
     }
 
     #[inline(always)]
-    fn spill([greatest, empty]: Self::State, has_gaps: bool, to: &mut impl Planes) {
-        to.put(0, 0, greatest);
-        if has_gaps {
+    fn spill([greatest, empty, nans]: Self::State, gaps: u8, to: &mut impl Planes) {
+        // A lane of all ones is a NaN.
+        to.put(0, 0, simd::or(greatest, nans));
+        // Without an `ignore` value, a window with no cell gives the least lane as it is.
+        if gaps != NONE && gaps != MASK {
             to.put(1, 0, v128_not(empty));
         }
     }

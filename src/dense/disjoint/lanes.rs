@@ -14,7 +14,7 @@ pub trait Lanes {
     /// NaN wins.
     fn max(a: Vector, b: Vector) -> Vector;
 
-    /// `max`, but for the lanes of `b` that are `absent`.
+    /// `max`, but for the lanes of `b` that are `absent` or NaN.
     #[inline(always)]
     fn max_present(a: Vector, b: Vector, absent: Vector) -> Vector {
         Self::max(a, simd::and_not(b, absent))
@@ -64,7 +64,7 @@ macro_rules! float {
             }
             #[inline(always)]
             fn max_present(a: Vector, b: Vector, absent: Vector) -> Vector {
-                simd::or($max(a, simd::or(b, absent)), simd::and_not($unequal(b, b), absent))
+                $max(a, simd::or(b, absent))
             }
             #[inline(always)]
             fn is_nan(a: Vector) -> Vector {

@@ -27,9 +27,9 @@ pub trait Reducer {
     /// Lanes that are `absent` must change nothing, whatever they hold.
     fn step(state: Self::State, cells: Vector, absent: Vector) -> Self::State;
     fn join(a: Self::State, b: Self::State) -> Self::State;
-    /// Puts an entry for each lane in each plane. One that only tells of missing cells may be left out unless
-    /// `has_gaps`.
-    fn spill(state: Self::State, has_gaps: bool, to: &mut impl Planes);
+    /// Puts an entry for each lane in each plane. One that only tells of missing cells may be left out if there are
+    /// no `gaps`.
+    fn spill(state: Self::State, gaps: u8, to: &mut impl Planes);
 }
 
 pub trait Planes {

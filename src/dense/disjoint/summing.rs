@@ -3,6 +3,7 @@
 use super::lanes::{Lanes, repeated};
 use super::merge::Merge;
 use super::reducer::{Planes, Reducer};
+use super::source::NONE;
 use crate::simd::instructions::*;
 use crate::simd::{self, Vector};
 use std::marker::PhantomData;
@@ -71,7 +72,7 @@ impl<L: Summed, const IS_WIDE: bool> Reducer for Sum<L, IS_WIDE> {
     }
 
     #[inline(always)]
-    fn spill([low, high, counts]: Self::State, has_gaps: bool, to: &mut impl Planes) {
+    fn spill([low, high, counts]: Self::State, gaps: u8, to: &mut impl Planes) {
         macro_rules! halves {
             ($lanes:ty, $vector:expr, |$half:ident, $nth:ident = $first:tt| $put:expr) => {{
                 let [first, second] = <$lanes>::widened($vector);
@@ -99,7 +100,7 @@ impl<L: Summed, const IS_WIDE: bool> Reducer for Sum<L, IS_WIDE> {
             }
         }
         match L::BYTES {
-            _ if !has_gaps => {}
+            _ if gaps == NONE => {}
             1 => {
                 halves!(u8, counts, |shorts, half = 0| halves!(u16, shorts, |counts, nth = half| to.put(1, nth, counts)))
             }
@@ -142,9 +143,9 @@ impl Reducer for ShortSum {
     }
 
     #[inline(always)]
-    fn spill([sums, counts]: Self::State, has_gaps: bool, to: &mut impl Planes) {
+    fn spill([sums, counts]: Self::State, gaps: u8, to: &mut impl Planes) {
         to.put(0, 0, sums);
-        if has_gaps {
+        if gaps != NONE {
             to.put(1, 0, counts);
         }
     }

@@ -136,6 +136,6 @@ impl Work<'_> {
                 }
             }
         }
-        R::spill(state, GAPS != NONE, &mut To::<R>(&self.planes, window * self.entries, std::marker::PhantomData));
+        R::spill(state, GAPS, &mut To::<R>(&self.planes, window * self.entries, std::marker::PhantomData));
     }
 }

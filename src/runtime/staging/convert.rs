@@ -19,6 +19,10 @@ pub unsafe fn convert(from: (*const u8, Dtype), to: (*mut u8, Dtype), meaning: M
             || from.0.addr() + cells * from_bytes <= to.0.addr()
             || to.0.addr() + cells * to_bytes <= from.0.addr()
     );
+    if from.1 == to.1 && meaning == Meaning::Values {
+        // SAFETY: the caller's promise.
+        return unsafe { from.0.copy_to(to.0, cells * from_bytes) };
+    }
     let (whole, mut short) = (cells - cells % GROUP, [[simd::zeros(); GROUP * 8 / VECTOR_BYTES]; 2]);
     let [short_from, short_to] = short.each_mut().map(|vectors| vectors.as_mut_ptr().cast::<u8>());
     // SAFETY: the caller's promise. The last few cells go through a whole group on the stack.
