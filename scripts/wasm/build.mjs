@@ -91,7 +91,7 @@ async function optimise(name, bound) {
     .map((file) => join(import.meta.dirname, file));
   await unlessDone(`${rewritten}.stamp`, [bound, ...steps, join(root, 'package-lock.json')], async () => {
     announce(`Optimising the ${name} build`);
-    runTool('wasm-opt', ['-Os', isDebug ? '-g' : '--strip-debug', '--strip-producers', bound, '-o', optimised]);
+    runTool('wasm-opt', ['-O2', isDebug ? '-g' : '--strip-debug', '--strip-producers', bound, '-o', optimised]);
     // Imported late, because loading binaryen takes seconds.
     const { rewriteWasm } = await import('./rewrite.mjs');
     writeFileSync(rewritten, await rewriteWasm(optimised, { hasThreads: name === 'threads', keepsNames: isDebug }));

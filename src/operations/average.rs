@@ -4,7 +4,7 @@ use super::disjoint::Task;
 use super::input::{COUNTS, Source};
 use super::operation::{Needs, Operation, Stage, TwoSteps, with_float};
 use super::{Input, Schedule, disjoint, precision};
-use crate::dense::disjoint::Mean;
+use crate::dense::disjoint::{Mean, most_summed_taps};
 use crate::dense::ops::average::{self, Divisors};
 use crate::dense::ops::{integer_average, missing};
 use crate::dense::parts::integers::IntegerAverage;
@@ -67,9 +67,10 @@ impl Average {
     /// In one step.
     pub fn new(plan: &Plan, per: Per, x: &Input, y: Tensor) -> Self {
         let has_vast_sums = precision::sums_outgrow_float64(plan, x.tensor.dtype);
+        let is_padded = plan.axes.iter().any(|axis| axis.windows.pad_start + axis.windows.pad_end > 0);
         Self {
             whole: *plan,
-            per,
+            per: if per == Per::CellOrPadding && !is_padded { Per::Cell } else { per },
             stage: Stage::Only,
             computed: precision::computed_type(plan, std::slice::from_ref(plan), Reduction::Average(per), x),
             scale: 1.0,
@@ -86,11 +87,10 @@ impl Average {
         let keeps_type = self.stage == Stage::Only && self.y.dtype == stored;
         let is_eligible = stored.is_integer() && self.computed == Dtype::Float32 && !self.counts_cells;
         let call = IntegerAverage { plan, divisor: &self.divisor_of_sums(), stored, keeps_type };
-        /// Float64 holds the sum of so many integers exactly.
-        const MOST_TAPS: f64 = (1 << 20) as f64;
+        let suits_batches = self.per != Per::CellOrPadding && plan.product(Axis::most_taps) <= most_summed_taps(stored);
         if let Some(kernel) = is_eligible.then(|| dense::integer_average(&call)).flatten() {
             Rc::new(OfIntegers { average: self, kernel, shrinks: plan.overlap() <= 1.0 })
-        } else if plan.product(Axis::most_taps) <= MOST_TAPS && disjoint::suits(plan, &self.x, Task::Means) {
+        } else if suits_batches && disjoint::suits(plan, &self.x, Task::Means) {
             disjoint::average(self.stage, self.mean(), &self.x, self.y)
         } else {
             Rc::new(self)
@@ -100,9 +100,9 @@ impl Average {
     /// What the only step writes, or the first.
     fn mean(&self) -> Mean {
         let suits_float32 = self.computed == Dtype::Float32;
-        let mean = Mean { per: self.per, suits_float32, result: self.y.dtype, ignore: self.x.ignore };
+        let mean = Mean { divisor: self.per.fixed(), suits_float32, result: self.y.dtype, ignore: self.x.ignore };
         match self.stage {
-            Stage::First => Mean { per: Per::Fixed(self.scale), result: self.computed, ignore: None, ..mean },
+            Stage::First => Mean { divisor: Some(self.scale), result: self.computed, ignore: None, ..mean },
             Stage::Only | Stage::Second => mean,
         }
     }

@@ -95,11 +95,12 @@ impl<'a, T: Pooled> Source<'a, T> {
     }
 
     /// Writes how many cells are present in each window.
-    pub fn count(&self, pass: &Pass, counts: &mut [T], scratch: Scratch) {
-        match self {
-            Self::Cells(cells, missing) => missing.count(pass, cells, counts, scratch),
-            Self::Parts(_, of_parts) => average::sum(pass, of_parts, counts, scratch),
-        }
+    pub fn count(&self, pass: &Pass, counts: &mut [T], mut scratch: Scratch) {
+        let each = match self {
+            Self::Cells(cells, missing) => missing.presence(cells, &mut scratch),
+            Self::Parts(_, of_parts) => of_parts,
+        };
+        average::sum(pass, each, counts, scratch);
     }
 }
 

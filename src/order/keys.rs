@@ -11,7 +11,7 @@ use crate::dtype::{Dtype, Width};
 use crate::geometry::Pass;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Meaning, convert};
-use crate::simd::instructions::{i8x16_eq, i16x8_eq, i32x4_eq, i32x4_shr, i64x2_eq, i64x2_shr, u64x2_splat};
+use crate::simd::instructions::*;
 use crate::simd::{self, Float, VECTOR_BYTES, Vector};
 
 /// The key of every NaN.
@@ -99,6 +99,17 @@ pub fn equal(width: Width, a: Vector, b: Vector) -> Vector {
         Width::Two => i16x8_eq(a, b),
         Width::Four => i32x4_eq(a, b),
         Width::Eight => i64x2_eq(a, b),
+    }
+}
+
+/// The lesser and the greater key of each lane, for keys of up to four bytes.
+#[inline(always)]
+pub fn ordered(width: Width, a: Vector, b: Vector) -> [Vector; 2] {
+    match width {
+        Width::One => [u8x16_min(a, b), u8x16_max(a, b)],
+        Width::Two => [u16x8_min(a, b), u16x8_max(a, b)],
+        Width::Four => [u32x4_min(a, b), u32x4_max(a, b)],
+        Width::Eight => unreachable!("no instruction orders these"),
     }
 }
 

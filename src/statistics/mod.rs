@@ -8,7 +8,9 @@
 //! | `disjoint.rs` | Windows that do not overlap, on cells as they are stored |
 //! | `general.rs` | Any windows, and the second of two steps, by the passes of `dense` |
 //! | `spread.rs` | The variance of any windows, where a sum of squares would cancel |
+//! | `bytes.rs` | The mean and variance of sliding windows over bytes, in integer lanes and with no moments |
 
+pub(crate) mod bytes;
 pub(crate) mod disjoint;
 pub(crate) mod general;
 pub(crate) mod moments;
@@ -63,6 +65,10 @@ impl Statistics {
 
     pub(crate) fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+
+    pub(crate) fn is_within(self, other: Self) -> bool {
+        self.0 & !other.0 == 0
     }
 
     /// How many of them come before this one, if it is among them.

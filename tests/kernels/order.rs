@@ -120,10 +120,14 @@ impl Case {
     }
 }
 
-/// Every method that can pool a problem must give just what the reference does.
 fn check(bench: &mut Bench, problem: Problem, input: Dtype) {
-    let (case, x, mask) = Case::random(&mut bench.rng, problem, input);
-    let (expected, plan) = (case.expected(&x, &mask), plan(&problem));
+    let case = Case::random(&mut bench.rng, problem, input);
+    check_case(bench, case);
+}
+
+/// Every method that can pool a problem must give just what the reference does.
+fn check_case(bench: &mut Bench, (case, x, mask): (Case, Vec<f64>, Vec<f64>)) {
+    let (expected, plan) = (case.expected(&x, &mask), plan(&case.problem));
     for method in METHODS {
         let inputs = [(&x[..], case.input), (&mask[..], Dtype::Uint8)];
         let (result, y) = bench.run(&inputs, &[(expected.len(), case.output)], |call, tensors| {
@@ -193,6 +197,22 @@ fn bytes_under_windows_that_overlap_on_two_axes_match_sorting() {
         sides[round % 3] = adaptive(rng.usize(1..4), 1);
         let (inner, input) = (rng.usize(1..3), [Dtype::Uint8, Dtype::Int8][rng.usize(..2)]);
         check(bench, Problem { outer: 1, sides, inner }, input);
+    }
+}
+
+/// Both have a way of their own: 2×2 integers, and larger windows that hold a few values.
+#[property]
+fn modes_of_labels_match_sorting() {
+    let bench = &mut Bench::new(224);
+    for round in 0..150 {
+        let rng = &mut bench.rng;
+        let (kernel, is_ceiled) = (if round % 2 == 0 { 2 } else { rng.usize(4..8) }, rng.bool());
+        let side = |size| sliding(size, [kernel, kernel, 1], [0; 2], is_ceiled).unwrap();
+        let problem =
+            Problem { outer: 1, sides: [unpooled(1), side(rng.usize(7..12)), side(rng.usize(70..150))], inner: 1 };
+        let input = any_type(rng);
+        let (case, x, mask) = Case::random(rng, problem, input);
+        check_case(bench, (Case { statistic: Statistic::Mode, output: input, ..case }, x, mask));
     }
 }
 

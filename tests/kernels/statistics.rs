@@ -161,7 +161,7 @@ fn local_mean_and_variance_of_bytes() {
         };
         let sides = [unpooled(1), side(16, 4), side(30, 1)];
         let problem = Problem { outer: rng.usize(1..3), sides, inner: rng.usize(1..6) };
-        let dtype = if rng.bool() { Dtype::Uint8 } else { Dtype::Int8 };
+        let dtype = if rng.u8(..8) > 0 { Dtype::Uint8 } else { Dtype::Int8 };
         let wanted = Statistics::of(&[Statistic::Mean, Statistic::Std, Statistic::Variance][rng.usize(..2)..]);
         let x = cells(rng, problem.cells(), dtype);
         let case = Case { problem, dtype, wanted, ddof: rng.u8(..2), ignore: None, has_mask: false };

@@ -18,6 +18,8 @@ const CASES = [
   ['windows wide both ways', [1, 6, 211, 213], { kernel: [13, 11], stride: [5, 4], padding: 5 }, { special: 0.0002 }],
   ['vast windows', [1, 2, 401, 403], { kernel: [390, 380], stride: [11, 24] }, { ties: true }],
   ['vast windows on a signal', [1, 1, 270_007], { kernel: 200_000, stride: 120_000, padding: 30_000 }, {}],
+  ['whole columns', [1, 2, 301, 703], { kernel: [301, 1] }, { ties: true }],
+  ['tall windows', [1, 1, 207, 2003], { kernel: [70, 3], padding: [2, 1] }, { ...FLOAT64, special: 0.0001 }],
   ['uneven adaptive windows', [1, 7, 197, 199], { outputSize: [23, 10] }, {}],
   ['windows of one cell', [2, 5, 171, 173], { outputSize: [171, 173] }, { special: 0.001 }],
   ['few entries', [3, 4, 151, 153], { kernel: 3, stride: 2, padding: 1 }, { density: 0.004 }],

@@ -100,6 +100,16 @@ for (const [name, [shape, window]] of Object.entries(CASES))
     }
   });
 
+test('modes of labels, with few values in a window or many, and with the ends of their type among them', () => {
+  for (const [seed, Type] of [Float32Array, ...INTEGER_TYPES].entries())
+    for (const kernel of [2, 4, 9])
+      for (const values of [{ ties: true }, { special: 0.9 * (Type !== Float32Array) }]) {
+        const x = randomTensor([1, 1, 523, 1031], { Type, seed: seed + 1, ...values });
+        const options = { kernel, ceilMode: true };
+        assertSorted('modePool', x, options, pool.modePool(x, options));
+      }
+});
+
 const valuesOf = (method, cells, options) => [...pool[method](cells, options).data];
 
 test('results are typed as averages are, and a mode as its cells', () => {

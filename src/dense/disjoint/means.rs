@@ -5,14 +5,14 @@ use super::source::Gaps;
 use crate::dense::ops::missing::{mark_empty_windows, step_off};
 use crate::dense::parts::elementwise::{are_finite, update_with};
 use crate::dtype::Dtype;
-use crate::reduction::Per;
 use crate::runtime::memory::Scratch;
 use crate::runtime::staging::{Meaning, convert};
 use crate::simd::{self, Float};
 
 #[derive(Clone, Copy)]
 pub struct Mean {
-    pub per: Per,
+    /// Without one, a sum is divided by the cells that are present.
+    pub divisor: Option<f64>,
     /// Whether float32 suits the divisors, and holds the sums of integers exactly.
     pub suits_float32: bool,
     /// The type that is written.
@@ -26,11 +26,11 @@ impl Batch<'_> {
     pub fn means(&self, mean: &Mean, [y, counts]: [&mut [u8]; 2], mut scratch: Scratch) {
         let mut lent = scratch.lend();
         if let Some(sums) = mean.suits_float32.then(|| self.sums_in_float32(&mut lent)).flatten() {
-            return self.divide(mean, sums, &[], [y, counts], lent);
+            return self.divide(mean, sums, &[], [y, counts]);
         }
         let [sums, numbers] = self.sums(&mut scratch).to_f64(&mut scratch);
         let scaled = if self.cells.dtype == Dtype::Float64 { self.scale_overflows(sums, &mut scratch) } else { &[] };
-        self.divide(mean, [sums, numbers], scaled, [y, counts], scratch);
+        self.divide(mean, [sums, numbers], scaled, [y, counts]);
     }
 
     /// `scales` is empty, or has what each sum has been divided by.
@@ -40,18 +40,16 @@ impl Batch<'_> {
         [sums, counts]: [&mut [T]; 2],
         scales: &[f64],
         [y, kept_counts]: [&mut [u8]; 2],
-        mut scratch: Scratch,
     ) {
-        let divisors = if mean.per == Per::CellOrPadding { self.with_padding(counts, &mut scratch) } else { &*counts };
         // A fixed divisor takes the place of the least count.
         let (least, counted) =
-            (T::constant(mean.per.fixed().unwrap_or(1.0)), simd::splat_i32(-i32::from(mean.per.fixed().is_none())));
-        update_with(sums, divisors, |sums, counts| T::div(sums, simd::select(counted, T::max(counts, least), least)));
+            (T::constant(mean.divisor.unwrap_or(1.0)), simd::splat_i32(-i32::from(mean.divisor.is_none())));
+        update_with(sums, counts, |sums, counts| T::div(sums, simd::select(counted, T::max(counts, least), least)));
         for (mean, scale) in sums.iter_mut().zip(scales) {
             *mean = T::nearest((*mean).into() * scale);
         }
         if let Some(ignore) = mean.ignore {
-            if mean.per.fixed().is_none() {
+            if mean.divisor.is_none() {
                 step_off(ignore, mean.result, sums);
             }
             mark_empty_windows(ignore, counts, sums);
@@ -64,31 +62,6 @@ impl Batch<'_> {
                 unsafe { convert((from.as_ptr().cast(), computed), (to, mean.result), Meaning::Values, from.len()) }
             }
         }
-    }
-
-    /// The counts, each with the taps of its window that lie in padding.
-    fn with_padding<'s, T: Float>(&self, counts: &[T], scratch: &mut Scratch<'s>) -> &'s [T] {
-        let (divisors, inner) = (scratch.take::<T>(counts.len()), self.cells.pass.inner);
-        divisors.copy_from_slice(counts);
-        // Windows that are not listed are all alike.
-        let alike = if self.windows.listed.is_empty() { counts.len() } else { inner };
-        for (i, divisors) in divisors.chunks_mut(alike).enumerate() {
-            let padding = T::nearest(self.padding(i));
-            if padding != T::default() {
-                divisors.iter_mut().for_each(|count| *count += padding);
-            }
-        }
-        divisors
-    }
-
-    #[inline(never)]
-    fn padding(&self, window: usize) -> f64 {
-        let (mut padded, mut output) = (1.0, self.first_output + window);
-        for view in self.cells.pass.views.iter().rev() {
-            padded *= view.axis.padded_taps(view.dst_start + output % view.dst_len) as f64;
-            output /= view.dst_len;
-        }
-        padded - (self.slabs * self.rows * self.windows.get(window).width) as f64
     }
 
     /// A sum may have overflowed where its mean fits. Takes each that is not finite again, of cells that are scaled

@@ -41,6 +41,7 @@ pub use locate::Winners;
 pub use mask::Mask;
 pub use means::Mean;
 pub use pixels::suits_pixels;
+pub use sums::most_summed_taps;
 
 use super::Choice;
 use crate::geometry::Plan;

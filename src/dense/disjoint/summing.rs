@@ -40,18 +40,18 @@ summed! {
     f64: 1 << 10, f64x2_add, |cells| [cells, cells];
 }
 
-/// The sums are 32-bit integers, or float64 if `IS_WIDE`.
-pub struct Sum<L, const IS_WIDE: bool>(PhantomData<L>);
+/// The sums of 8 and 16 bits are 32-bit integers, and the others float64.
+pub struct Sum<L>(PhantomData<L>);
 
-impl<L: Summed, const IS_WIDE: bool> Reducer for Sum<L, IS_WIDE> {
+impl<L: Summed> Reducer for Sum<L> {
     type Cell = L;
     /// The sums of the low and of the high lanes, and the counts, in lanes as wide as a cell.
     type State = [Vector; 3];
-    const PLANES: &[Merge] = &[if IS_WIDE { Merge::AddF64 } else { Merge::AddI32 }, Merge::AddI32];
+    const PLANES: &[Merge] = &[if L::BYTES >= 4 { Merge::AddF64 } else { Merge::AddI32 }, Merge::AddI32];
     const MOST_STEPS: usize = L::MOST_STEPS;
     const FLIPS: bool = !L::IS_FLOAT;
-    // Small windows of 16 bits and of float32 have narrower sums.
-    const HAS_STEPS: bool = !(IS_WIDE && (L::BYTES == 2 || (L::BYTES == 4 && L::IS_FLOAT)));
+    // Small windows of float32 have `ShortSum`.
+    const HAS_STEPS: bool = !(L::BYTES == 4 && L::IS_FLOAT);
 
     #[inline(always)]
     fn start(_: Vector) -> Self::State {
@@ -82,18 +82,14 @@ impl<L: Summed, const IS_WIDE: bool> Reducer for Sum<L, IS_WIDE> {
                 $put;
             }};
         }
-        match (L::BYTES, IS_WIDE) {
-            (1, _) => {
+        match L::BYTES {
+            1 => {
                 to.put(0, 0, u32x4_extend_low_u16x8(low));
                 to.put(0, 1, u32x4_extend_high_u16x8(low));
                 to.put(0, 2, u32x4_extend_low_u16x8(high));
                 to.put(0, 3, u32x4_extend_high_u16x8(high));
             }
-            (2, true) => {
-                halves!(u32, low, |sums, nth = 0| to.put(0, nth, sums));
-                halves!(u32, high, |sums, nth = 1| to.put(0, nth, sums));
-            }
-            (8, _) => to.put(0, 0, low),
+            8 => to.put(0, 0, low),
             _ => {
                 to.put(0, 0, low);
                 to.put(0, 1, high);

@@ -25,24 +25,22 @@ pub struct Sums<'s> {
     bias: f64,
 }
 
+/// The most taps that are summed in one step: 32 bits hold the sum of so many narrow integers, and float64 that of wide
+/// ones. Only lists of edges leave larger windows whole.
+pub fn most_summed_taps(dtype: Dtype) -> f64 {
+    f64::from(if dtype.bytes() == 2 { 1 << 16 } else { 1 << 20 })
+}
+
 impl Batch<'_> {
     pub fn sums<'s>(&self, scratch: &mut Scratch<'s>) -> Sums<'s> {
         let dtype = self.cells.dtype;
-        let fits_words = self.cells.most_taps() * dtype.values() <= 2_f64.powi(32);
+        assert!(self.cells.most_taps() <= most_summed_taps(dtype));
         let (fold, bias): (&Fold, f64) = match dtype {
-            Dtype::Uint8 | Dtype::Int8 => {
-                assert!(self.cells.most_taps() <= f64::from(1 << 23), "so vast a window comes in pieces");
-                (&const { Fold::of::<Sum<u8, false>>() }, dtype.least())
-            }
-            Dtype::Uint16 | Dtype::Int16 if fits_words => {
-                (&const { Fold::of::<Sum<u16, false>>() }, dtype.least() + 32768.0)
-            }
-            Dtype::Uint16 | Dtype::Int16 => (&const { Fold::of::<Sum<u16, true>>() }, dtype.least() + 32768.0),
-            Dtype::Uint32 | Dtype::Int32 => {
-                (&const { Fold::of::<Sum<u32, true>>() }, dtype.least() - f64::from(i32::MIN))
-            }
-            Dtype::Float32 => (&const { Fold::of::<Sum<f32, true>>() }, 0.0),
-            Dtype::Float64 => (&const { Fold::of::<Sum<f64, true>>() }, 0.0),
+            Dtype::Uint8 | Dtype::Int8 => (&const { Fold::of::<Sum<u8>>() }, dtype.least()),
+            Dtype::Uint16 | Dtype::Int16 => (&const { Fold::of::<Sum<u16>>() }, dtype.least() + 32768.0),
+            Dtype::Uint32 | Dtype::Int32 => (&const { Fold::of::<Sum<u32>>() }, dtype.least() - f64::from(i32::MIN)),
+            Dtype::Float32 => (&const { Fold::of::<Sum<f32>>() }, 0.0),
+            Dtype::Float64 => (&const { Fold::of::<Sum<f64>>() }, 0.0),
             Dtype::Int64 | Dtype::Float16 => unreachable!("no kernel pools this type"),
         };
         self.sum_by(fold, bias, scratch)

@@ -2,9 +2,10 @@
 
 use crate::dense::parts::elementwise::{clear, for_each_vector};
 use crate::dense::parts::unrolled::unroll;
-use crate::dtype::Width;
+use crate::dtype::{Dtype, Width};
 use crate::geometry::{Axis, Region};
 use crate::runtime::memory::Scratch;
+use crate::runtime::staging::{Meaning, convert};
 use crate::simd::{self, Float};
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -98,9 +99,12 @@ pub fn scatter<T: Float>(
     clear(wide);
     if mode == OnCollision::Add && T::BYTES == 4 {
         let add = if inner == 1 { add_at::<T, f64, false> } else { add_at::<T, f64, true> };
-        // SAFETY: the lengths were just checked.
-        unsafe { add(values, indices, inner, positions, wide, scratch) };
-        return narrow(wide, to);
+        // SAFETY: the lengths were just checked, and `wide` is as long as `to`.
+        return unsafe {
+            add(values, indices, inner, positions, wide, scratch);
+            let (sums, cells) = (wide.as_ptr().cast(), to.as_mut_ptr().cast());
+            convert((sums, Dtype::Float64), (cells, Dtype::Float32), Meaning::Values, to.len())
+        };
     }
     clear(to);
     if mode == OnCollision::AddFew {
@@ -126,21 +130,6 @@ pub fn scatter<T: Float>(
         }
         channel = if channel + 1 == inner { 0 } else { channel + 1 };
     }
-}
-
-/// For a `T` of four bytes.
-fn narrow<T: Float>(wide: &[f64], to: &mut [T]) {
-    let ((wide_fours, last_wide), (fours, last)) = (wide.as_chunks::<4>(), to.as_chunks_mut::<4>());
-    for (wide, to) in wide_fours.iter().zip(fours) {
-        // SAFETY: four float64 are two vectors, and four of any float are at least one.
-        unsafe {
-            simd::store(
-                to.as_mut_ptr(),
-                simd::f64_to_f32([simd::load(wide.as_ptr()), simd::load(wide.as_ptr().add(2))]),
-            )
-        };
-    }
-    last.iter_mut().zip(last_wide).for_each(|(cell, &sum)| *cell = T::nearest(sum));
 }
 
 /// Short enough that four stretches are read as one stream, and prime, so that they seldom lie whole rows apart.

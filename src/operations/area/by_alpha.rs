@@ -26,9 +26,8 @@ impl Call<'_> {
 }
 
 pub fn describe(schedule: &mut Schedule, plan: &Plan, reduction: Reduction, x: &Input, y: Tensor) {
-    let is_padded = plan.axes.iter().any(|axis| axis.windows.pad_start + axis.windows.pad_end > 0);
-    let counts_padding = is_padded && matches!(reduction, Reduction::Average(Per::CellOrPadding));
-    let whole = Average::new(plan, if counts_padding { Per::CellOrPadding } else { Per::Cell }, x, y);
+    let Reduction::Average(per) = reduction else { unreachable!("alpha weights only averages") };
+    let whole = Average::new(plan, per, x, y);
     let exact = alpha::computed_type(x.tensor.dtype, plan.inner, plan.product(Axis::most_taps));
     let computed = if whole.computed == Dtype::Float64 { whole.computed } else { exact };
     schedule.add_forward(plan, ByAlpha::around(whole, plan, computed), &|plans| {

@@ -1,6 +1,7 @@
 //! Several statistics of each window, from one trip through x.
 
 mod asked;
+mod of_bytes;
 mod step;
 
 use super::operation::{Stage, TwoSteps};
@@ -11,6 +12,7 @@ use crate::geometry::Plan;
 use crate::runtime::staging::Tensor;
 use crate::statistics::Statistics;
 pub(super) use asked::Asked;
+use of_bytes::OfBytes;
 use step::Step;
 
 impl Call<'_> {
@@ -31,7 +33,8 @@ impl Call<'_> {
 
 pub(super) fn describe(schedule: &mut Schedule, plan: &Plan, x: &Input, asked: &Asked) {
     let stored = x.tensor.dtype;
-    let whole = Step::new(x, asked, Stage::Only, [plan; 2], 1.0, stored);
+    let whole =
+        OfBytes::describe(plan, x, asked).unwrap_or_else(|| Step::new(x, asked, Stage::Only, [plan; 2], 1.0, stored));
     schedule.add_forward(plan, whole, &|[first, second]| {
         let scale = if stored == Dtype::Float64 { precision::scale_of_parts(first) } else { 1.0 };
         let first = Step::new(x, asked, Stage::First, [first; 2], scale, stored);

@@ -2,7 +2,7 @@
 
 use super::asked::{Asked, seen_type};
 use crate::dense;
-use crate::dense::disjoint::{Cells, Extreme, Mask, Winners};
+use crate::dense::disjoint::{Cells, Extreme, Mask, Winners, most_summed_taps};
 use crate::dense::ops::argmax::Positions;
 use crate::dense::ops::missing::mark_empty_windows;
 use crate::dense::parts::elementwise::are_finite;
@@ -25,9 +25,7 @@ const SPREADS: Statistics = Statistics::of(&[Variance, Std]);
 const SQUARED: Statistics = Statistics::of(&[Rms, Variance, Std]);
 const MOMENTS: Statistics = Statistics::of(&[Mean, Rms, Variance, Std, Sum, Count]);
 
-/// The most that `dense::disjoint` sums in one step. Only lists of edges leave such windows whole.
-const MOST_DISJOINT_TAPS: f64 = (1 << 23) as f64;
-/// Up to here, passes sum squares faster than it does.
+/// Up to here, passes sum squares faster than `dense::disjoint` does.
 const FEW_TAPS: f64 = 32.0;
 
 pub struct Step {
@@ -112,7 +110,7 @@ impl Step {
         let sums_squares =
             if asked.wanted.meets(SPREADS) { precision.has_exact_squares() } else { asked.wanted.has(Rms) };
         let suits_batches =
-            taps <= MOST_DISJOINT_TAPS && !precision.has_vast_sums() && !(sums_squares && taps <= FEW_TAPS);
+            taps <= most_summed_taps(stored) && !precision.has_vast_sums() && !(sums_squares && taps <= FEW_TAPS);
         let is_disjoint = stage != Stage::Second && suits_batches && dense::disjoint::fits(own);
         let seen = match (is_disjoint, asked.wanted.meets(SQUARED)) {
             (true, false) => stored,

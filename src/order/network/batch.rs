@@ -1,6 +1,7 @@
 //! Windows of one shape, collected until they fill a table and then pooled together.
 
 use super::comparators::{self, Comparator, MOST_COMPARATORS};
+use super::quads;
 use super::table::{self, MOST_ROW_BYTES, Picking, Table};
 use crate::dense::parts::elementwise::clear;
 use crate::order::cells::Cells;
@@ -8,6 +9,7 @@ use crate::order::keys::{self, Keys, NAN};
 use crate::order::picks::{Picks, Position};
 use crate::order::{Order, Statistic};
 use crate::runtime::memory::Scratch;
+use crate::simd::{self, VECTOR_BYTES};
 
 /// Two tables, the comparators, and for each lane a run, a pick and a result.
 pub const SCRATCH_BYTES: usize = 2 * table::MOST_BYTES + 2 * MOST_COMPARATORS + 28 * MOST_ROW_BYTES;
@@ -77,6 +79,10 @@ impl<'a> Batch<'a> {
     #[inline(never)]
     pub fn add(&mut self, [mut src, mut dst]: [usize; 2], mut pieces: usize, layout: &Pieces) {
         let size = self.keys.width as usize;
+        if (layout.cells, layout.step) == (1, 2) {
+            let done = self.pool_quads([src, dst], pieces);
+            (src, dst, pieces) = (src + 2 * done, dst + done, pieces - done);
+        }
         while pieces > 0 {
             let taken = pieces.min((self.table.capacity() - self.filled) / (layout.cells * size));
             if taken == 0 {
@@ -97,17 +103,38 @@ impl<'a> Batch<'a> {
         }
     }
 
+    /// Pools whole vectors of a line of windows at a stride of 2, if they suit `quads`. Returns how many it has done.
+    fn pool_quads(&mut self, [src, dst]: [usize; 2], windows: usize) -> usize {
+        let (Order { statistic, input, .. }, &Keys { bytes, gaps, width, .. }) = (*self.order, self.keys);
+        let (size, &[_, second, lower, fourth]) = (width as usize, self.offsets) else { return 0 };
+        if statistic != Statistic::Mode
+            || input.is_float()
+            || gaps.is_some()
+            || [second, fourth] != [size, lower + size]
+        {
+            return 0;
+        }
+        let flip = if input.is_signed() { keys::signs(width) } else { simd::zeros() };
+        let to = &mut self.y[dst * size..][..windows * size / VECTOR_BYTES * VECTOR_BYTES];
+        quads::find_modes(width, [&bytes[src * size..], &bytes[src * size + lower..]], flip, to);
+        to.len() / size
+    }
+
     /// Pools the windows that it has, and writes their results.
     #[inline(never)]
     pub fn flush(&mut self) {
         let Self { order, keys, filled, .. } = *self;
         let (taps, size) = (self.offsets.len(), order.output.bytes());
-        self.table.sort(keys.width, self.comparators, filled);
         if keys.gaps.is_some() {
             self.gaps.count_missing(filled);
         }
-        if order.statistic == Statistic::Mode {
-            self.table.find_modes(keys.width, self.gaps.last_row(filled));
+        let (is_mode, missing) = (order.statistic == Statistic::Mode, self.gaps.last_row(filled));
+        // Only sorting brings a NaN to the first row.
+        if !(is_mode && !keys.has_nan && self.table.count_modes(keys.width, missing)) {
+            self.table.sort(keys.width, self.comparators, filled);
+            if is_mode {
+                self.table.find_modes(keys.width, missing);
+            }
         }
 
         let position = self.positions[0];

@@ -11,6 +11,8 @@
 
 mod batch;
 mod comparators;
+mod modes;
+mod quads;
 mod table;
 
 use super::cells::Cells;

@@ -2,12 +2,9 @@
 
 use super::comparators::Comparator;
 use crate::dtype::Width;
-use crate::order::keys::{equal, read, signs};
+use crate::order::keys::{ordered, read, signs};
 use crate::runtime::memory::Scratch;
-use crate::simd::instructions::{
-    i8x16_add, i8x16_eq, i8x16_sub, i64x2_gt, u8x16_max, u8x16_min, u8x16_splat, u8x16_sub_sat, u16x8_max, u16x8_min,
-    u32x4_max, u32x4_min,
-};
+use crate::simd::instructions::*;
 use crate::simd::{self, VECTOR_BYTES, Vector};
 
 /// Rows are worked on in stretches of this many bytes.
@@ -41,10 +38,10 @@ impl Picking {
 
 /// After the rows of the taps comes one more, for what is worked out from them.
 pub struct Table<'a> {
-    bytes: &'a mut [u8],
-    rows: usize,
+    pub(super) bytes: &'a mut [u8],
+    pub(super) rows: usize,
     /// Each row has a stretch to spare past its `capacity`.
-    pitch: usize,
+    pub(super) pitch: usize,
 }
 
 impl<'a> Table<'a> {
@@ -100,9 +97,9 @@ impl<'a> Table<'a> {
     /// Runs a network on the first `len` bytes of the rows.
     pub fn sort(&mut self, width: Width, comparators: &[Comparator], len: usize) {
         match width {
-            Width::One => self.compare(comparators, len, |a, b| [u8x16_min(a, b), u8x16_max(a, b)]),
-            Width::Two => self.compare(comparators, len, |a, b| [u16x8_min(a, b), u16x8_max(a, b)]),
-            Width::Four => self.compare(comparators, len, |a, b| [u32x4_min(a, b), u32x4_max(a, b)]),
+            Width::One => self.compare(comparators, len, |a, b| ordered(Width::One, a, b)),
+            Width::Two => self.compare(comparators, len, |a, b| ordered(Width::Two, a, b)),
+            Width::Four => self.compare(comparators, len, |a, b| ordered(Width::Four, a, b)),
             Width::Eight => {
                 // Lanes of this width compare only as signed. An engine would make a constant anew at each use.
                 let signs = signs(width);
@@ -141,7 +138,7 @@ impl<'a> Table<'a> {
 
     /// Folds the rows into the last, for this many vectors. `start` gets a vector's number and its first row.
     #[inline(always)]
-    fn fold_columns<S>(
+    pub(super) fn fold_columns<S>(
         &mut self,
         vectors: usize,
         start: impl Fn(usize, Vector) -> (Vector, S),
@@ -175,31 +172,5 @@ impl<'a> Table<'a> {
             |_, gaps| count(simd::zeros(), gaps),
             |(sum, ()), gaps| count(sum, gaps),
         );
-    }
-
-    /// For sorted rows: puts the least key of each lane's longest run in the last row. `missing` counts the keys at the
-    /// end that are passed over, in each byte of a lane.
-    pub fn find_modes(&mut self, width: Width, missing: &[[u8; VECTOR_BYTES]]) {
-        match width {
-            Width::One => self.modes(Width::One, missing),
-            Width::Two => self.modes(Width::Two, missing),
-            Width::Four => self.modes(Width::Four, missing),
-            Width::Eight => self.modes(Width::Eight, missing),
-        }
-    }
-
-    /// Every byte of a lane holds the same count or length, so only the test for equality depends on the width.
-    #[inline(always)]
-    fn modes(&mut self, width: Width, missing: &[[u8; VECTOR_BYTES]]) {
-        // An engine would make a constant anew at each use.
-        let (ones, later_rows) = (std::hint::black_box(u8x16_splat(1)), u8x16_splat((self.rows as u8).wrapping_sub(1)));
-        let start =
-            |i: usize, keys| (keys, [keys, simd::zeros(), simd::zeros(), u8x16_sub_sat(later_rows, read(&missing[i]))]);
-        self.fold_columns(missing.len(), start, |(mode, [previous, repeats, most, left]), keys| {
-            // A run stops growing with the last cell that is present.
-            let repeats = simd::and(i8x16_add(repeats, u8x16_min(left, ones)), equal(width, keys, previous));
-            let more = u8x16_max(most, repeats);
-            (simd::select(i8x16_eq(more, most), mode, keys), [keys, repeats, more, u8x16_sub_sat(left, ones)])
-        });
     }
 }

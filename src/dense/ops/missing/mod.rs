@@ -4,11 +4,10 @@
 mod divisors;
 mod winners;
 
-use super::average::sum;
 use crate::dense::parts::elementwise::{fill, for_each_vector, map, update, update_with};
 use crate::dense::plan::reducers::Pooled;
 use crate::dtype::Dtype;
-use crate::geometry::{Pass, Region, Shape};
+use crate::geometry::{Region, Shape};
 use crate::runtime::memory::Scratch;
 use crate::simd::{self, Float};
 pub use divisors::list_divisors;
@@ -79,18 +78,6 @@ impl<T: Pooled> Missing<'_, T> {
                 fill(pixel, absent);
             }
         }
-    }
-
-    /// Writes how many cells each window has.
-    pub fn count(&self, pass: &Pass, x: &[T], counts: &mut [T], mut scratch: Scratch) {
-        let (None, Some(Mask { flags, planes: 1, .. }), 2..) = (self.ignore, self.mask, pass.inner) else {
-            return sum(pass, self.presence(x, &mut scratch), counts, scratch);
-        };
-        // All channels have the same.
-        let (ones, of_pixels) = (scratch.take(flags.len()), scratch.take(counts.len() / pass.inner));
-        map(flags, ones, |flags| simd::and(T::unequal(flags, simd::zeros()), T::constant(1.0)));
-        sum(&Pass { inner: 1, ..*pass }, ones, of_pixels, scratch);
-        counts.chunks_exact_mut(pass.inner).zip(of_pixels).for_each(|(pixel, count)| fill(pixel, *count));
     }
 
     /// Takes the gradient from each missing cell. `owned` is where `dx` lies among the cells.
