@@ -46,7 +46,7 @@ pub(super) fn suits(plan: &Plan, x: &Input, task: Task) -> bool {
             x.ignore.is_some() || (x.mask.is_some() && dtype == Dtype::Float32 && disjoint::suits_pixels(plan.inner))
         }
         Task::Means => x.may_lack_cells() || is_awkward,
-        Task::Extremes => !has_many_channels && (x.mask.is_some() || (x.ignore.is_some() && !is_small) || is_awkward),
+        Task::Extremes => !has_many_channels && (x.may_lack_cells() || is_awkward),
         Task::Winners => !has_many_channels && (x.may_lack_cells() || !is_small || is_awkward),
     };
     is_quicker && disjoint::fits(plan)

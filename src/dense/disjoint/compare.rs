@@ -17,7 +17,7 @@ use crate::dense::Choice;
 use crate::dense::parts::unrolled::unroll;
 use crate::runtime::memory::Scratch;
 use crate::simd::instructions::{i8x16_sub, u8x16_max, u8x16_splat};
-use crate::simd::{self, VECTOR_BYTES, Vector};
+use crate::simd::{self, VECTOR_BYTES, Vector, in_fours, item_at};
 
 /// A byte numbers the taps, and keeps 0 for none.
 const MOST_TAPS: usize = 255;
@@ -127,13 +127,24 @@ impl Batch<'_> {
 #[inline(never)]
 fn write_indices(windows: Windows, inner: usize, numbers: &[u8], positions: &[i32], indices: &mut [i32]) {
     let positions = positions.first_chunk::<{ MOST_TAPS + 1 }>().expect("there is one for each number");
+    let index_of = |first: usize, number: u8| {
+        let position = (first as i32).wrapping_add(positions[usize::from(number)]);
+        position | position >> 31
+    };
+    if inner == 1 && windows.listed.is_empty() {
+        let (mut first, numbers) = (windows.first.position, &numbers[..indices.len()]);
+        // SAFETY: both slices have these items.
+        return in_fours!(i < indices.len() => unsafe {
+            *item_at(indices.as_mut_ptr(), i) = index_of(first, *item_at(numbers.as_ptr(), i));
+            first += windows.stride;
+        });
+    }
     let (mut window, mut left, mut first) = (0, 0, 0);
     for (index, &number) in indices.iter_mut().zip(numbers) {
         if left == 0 {
-            (first, left, window) = (windows.get(window).position as i32, inner, window + 1);
+            (first, left, window) = (windows.get(window).position, inner, window + 1);
         }
-        let position = first.wrapping_add(positions[usize::from(number)]);
-        (*index, left) = (position | position >> 31, left - 1);
+        (*index, left) = (index_of(first, number), left - 1);
     }
 }
 
@@ -146,6 +157,7 @@ type Numbering = unsafe fn(&Groups, usize, *const u8, *mut u8);
 unsafe fn number_winners<L: Lanes>(work: &Groups, column: usize, values: *const u8, numbers: *mut u8) {
     let (Groups { groups, steps, spreading, packing, value_bytes, number_bytes, .. }, source) = (*work, *work.source);
     let (mut left, last) = (0, groups.count - 1);
+    assert!(!steps.is_empty());
     // SAFETY: the caller's promise.
     unsafe {
         while left <= last {

@@ -19,14 +19,17 @@ use crate::simd;
 /// each of their steps. The planes have room for the entries of all windows, and 16 more.
 pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
     let (work, source) = (*work, work.source);
-    let (first, stride, last) =
-        (work.windows.first.first + work.runs.origin, work.windows.stride, work.windows.count - 2);
-    let (start, apart) = (first * source.pixel_bytes + work.column, stride * source.pixel_bytes);
-    let mut window = 0;
+    let (first, stride, count) = (work.windows.first.first + work.runs.origin, work.windows.stride, work.windows.count);
+    let apart = stride * source.pixel_bytes;
+    // Knowing this, an engine works out the addresses before the outer loop, and not in each round.
+    assert!(!work.steps.is_empty());
+    // Of an odd number, the second pair overlaps the first.
+    let (mut window, mut hop) = (0, 2 - count % 2);
     // SAFETY: the caller's promise.
     unsafe {
-        loop {
-            let (pixel, at) = (first + window * stride, start + window * apart);
+        while window + 1 < count {
+            let pixel = first + window * stride;
+            let at = pixel * source.pixel_bytes + work.column;
             let (mut a, mut b) = (R::start(simd::zeros()), R::start(simd::zeros()));
             for step in work.steps {
                 let (at, pixel) = (at + step.bytes, pixel + step.pixels);
@@ -35,11 +38,7 @@ pub unsafe fn run<R: Reducer, const GAPS: u8>(work: &Work) {
             }
             work.spill::<R, GAPS>(a, window);
             work.spill::<R, GAPS>(b, window + 1);
-            if window == last {
-                return;
-            }
-            // Of an odd number, the last pair overlaps the one before it.
-            window = (window + 2).min(last);
+            (window, hop) = (window + hop, 2);
         }
     }
 }

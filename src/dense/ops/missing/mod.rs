@@ -129,6 +129,9 @@ fn stored_as(value: f64, stored: Dtype, computed: Dtype) -> (f64, f64) {
 /// Moves each result that would be stored as `ignore` to the next value of the type `stored`.
 #[inline(never)]
 pub fn step_off<T: Float>(ignore: f64, stored: Dtype, y: &mut [T]) {
+    if ignore.is_nan() {
+        return;
+    }
     let (low, high) = stored_as(ignore, stored, if T::BYTES == 8 { Dtype::Float64 } else { Dtype::Float32 });
     let (low, high, next) = (T::constant(low), T::constant(high), T::constant(next_value(ignore, stored)));
     update(y, |cells| simd::select(simd::and(T::at_most(low, cells), T::at_most(cells, high)), next, cells));
