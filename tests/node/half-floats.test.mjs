@@ -26,6 +26,12 @@ test('every half float keeps its value, in wasm and in JavaScript, at any length
   }
 });
 
+test('their name has many spellings', () => {
+  const data = Uint16Array.of(0x3c00, 0xbc00);
+  for (const dtype of ['float16', 'Float16', 'half', 'fp16', 'F16', 'f2', '<f2', '=f2'])
+    assert.deepEqual([...pool.maxPool({ data, shape: [2], dtype }, { kernel: 2 }).data], [1], dtype);
+});
+
 test('every method takes them: as they are, as a view, in wasm memory and as CSR', () => {
   const random = seededRandom(1);
   const forms = {

@@ -108,6 +108,24 @@ test("sharp's raw pixels are an image", () => {
   assert.deepEqual([y.data, y.width, y.height], [Uint8Array.of(20, 30, 40), 1, 1]);
 });
 
+test("fields beside sharp's info win over it", () => {
+  const whiteAndClear = { data: Uint8Array.of(255, 255, 255, 255, 0, 0, 0, 0) };
+  const resized = { ...whiteAndClear, info: { width: 2, height: 1, channels: 4, premultiplied: true } };
+  assert.deepEqual(cells(pool.avgPool(resized, PAIR)), [128, 128, 128, 128]);
+  assert.deepEqual(cells(pool.avgPool({ ...resized, premultiplied: false }, PAIR)), [255, 255, 255, 128]);
+});
+
+test('an image that is a view says how many channels it has, since its length cannot', () => {
+  const data = Uint8Array.of(1, 2, 3, 4, 5, 6, 0, 0, 7, 8, 9, 10, 11, 12, 0, 0);
+  const paddedRows = { data, width: 2, height: 2, stride: [16, 8, 3, 1] };
+  assert.deepEqual(cells(pool.maxPool({ ...paddedRows, channels: 3 }, { kernel: 2 })), [10, 11, 12]);
+  assert.deepEqual(
+    cells(pool.maxPool({ data, width: 2, height: 1, channels: 3, offset: 8 }, { bins: 1 })),
+    [10, 11, 12],
+  );
+  assert.throws(() => pool.maxPool(paddedRows, { kernel: 2 }), /x.channels is undefined/);
+});
+
 test('what an image says of itself follows it into crops, resident tensors and results', () => {
   for (const facts of [{}, { premultiplied: true }, { hasAlpha: false }]) {
     const image = { data: new Uint8Array(96), width: 6, height: 4, ...facts };

@@ -60,6 +60,7 @@ test('images as libraries make them', async () => {
       [5, 36],
     ]),
     flipped,
+    { data, width: 30, height, channels: 4, stride: [0, 160, 4, 1] },
     pool.shrink(image, { fit: 20 }),
     pool.tensor(image),
   ])
@@ -95,6 +96,7 @@ test('what only a pool takes is refused by name', async () => {
     [{ ...image, offset: 1 }, /x.data.length is 48/],
     [{ ...image, stride: [0, -12, 3, 1] }, /x.data.length is 48/],
     [{ ...image, fortranOrder: true }, /x.fortranOrder/],
+    [{ ...image, order: 'F' }, /x.order/],
     [{ data: image.data, info: { width: 4, height: 4, depth: 'ushort' } }, /x.depth/],
     [{ data: image.data, info: { width: 4, height: 4, format: 'png' } }, /raw/],
     [image, /no option 'ignore'/, { ignore: 0 }],

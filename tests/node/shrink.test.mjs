@@ -61,6 +61,7 @@ test('linear averages light, leaves alpha as it is, and keeps every level', () =
   assert.deepEqual(cells(x, { fit: 1, linear: true }), [255, 255, 255, 128]);
   assert.deepEqual(cells(x, { fit: 1, linear: true, alpha: false }), [188, 188, 188, 128]);
   assert.deepEqual(cells({ ...x, hasAlpha: false }, { fit: 1, linear: true }), [188, 188, 188, 188]);
+  assert.deepEqual(cells({ ...x, data: Uint8Array.of(0, 0, 255, 255) }, { fit: 1, linear: true }), [188, 128]);
   const levels = Uint8Array.from({ length: 256 }, (_, level) => level);
   const bands = { data: Uint8Array.of(...levels, ...levels, ...levels), shape: [3, 256], layout: 'HW' };
   assert.deepEqual(cells(bands, { outputSize: [2, 256], linear: true }), [...levels, ...levels]);

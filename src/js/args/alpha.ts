@@ -7,12 +7,12 @@ import { innerOf } from './shape.js';
 type Pixels = Pick<Operand, 'shape' | 'layout' | 'type' | 'image'>;
 
 /** Whether the last channel is alpha without the call saying so. */
-const isRgba = (x: Pixels): boolean => x.image?.hasAlpha === true && x.shape[3] === 4 && x.type.dtype === 'uint8';
+const hasAlpha = (x: Pixels): boolean => x.image?.hasAlpha === true && x.shape[3] % 2 === 0 && x.type.dtype === 'uint8';
 
 /** Whether the last channel weights the others. */
 export function readAlpha({ alpha, divisor, ignore }: Fields, x: Pixels): boolean {
   const clash = divisor !== undefined ? 'divisor' : ignore !== undefined && ignore !== null && 'ignore';
-  if (alpha === undefined) return isRgba(x) && !x.image?.premultiplied && !clash;
+  if (alpha === undefined) return hasAlpha(x) && x.shape[3] === 4 && !x.image?.premultiplied && !clash;
   if (!readFlag('alpha', alpha)) return false;
   if (clash) throw new TypeError(`alpha: true weights the colours, so ${clash} must not be given with it`);
   if (x.type.dtype !== 'uint8' && x.type.dtype !== 'uint16')
@@ -29,5 +29,5 @@ export function readColours(options: Fields, x: Pixels): [boolean, boolean, bool
   const [isWeighted, isLinear] = [readAlpha(options, x), readFlag('linear', options.linear)];
   if (isLinear && x.type.dtype !== 'uint8')
     throw new TypeError(`x is ${x.type.dtype}, but linear: true needs the unsigned bytes of sRGB`);
-  return [isWeighted || isRgba(x), isWeighted, isLinear];
+  return [isWeighted || hasAlpha(x), isWeighted, isLinear];
 }

@@ -16,10 +16,11 @@ export function fromArray(name: string, data: ArrayLike<unknown> & Fields): Fiel
 }
 
 /** What sharp's `toBuffer({ resolveWithObject: true })` gives. */
-export function fromInfo(name: string, { data, info }: Fields): Fields {
+export function fromInfo(name: string, tensor: Fields): Fields {
+  const { data, info } = tensor;
   const { format = 'raw' } = info as Fields;
   if (format !== 'raw') throw wrongValue(`${name}.info.format`, format, "'raw': ask sharp for pixels with raw()");
-  return { data, ...(info as Fields) };
+  return { ...(info as Fields), ...tensor, data };
 }
 
 /** They have fields like those of CSR, with another meaning. */
@@ -61,7 +62,7 @@ export function statesHalves(name: string, { type, dtype, depth }: Fields, kind:
     throw new TypeError(`${name}.depth is ${show(depth)}, but its data is bytes. Wrap them in ${withArticle(needed)}`);
   for (const stated of [type, dtype]) {
     if (typeof stated !== 'string') continue;
-    if (kind === 'Uint16Array' && /^(float16|<?f2)$/.test(stated)) return true;
+    if (kind === 'Uint16Array' && /^(half|(float|fp?)16|[<=]?f2)$/i.test(stated)) return true;
     if (/^(complex|[<>]?c\d)/.test(stated) || (!kind.startsWith('Float') && /^(b?float|[<>b]?f\d)/i.test(stated)))
       throw new TypeError(
         `${name}.data is ${withArticle(kind)} that holds ${show(stated)}, but must hold plain numbers. Convert them to a Float32Array`,

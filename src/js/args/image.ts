@@ -12,10 +12,14 @@ export interface Image {
 }
 
 /** The shape of an image that states none. */
-export function imageShape(name: string, { width, height, channels, data, indptr }: Fields): number[] {
+export function imageShape(name: string, tensor: Fields): number[] {
+  const { width, height, channels, data, indptr } = tensor;
   const [rows, columns] = [readInteger(`${name}.height`, height, 1), readInteger(`${name}.width`, width, 1)];
-  const stated = channels === undefined ? undefined : readInteger(`${name}.channels`, channels, 1);
-  const length = indptr === undefined && typeof data === 'object' ? (data as unknown[] | null)?.length : undefined;
+  // The data of a view may have any length, so only `channels` can tell.
+  const isView = tensor.stride || tensor.strides || tensor.offset;
+  const stated = channels === undefined && !isView ? undefined : readInteger(`${name}.channels`, channels, 1);
+  const isWhole = !isView && indptr === undefined && typeof data === 'object';
+  const length = isWhole ? (data as unknown[] | null)?.length : undefined;
   const found = length === undefined ? (stated ?? 4) : length / (rows * columns);
   if (stated && found !== stated)
     throw wrongValue(

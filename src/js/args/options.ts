@@ -22,6 +22,9 @@ export const anyPoolingOption = () => [
   ...Object.values(REDUCTION_OPTIONS).flat(),
   'indices',
   'alpha',
+  'q',
+  'stats',
+  'ddof',
 ];
 
 /** What other libraries call our options, in lower case and without underscores. */

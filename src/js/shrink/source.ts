@@ -40,8 +40,9 @@ export function readSource(given: unknown) {
     throw wrongKind('x.data', data, 'a Uint8Array or a Uint8ClampedArray. pool.shrink takes other types');
   // sharp gives wider cells as bytes too.
   if (typeof fields.depth === 'string' && fields.depth !== 'uchar') throw wrongKind('x.depth', fields.depth, "'uchar'");
-  for (const name of ['indptr', 'indices', 'fortranOrder'])
-    if (fields[name]) throw wrongKind(`x.${name}`, fields[name], 'left out of an image. pool.shrink takes any tensor');
+  for (const name of ['indptr', 'indices', 'fortranOrder', 'order'])
+    if (fields[name] && (name !== 'order' || fields.order === 'F'))
+      throw wrongKind(`x.${name}`, fields[name], 'left out of an image. pool.shrink takes any tensor');
 
   const stated = fields.shape ?? fields.dims;
   const shape = stated === undefined ? imageShape('x', fields) : Array.isArray(stated) ? [...stated] : [];
