@@ -2,6 +2,7 @@
 import { installDependencies } from './toolchain/dependencies.mjs';
 import { announce, main, runAside, StepError } from './toolchain/shell.mjs';
 
+/** The second is slow, and repeats the first on the real simd128 instructions, which the usual folders reach too. */
 const RUST_SUITES = ['native', 'simd'];
 /** Each is a folder of tests/. */
 const USUAL_FOLDERS = ['node', 'browser', 'package'];
@@ -10,7 +11,7 @@ const SLOW_FOLDERS = ['git', 'hosts'];
 const SUITES = [...RUST_SUITES, ...USUAL_FOLDERS, ...SLOW_FOLDERS, 'firefox'];
 
 await main(async () => {
-  const chosen = process.argv.length > 2 ? process.argv.slice(2) : [...RUST_SUITES, ...USUAL_FOLDERS];
+  const chosen = process.argv.length > 2 ? process.argv.slice(2) : ['native', ...USUAL_FOLDERS];
   const unknown = chosen.find((name) => !SUITES.includes(name));
   if (unknown) throw new StepError(`There is no suite "${unknown}". The suites are ${SUITES.join(', ')}.`);
   const among = (/** @type {string[]} */ names) => names.filter((name) => chosen.includes(name));
