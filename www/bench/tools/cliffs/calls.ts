@@ -80,6 +80,8 @@ export function randomCall(seed: number): Call | undefined {
   if (cellCount(pooledShape) > MOST_RESULT_CELLS) return undefined;
 
   const options = { ...window, ...REDUCTIONS[method.slice(0, method.indexOf('Pool'))](dice, isForward) };
+  // The package refuses to sum such windows where they overlap, as nearly all of these do.
+  if (options.divisor && (windowKind === 'adaptive' || windowKind === 'enlarging')) return undefined;
   if (missing === 'ignore') options.ignore = values.includes('NaN') ? NaN : dice.among([0, 1]);
   if (storage.endsWith('out')) options.sparse = true;
   const isCsr = storage.startsWith('csr-in');
